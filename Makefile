@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV   ?= .venv
+EXTRAS ?= ros,dev
+ARGS   ?=
+
+# The libraries of a ROS that the shell has sourced would break the one in the environment.
+CLEAN := env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH -u RMW_IMPLEMENTATION \
+             -u ROS_DISTRO -u _ROS_WHEELS_BOOTSTRAP_COMPLETE
+BIN   := $(CLEAN) $(VENV)/bin
+
+.PHONY: setup sim test lint bench
+
+setup: $(VENV)/.installed
+
+$(VENV)/.installed: pyproject.toml constraints.txt
+	@$(CLEAN) $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	    { echo 'Ulna needs Python 3.11 or later: try make PYTHON=python3.12'; exit 1; }
+	$(CLEAN) $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(EXTRAS)]'
+	touch $@
+
+# `ulna` keeps a sourced ROS away from its own nodes, and still finds that ROS's RViz.
+sim: setup
+	@exec $(VENV)/bin/ulna sim $(ARGS)
+
+test: setup
+	$(BIN)/pytest $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy src/*/ulna_*/ examples
+
+bench: setup
+	@for script in $(or $(ARGS),$(wildcard benchmarks/bench_*.py)); do echo "== $$script"; \
+	    $(CLEAN) PYTHONPATH=src/ulna_bringup/test $(VENV)/bin/python $$script || exit 1; done
