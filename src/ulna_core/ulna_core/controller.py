@@ -1,0 +1,60 @@
+"""The controller contract, which the built-in modes and users' own controllers share."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from ulna_core.errors import Refused
+from ulna_core.geometry import Array
+from ulna_core.hardware import State
+from ulna_core.robot import Robot
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class JointTarget:
+    """Positions for all joints, (dof,), within their ranges."""
+
+    position: Array
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class PoseTarget:
+    """Where the TCP should be, in the base link's frame: (3,) and, if it matters, (3, 3)."""
+
+    position: Array
+    rotation: Array | None = None
+
+
+Target: TypeAlias = JointTarget | PoseTarget
+
+
+@dataclass(slots=True, eq=False)
+class Command:
+    """What a controller asks for in one tick: a `position` or an `effort`, each (dof,).
+
+    A position works on all hardware, and may come with the `velocity` at which it is moving.
+    An effort needs hardware that takes torque. Both pass through the limiter.
+    """
+
+    position: Array | None = None
+    velocity: Array | None = None
+    effort: Array | None = None
+
+
+class Controller(ABC):
+    """Turns state into a command, once a tick. A new one is made each time its mode starts."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.robot = robot
+
+    def set_target(self, target: Target) -> None:
+        """Take a target, or raise `Refused`."""
+        raise Refused(f"{type(self).__name__} takes no targets")
+
+    @abstractmethod
+    def update(self, state: State, reference: Array, dt: float) -> Command:
+        """The command for the next `dt` seconds.
+
+        `reference` is the last position that the limiter let through, or the measured one
+        after an effort. A motion that starts from it does not jump.
+        """

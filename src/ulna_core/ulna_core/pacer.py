@@ -1,0 +1,37 @@
+"""Keeping simulated time in step with a clock."""
+
+from ulna_core.errors import Refused
+
+MAX_BACKLOG = 0.1
+"""Seconds of the clock that are caught up after a hiccup. More would make the robot leap."""
+MIN_SPEED, MAX_SPEED = 0.01, 100.0
+
+
+class Pacer:
+    """Says how many steps of `period` are due, at `speed` simulated seconds a second."""
+
+    def __init__(self, period: float, speed: float = 1.0) -> None:
+        self.period = period
+        self.paused = False
+        self.set_speed(speed)
+        self._last: float | None = None
+        self._owed = 0.0
+
+    def set_speed(self, speed: float) -> None:
+        if not MIN_SPEED <= speed <= MAX_SPEED:
+            raise Refused(f"speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}, not {speed:g}")
+        self.speed = speed
+
+    def due(self, now: float) -> int:
+        elapsed = 0.0 if self._last is None else now - self._last
+        self._last = now
+        if not self.paused:
+            self._owed += min(max(elapsed, 0.0), MAX_BACKLOG) * self.speed / self.period
+        steps = int(self._owed)
+        self._owed -= steps
+        return steps
+
+    def step_once(self) -> None:
+        if not self.paused:
+            raise Refused("the simulation is running: call sim/pause first")
+        self._owed += 1

@@ -1,0 +1,175 @@
+"""A robot as data. Everything is in SI units; a sliding joint reads m and N for rad and N m."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ulna_core import meshes
+from ulna_core.errors import ConfigError, Refused, unknown
+from ulna_core.fields import Fields
+from ulna_core.geometry import Array, Pose, Vector
+from ulna_core.urdf import Urdf
+
+
+@dataclass(frozen=True)
+class Joint:
+    name: str
+    sliding: bool
+    lower: float
+    upper: float
+    task_lower: float
+    task_upper: float
+    """The part of the range that task-space control keeps to, which picks the elbow's side."""
+    home: float
+    rest: float | None
+    max_speed: float
+    max_torque: float
+    armature: float
+    damping: float
+    friction: float
+
+
+@dataclass(frozen=True)
+class Servo:
+    """The position loop inside each joint's servo."""
+
+    stiffness: float
+    """N m/rad."""
+    back_emf: float
+    """The part of the joint's damping that goes when the servo is off, N m s/rad."""
+    stall_torque: float
+    slew: float
+    """The speed limit of the servo's inner target, rad/s."""
+    steps_per_turn: int
+    delay: float
+    """From a goal being sent to the servo acting on it, s."""
+
+
+@dataclass(frozen=True, eq=False)
+class LinkPoint:
+    link: str
+    offset: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Robot:
+    """A URDF and what its robot file adds. Arrays are (dof,), in the order of `names`."""
+
+    name: str
+    path: Path
+    urdf: Urdf
+    joints: tuple[Joint, ...]
+    modes: tuple[str, ...]
+    default_mode: str
+    natural_frequency: float
+    damping_ratio: float
+    max_tcp_speed: float
+    has_dynamics: bool
+    limp_on_fault: bool
+    base_pose: Pose
+    """The base link in the `world` frame."""
+    floor_height: float | None
+    tcp: str | None
+    wrist: LinkPoint | None
+    gripper: str | None
+    servo: Servo | None
+    settings: Fields
+    """The whole robot file, for the sections that other packages read."""
+
+    @property
+    def base(self) -> str:
+        return self.urdf.root
+
+    @property
+    def dof(self) -> int:
+        return len(self.joints)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [joint.name for joint in self.joints]
+
+    @cached_property
+    def gripper_index(self) -> int | None:
+        return None if self.gripper is None else self.index(self.gripper)
+
+    @cached_property
+    def arm(self) -> list[int]:
+        """The indices of the joints that move the TCP."""
+        chain = self.urdf.chain(self.tcp) if self.tcp else []
+        return [self.index(j.name) for j in chain if j.driven and j.name != self.gripper]
+
+    @cached_property
+    def lower(self) -> Array:
+        return self.per_joint("lower")
+
+    @cached_property
+    def upper(self) -> Array:
+        return self.per_joint("upper")
+
+    @cached_property
+    def home(self) -> Array:
+        return self.per_joint("home")
+
+    @cached_property
+    def rest(self) -> Array | None:
+        """The pose in which the robot can be released without falling, if it has one."""
+        if all(joint.rest is None for joint in self.joints):
+            return None
+        return np.array([j.home if j.rest is None else j.rest for j in self.joints])
+
+    @cached_property
+    def max_speed(self) -> Array:
+        return self.per_joint("max_speed")
+
+    @cached_property
+    def max_torque(self) -> Array:
+        return self.per_joint("max_torque")
+
+    def per_joint(self, figure: str) -> Array:
+        """One field of `Joint` for all joints. Read-only, because it is shared."""
+        values = np.array([getattr(joint, figure) for joint in self.joints], dtype=float)
+        values.flags.writeable = False
+        return values
+
+    def index(self, name: str) -> int:
+        if name not in self.names:
+            raise Refused(unknown("joint", name, self.names))
+        return self.names.index(name)
+
+    def match(self, names: Sequence[str], values: Vector) -> dict[int, float]:
+        """Pair finite values with joint indices by name. Any subset, in any order, will do."""
+        if len(names) != len(values):
+            raise Refused(f"{len(values)} values for {len(names)} joints ({', '.join(names)})")
+        matched: dict[int, float] = {}
+        for name, value in zip(names, values, strict=True):
+            index = self.index(name)
+            if index in matched:
+                raise Refused(f"joint {name!r} is named twice")
+            if not math.isfinite(value):
+                raise Refused(f"{name} is {value}, which is not a finite number")
+            matched[index] = float(value)
+        return matched
+
+    def match_all(self, names: Sequence[str], values: Vector) -> Array:
+        """As `match`, but every joint must be named. Returns the values in joint order."""
+        matched = self.match(names, values)
+        if missing := [name for name in self.names if name not in names]:
+            raise Refused(f"no value for {', '.join(missing)}")
+        return np.array([matched[index] for index in range(self.dof)])
+
+    def with_payload(self, mass: float, offset: Vector = (0, 0, 0)) -> "Robot":
+        """A copy that carries `mass` kg at an offset from its TCP."""
+        if self.tcp is None:
+            raise ConfigError(f"{self.name} has no `tcp` to carry a payload")
+        link = f"payload_{len(self.urdf.links)}"
+        return replace(self, urdf=self.urdf.attach(link, self.tcp, offset, mass=mass))
+
+    def description(self, *, with_meshes: bool = True) -> str:
+        """The URDF to show, in the looks of the robot file's `meshes` if those are installed."""
+        donor = self.settings.text("meshes", "") if with_meshes else ""
+        path = meshes.resolve(donor, self.path.parent) if donor else None
+        return (meshes.with_visuals_of(self.urdf, Urdf.load(path)) if path else self.urdf).text
