@@ -1,0 +1,22 @@
+# A six-joint arm with a spherical wrist. It exists only in simulation.
+version: 1
+name: arm6
+urdf: ../../urdf/arm6.urdf
+
+tcp: gripper_frame_link
+wrist: {link: wrist_link}
+gripper: gripper
+
+all_joints: {armature: 0.02, damping: 0.4, friction: 0.04, max_speed: 4.0}
+
+joints:
+  base_yaw: {home: 0.0, rest: 0.0}
+  shoulder_pitch: {home: 0.3, rest: -1.58}
+  # The elbow is straight at -1.5708.
+  elbow_pitch: {home: 0.0, rest: 1.33, task_range: [-1.47, 1.35]}
+  forearm_roll: {home: 0.0, rest: 0.0}
+  wrist_pitch: {home: 1.0, rest: 1.5}
+  wrist_roll: {home: 0.0, rest: 0.0}
+  gripper: {home: 0.5}
+
+servo: {stiffness: 18.0, back_emf: 0.35, stall_torque: 4.0, slew: 5.0, delay: 0.01}

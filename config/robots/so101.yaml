@@ -1,0 +1,32 @@
+# The SO-101 follower arm, with six Feetech STS3215 servos. docs/robots.md explains each key.
+version: 1
+name: so101
+urdf: ../../urdf/so101.urdf
+meshes: package://example-robot-data/robots/so_arm_description/urdf/so101.urdf
+
+tcp: gripper_frame_link
+wrist: {link: wrist_link, offset: [0, 0, 0.0181]}  # where the flex and roll axes cross
+gripper: gripper
+
+# Motor and gearbox, from Rhoban's BAM fit of the 7.4 V servo.
+all_joints: {armature: 0.028, damping: 0.60, friction: 0.052, max_speed: 4.0}
+
+joints:
+  shoulder_pan: {home: 0.0, rest: 0.0}
+  shoulder_lift: {home: -0.3, rest: -1.73}
+  # The elbow is straight at -1.2885; beyond that it folds the wrong way.
+  elbow_flex: {home: 0.5, rest: 1.67, task_range: [-1.19, 1.69]}
+  wrist_flex: {home: 0.6, rest: 1.05}
+  wrist_roll: {home: 0.0, rest: 0.0}
+  gripper: {home: 0.5, max_torque: 1.5}
+
+servo:
+  stiffness: 8.9      # at 7.4 V with P = 16, which LeRobot leaves in the servos
+  back_emf: 0.5486
+  stall_torque: 1.91  # the datasheet's
+  slew: 5.22
+  steps_per_turn: 4096
+  delay: 0.01         # assumed
+
+sim:
+  table_height: -0.0024  # the underside of the base
