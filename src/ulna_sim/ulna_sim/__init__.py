@@ -1,0 +1,1 @@
+"""MuJoCo plants and scenes, and the node that runs them on their own."""

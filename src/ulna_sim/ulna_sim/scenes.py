@@ -1,0 +1,62 @@
+"""What stands around the robot. Every object is a box, so that any viewer can draw it."""
+
+import mujoco
+
+from ulna_core import ConfigError, Robot
+from ulna_core.errors import unknown
+
+SCENES = ("empty", "cube")
+SIM_KEYS = ("simulator", "table_height", "cube", "tray")
+"""The keys of a robot file's `sim` section."""
+CUBE_SIZE, CUBE_MASS = 0.025, 0.02
+TRAY_SIZE, TRAY_HEIGHT, TRAY_WALL = 0.09, 0.016, 0.004
+
+
+def add_scene(spec: mujoco.MjSpec, robot: Robot, scene: str) -> list[str]:
+    """Add a scene's boxes, and return the names of their geoms."""
+    if scene not in SCENES:
+        raise ConfigError(unknown("scene", scene, SCENES))
+    settings = robot.settings.section("sim").only(SIM_KEYS)
+    if scene == "empty":
+        spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
+        return []
+    top = settings.number("table_height", 0.0)
+    cube_x, cube_y = settings.vector("cube", 2, (0.235, 0.0))
+    tray_x, tray_y = settings.vector("tray", 2, (0.2, 0.13))
+    names = []
+
+    def box(
+        body: mujoco.MjsBody,
+        name: str,
+        centre: tuple[float, float, float],
+        size: tuple[float, float, float],
+        rgb: tuple[float, float, float],
+    ) -> mujoco.MjsGeom:
+        names.append(name)
+        half = [extent / 2 for extent in size]
+        return body.add_geom(
+            name=name, type=mujoco.mjtGeom.mjGEOM_BOX, pos=centre, size=half, rgba=(*rgb, 1)
+        )
+
+    world, blue = spec.worldbody, (0.2, 0.45, 0.75)
+    box(world, "table", (0.17, 0, top - 0.015), (0.7, 0.8, 0.03), (0.76, 0.68, 0.56))
+    floor = (TRAY_SIZE, TRAY_SIZE, TRAY_WALL)
+    box(world, "tray", (tray_x, tray_y, top + TRAY_WALL / 2), floor, blue)
+    reach = (TRAY_SIZE - TRAY_WALL) / 2
+    for side, (x, y) in {"far": (1, 0), "near": (-1, 0), "left": (0, 1), "right": (0, -1)}.items():
+        centre = (tray_x + x * reach, tray_y + y * reach, top + TRAY_HEIGHT / 2)
+        size = (TRAY_WALL if x else TRAY_SIZE, TRAY_WALL if y else TRAY_SIZE, TRAY_HEIGHT)
+        box(world, f"tray_{side}", centre, size, blue)
+
+    cube = world.add_body(name="cube", pos=(cube_x, cube_y, top + CUBE_SIZE / 2))
+    cube.add_freejoint()
+    box(cube, "cube", (0, 0, 0), (CUBE_SIZE, CUBE_SIZE, CUBE_SIZE), (0.85, 0.2, 0.17))
+    cube.mass, cube.explicitinertial, cube.ipos = CUBE_MASS, True, (0, 0, 0)
+    cube.inertia = [CUBE_MASS * CUBE_SIZE**2 / 6] * 3
+
+    # With MuJoCo's default contacts the fingers sink 7 mm into the cube, and it slips out.
+    spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
+    spec.option.impratio = 10
+    for geom in spec.geoms:
+        geom.solref = (0.004, 1)
+    return names
