@@ -1,0 +1,1 @@
+"""Control laws, the limiter, and the controller manager that runs them."""

@@ -1,0 +1,175 @@
+"""The commands that move the robot, one method a topic.
+
+Each either takes effect whole and returns how it was clamped ("" if it was not), or raises
+`Refused` and leaves the last good target in force.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ulna_control import targets
+from ulna_control.controllers.goal import JointGoal
+from ulna_control.controllers.task import TaskGoal
+from ulna_control.controllers.torque import ForwardEffort
+from ulna_control.controllers.trajectory import Trajectory, Waypoint
+from ulna_control.laws.bounded_task import BoundedTaskLaw
+from ulna_control.laws.scaling import fits
+from ulna_control.laws.spline import Spline
+from ulna_control.limiter import BadCommand
+from ulna_control.manager import Manager
+from ulna_core import Controller, JointTarget, Refused, Target
+from ulna_core.geometry import Array, Vector
+from ulna_core.modes import Space
+
+EFFORT_LIFE = 0.2
+OVERRIDE_LIFE = 0.2
+REPEAT_WITHIN = 1.5
+"""s. `ros2 topic pub` sends its message again every second."""
+
+
+class Commands:
+    def __init__(self, manager: Manager) -> None:
+        self._manager, self._robot, self._motion = manager, manager.robot, manager.motion
+        self._limiter = manager.drive.limiter
+        self._task_law = BoundedTaskLaw(self._robot, manager.model) if self._robot.tcp else None
+        self._last_trajectory: tuple[object, Trajectory | None, str] = (None, None, "")
+        self._repeated_at = -math.inf
+
+    def target_joints(
+        self, names: Sequence[str], positions: Vector, source: str = "target_joints"
+    ) -> str:
+        self._manager.require_free()
+        values = targets.joint_values(self._robot, self._limiter, names, positions)
+        space, running = self._manager.mode.space, self._motion.controller
+        gripper_alone = list(values.positions) == [self._robot.gripper_index]
+        if space is Space.CUSTOM:
+            self._to_custom(JointTarget(values.over(self._motion.standing_goal())))
+        elif (
+            gripper_alone and space in (Space.TASK, Space.JOINT) and isinstance(running, JointGoal)
+        ):
+            running.set_gripper(*values.positions.values())
+        else:
+            self._require(Space.JOINT)
+            self._start(JointGoal(self._robot, values.over(self._motion.standing_goal())), source)
+        return values.clamped
+
+    def target_pose(
+        self, position: Vector, quaternion: Vector | None = None, frame: str = ""
+    ) -> str:
+        self._manager.require_free()
+        target, clamped = targets.pose_target(self._robot, position, quaternion, frame)
+        if self._manager.mode.space is Space.CUSTOM:
+            self._to_custom(target)
+            return clamped
+        self._require(Space.TASK)
+        assert self._task_law is not None  # only a robot with a TCP offers task modes
+        move = TaskGoal(self._robot, self._task_law, target, self._motion.standing_goal())
+        self._start(move, "target_point" if quaternion is None else "target_pose")
+        return clamped
+
+    def forward_positions(self, positions: Vector) -> str:
+        return self.target_joints(self._robot.names, positions, "forward_position_controller")
+
+    def forward_efforts(self, efforts: Vector) -> str:
+        self._manager.require_free()
+        self._require(Space.EFFORT)
+        effort = self._robot.match_all(self._robot.names, efforts)
+        push = ForwardEffort(self._robot, effort)
+        self._motion.start(push, "forward_effort_controller", True, EFFORT_LIFE)
+        return "" if fits(effort, self._robot.max_torque) else "clamped to the torque limits"
+
+    def trajectory(
+        self, names: Sequence[str], points: Sequence[Waypoint], *, may_be_repeat: bool = True
+    ) -> str:
+        """Start now, from the present reference. One without points is a hold."""
+        self._manager.require_free()
+        self._require(Space.JOINT)
+        if not points:
+            self._manager.hold()
+            return ""
+        request = (tuple(names), tuple(points))
+        if not (may_be_repeat and self._repeats(request)):
+            move, clamped = self._plan(names, points)
+            self._start(move, "joint_trajectory_controller")
+            self._last_trajectory, self._repeated_at = (request, move, clamped), -math.inf
+        return self._last_trajectory[2]
+
+    def override(self, owner: str, names: Sequence[str], positions: Vector) -> str:
+        """Take over, or carry on doing so. With no joints, release."""
+        manager = self._manager
+        manager.require_active()
+        if manager.owner not in (None, owner):
+            raise Refused(f"{manager.owner!r} has already taken over")
+        if not len(names) and not len(positions):
+            if manager.owner is not None:
+                manager.owner = None
+                manager.hold()
+            return ""
+        if not owner:
+            raise Refused("an override must name its owner in header.frame_id")
+        values = targets.joint_values(self._robot, self._limiter, names, positions)
+        if manager.owner is None:
+            manager.owner = owner
+            self._motion.hold(compensated=True)
+        goal = JointGoal(self._robot, values.over(self._motion.standing_goal()))
+        self._motion.start(goal, "override", True, OVERRIDE_LIFE)
+        return values.clamped
+
+    def _require(self, space: Space) -> None:
+        if self._manager.mode.space is not space:
+            raise self._manager.offer.wrong_kind(self._manager.mode, space)
+
+    def _start(self, controller: Controller, source: str) -> None:
+        self._motion.start(controller, source, self._manager.mode.compensated)
+
+    def _to_custom(self, target: Target) -> None:
+        custom = self._manager.custom()
+        try:
+            custom.set_target(target)
+        except BadCommand as error:
+            self._manager.give_way(error)
+            raise Refused(self._manager.last_refusal) from None
+        self._start(custom, "custom")
+
+    def _repeats(self, request: object) -> bool:
+        """Whether this is the running trajectory, sent again. Restarting it would never arrive.
+
+        Copies that began while it ran go on being ignored until they pause; a later one plays.
+        """
+        last, move, _ = self._last_trajectory
+        now = self._manager.state.time
+        if request != last or move is None or move is not self._motion.controller:
+            return False
+        if move.overdue > 0 and now - self._repeated_at > REPEAT_WITHIN:
+            return False
+        self._repeated_at = now
+        return True
+
+    def _plan(self, names: Sequence[str], points: Sequence[Waypoint]) -> tuple[Trajectory, str]:
+        robot = self._robot
+        times, positions, velocities, clamped = targets.waypoint_table(
+            robot, self._limiter, names, points
+        )
+        joints = [robot.index(name) for name in names]
+        start = self._limiter.reference[joints]
+        if times[0] == 0:  # a first point that is due at once is reached as soon as may be
+            times = times + max(
+                1.5 * (np.abs(positions[0] - start) / robot.max_speed[joints]).max(), 1e-3
+            )
+        spline = Spline(
+            np.append(0.0, times),
+            np.vstack((start, positions)),
+            np.vstack((self._reference_velocity()[joints], velocities)),
+        )
+        if not clamped and not fits(spline.peak_speed, robot.max_speed[joints] + 1e-6):
+            clamped = "slowed to the speed limits"
+        return Trajectory(robot, joints, spline, self._motion.standing_goal()), clamped
+
+    def _reference_velocity(self) -> Array:
+        """That of the trajectory being replaced, so that the new one joins it smoothly."""
+        velocity, running = np.zeros(self._robot.dof), self._motion.controller
+        if isinstance(running, Trajectory):
+            velocity[running.joints] = running.spline(running.elapsed)[1]
+        return np.clip(velocity, -self._robot.max_speed, self._robot.max_speed)

@@ -1,0 +1,1 @@
+"""The controllers behind the modes."""

@@ -1,0 +1,38 @@
+"""Taking the TCP to a pose."""
+
+import numpy as np
+
+from ulna_control.controllers.goal import JointGoal
+from ulna_control.laws.bounded_task import RATE, BoundedTaskLaw
+from ulna_core import Command, PoseTarget, Robot, State
+from ulna_core.geometry import Array
+
+SOLVE_PERIOD = 0.004
+"""s. A tenth of the law's time constant; solving every millisecond would buy nothing."""
+
+
+class TaskGoal(JointGoal):
+    """Integrates the task law on the reference, which the joint law then tracks.
+
+    Evaluating it on the reference, not on the measured state, gives position servos and torque
+    joints the same path, and keeps noise and delay out of it.
+    """
+
+    def __init__(self, robot: Robot, law: BoundedTaskLaw, target: PoseTarget, goal: Array) -> None:
+        super().__init__(robot, goal)
+        self.target = target
+        self._law = law
+        self._steered = np.isin(np.arange(robot.dof), robot.arm)
+        self._velocity = np.zeros(robot.dof)
+        self._until_solve = 0.0
+
+    def standing_goal(self, reference: Array) -> Array:
+        return np.where(self._steered, reference, self.goal)
+
+    def update(self, state: State, reference: Array, dt: float) -> Command:
+        if self._until_solve < 1e-9:
+            # A long tick must not carry the reference past the target.
+            self._velocity = self._law(reference, self.target) * min(1.0, 0.5 / (RATE * dt))
+            self._until_solve = SOLVE_PERIOD
+        self._until_solve -= dt
+        return Command(self.standing_goal(reference + self._velocity * dt), self._velocity)

@@ -1,0 +1,1 @@
+"""The mathematics of control: arrays in, arrays out."""

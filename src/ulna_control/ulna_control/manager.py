@@ -1,0 +1,313 @@
+"""The controller manager: read, control, limit, write; and who may command.
+
+A fault outranks `stop`, which outranks an override, which outranks the mode's own targets.
+"""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from enum import StrEnum
+
+import numpy as np
+
+from ulna_control.controllers.custom import Custom
+from ulna_control.controllers.goal import JointGoal
+from ulna_control.controllers.torque import Weightless
+from ulna_control.controllers.trajectory import Trajectory
+from ulna_control.drive import STILL_SPEED, Drive
+from ulna_control.limiter import BadCommand
+from ulna_control.motion import Motion
+from ulna_control.offer import Offer
+from ulna_core import ConfigError, Controller, Hardware, HardwareError, Refused, Simulator, State
+from ulna_core.errors import Overridden
+from ulna_core.model import Model
+from ulna_core.modes import Space
+
+HOME_SPEED, PARK_SPEED = 1.5, 1.0
+"""rad/s at the peak."""
+PARKED_WITHIN = 0.15
+"""rad from the rest pose. A real arm may touch the table a little early."""
+PARK_GRACE = 2.0
+CONFIRM_WITHIN = 10.0
+"""Seconds in which a second `disable` releases an arm that cannot be parked."""
+MAX_TICK = 0.04
+"""s. A longer stall of the loop is not made up for, since that would be a jump."""
+
+
+class Phase(StrEnum):
+    INACTIVE = "inactive"
+    ACTIVE = "active"
+    STOPPED = "stopped"
+    FAULT = "fault"
+
+
+class Manager:
+    """Runs configured hardware. Time is the hardware's own, so a paused simulation waits."""
+
+    def __init__(
+        self,
+        hardware: Hardware,
+        controller: type[Controller] | None = None,
+        *,
+        controller_budget: float | None = None,
+        allow_gravity_comp: bool = False,
+    ) -> None:
+        self.hardware, self.robot = hardware, hardware.robot
+        if hardware.command_interface == "effort" and not self.robot.has_dynamics:
+            raise ConfigError(f"torque control needs <inertial> figures in {self.robot.urdf.path}")
+        self.model = Model(self.robot)
+        self.state = hardware.read()
+        self.drive = Drive(hardware, self.model, self.state.position)
+        self.motion = Motion(self.robot, self.model, self.drive, lambda: self.state)
+        self.offer = Offer(hardware, self.drive, controller is not None, allow_gravity_comp)
+        self.mode = self.offer.mode(self.offer.default)
+        self.phase = Phase.INACTIVE
+        self.powered = False
+        self.fault = ""
+        self.last_refusal = ""
+        self.owner: str | None = None
+        """Who has taken over."""
+        self._custom_class, self._budget = controller, controller_budget or hardware.period
+        self._custom: Custom | None = None
+        self._custom_failure = ""
+        self._blind = False
+        """State went stale. Nothing is written until `enable`, so a reconnect moves nothing."""
+        self._ticked_at = self.state.time - hardware.period
+        self._asked_to_drop_at = -math.inf
+        self._simulator = hardware if isinstance(hardware, Simulator) else None
+
+    @property
+    def commanding(self) -> bool:
+        """Whether commands are reaching the hardware."""
+        return self.powered and not self._blind
+
+    @property
+    def parking(self) -> bool:
+        return self.motion.source == "park"
+
+    @property
+    def _mode_in_charge(self) -> bool:
+        return self.phase is Phase.ACTIVE and self.owner is None and not self.parking
+
+    def tick(self) -> None:
+        """One period. A simulator is stepped, so `state` is always its present."""
+        if self._simulator is None:
+            self.sense()
+        state = self.state
+        elapsed, self._ticked_at = state.time - self._ticked_at, state.time
+        if self.commanding and elapsed > 0:
+            try:
+                self._control(state, elapsed)
+            except HardwareError as error:
+                self._trip(str(error), blind=True)
+        if self._simulator is not None:
+            self._simulator.step()
+            self.sense()
+
+    def sense(self) -> None:
+        """Read the hardware, and latch whatever is wrong with it."""
+        resets = self.state.resets
+        problem, blind = self._read()
+        if self.state.resets != resets:
+            self._start_from_here()
+        if problem:
+            self._trip(problem, blind)
+
+    def set_mode(self, name: str) -> None:
+        mode, before = self.offer.mode(name), self.mode
+        self.mode = mode
+        if not self._mode_in_charge:
+            return
+        if mode.space is before.space and mode.space in (Space.TASK, Space.JOINT):
+            self.motion.compensated = mode.compensated
+        elif mode is not before or mode.space is Space.CUSTOM:
+            self._resume()
+
+    def enable(self) -> str:
+        """Power the robot where it is. This also ends a stop, an override and a past fault."""
+        if self.phase is Phase.FAULT or not self.powered:
+            self.hardware.clear_fault()
+            if problem := self._read()[0]:
+                raise Refused(f"cannot enable: {problem}")
+            self.hardware.activate()
+            if not self.commanding:
+                self.drive.restart(self.state.position)
+        elif self._mode_in_charge and (
+            self.mode.space is not Space.CUSTOM or self.motion.controller is self._custom
+        ):
+            return "already enabled"
+        self.phase, self.fault, self.owner = Phase.ACTIVE, "", None
+        self.powered, self._blind = True, False
+        self._resume()
+        return f"enabled in mode {self.mode.name}"
+
+    def disable(self) -> str:
+        """Park, then release. An arm that cannot be parked is released only when asked twice."""
+        if not self.powered:
+            return "already released"
+        if self._safe_to_release():
+            return self._release()
+        if self.phase is Phase.ACTIVE and self.robot.rest is not None:
+            if not self.parking:
+                self.require_free()
+                self._park()
+            return "parking in the rest pose; it is released when it is there"
+        asked_at, self._asked_to_drop_at = self._asked_to_drop_at, self.state.time
+        if self.state.time - asked_at < CONFIRM_WITHIN:
+            return self._release()
+        why = "it has no rest pose" if self.robot.rest is None else "`enable` it first to park it"
+        raise Refused(
+            f"the arm would fall ({why}). To release it where it is, support it and "
+            f"call `disable` again within {CONFIRM_WITHIN:g} s"
+        )
+
+    def shut_down(self) -> None:
+        """Begin to leave: tick until `parking` ends. An arm that may not move stays powered."""
+        self.owner, self._asked_to_drop_at = None, -math.inf
+        with suppress(Refused):
+            self.disable()
+
+    def stop(self) -> str:
+        if self.phase is Phase.ACTIVE:
+            self.phase = Phase.STOPPED
+            self.motion.hold(compensated=True, source="stop")
+        return "stopped; `enable` resumes" if self.powered else "the robot is not powered"
+
+    def hold(self) -> str:
+        self.require_free()
+        self.motion.hold(self.mode.compensated)
+        return "holding"
+
+    def home(self) -> str:
+        self.require_free()
+        move = Trajectory.ease(
+            self.robot, self.drive.limiter.reference, self.robot.home, HOME_SPEED
+        )
+        self.motion.start(move, "home", self.mode.compensated)
+        return f"going home, in {move.spline.duration:.1f} s"
+
+    def require_active(self) -> None:
+        """Raise unless an override would be obeyed."""
+        if self.phase is Phase.FAULT:
+            raise Refused(f"fault: {self.fault}. Remove the cause, then call `enable`")
+        if self.phase is not Phase.ACTIVE:
+            raise Refused(f"the robot is {self.phase}; call `enable`")
+        if self.parking:
+            raise Refused("the robot is parking; call `enable` to keep it on")
+
+    def require_free(self) -> None:
+        """Raise unless a target would be obeyed."""
+        self.require_active()
+        if self.owner is not None:
+            raise Overridden(f"{self.owner!r} has taken over; it must release, or call `enable`")
+
+    def custom(self) -> Custom:
+        """The user's controller, running. Raises `Refused` if it has failed."""
+        if self._custom is None:
+            raise Refused(f"{self._custom_failure}. Set the mode again to restart it")
+        return self._custom
+
+    def give_way(self, error: BadCommand) -> None:
+        """Replace a controller that has failed by a hold."""
+        self._custom = None
+        self._custom_failure = f"the {self.motion.source} controller gave way to a hold: {error}"
+        self.last_refusal = self._custom_failure
+        self.motion.hold(compensated=True)
+
+    def _control(self, state: State, elapsed: float) -> None:
+        dt = min(elapsed, MAX_TICK)
+        try:
+            self.motion.update(state, elapsed, dt)
+        except BadCommand as error:
+            self.give_way(error)
+            self.motion.update(state, 0.0, dt)
+        if self.parking:
+            self._finish_parking()
+        elif self.mode.space is Space.NONE:
+            self._float_once_still()
+
+    def _read(self) -> tuple[str, bool]:
+        """Update `state`. Returns what is wrong, if anything, and whether state is unusable."""
+        try:
+            state = self.hardware.read()
+        except HardwareError as error:
+            self.state = replace(self.state, age=math.inf)
+            return str(error), True
+        if not math.isfinite(sum(state.position.tolist()) + sum(state.velocity.tolist())):
+            self.state = replace(self.state, age=math.inf)
+            return "the hardware reports a position or speed that is not finite", True
+        self.state = state
+        if state.age > self.hardware.stale_after:
+            return state.fault or f"no state for more than {self.hardware.stale_after:g} s", True
+        return state.fault, False
+
+    def _trip(self, problem: str, blind: bool) -> None:
+        self._blind |= blind
+        if self.phase is Phase.FAULT:
+            return
+        self.phase, self.fault = Phase.FAULT, problem
+        self.motion.hold(compensated=True, source="fault")
+        if self.powered and self.robot.limp_on_fault:
+            with suppress(HardwareError):
+                self._release()
+
+    def _start_from_here(self) -> None:
+        self.drive.restart(self.state.position)
+        if self.phase is Phase.ACTIVE and self.owner is None:
+            self._resume()
+        else:
+            self.motion.hold(compensated=True, source=self.motion.source)
+
+    def _resume(self) -> None:
+        """Hand the robot to its mode, holding where it is."""
+        self.motion.hold(self.mode.compensated)
+        if self.mode.space is Space.CUSTOM and self._custom_class is not None:
+            self.motion.source = "custom"
+            try:
+                self._custom = Custom(self.robot, self._custom_class, self._budget)
+                self.motion.start(self._custom, "custom", compensated=True)
+            except BadCommand as error:
+                self.give_way(error)
+
+    def _float_once_still(self) -> None:
+        """`gravity_comp` has no brake, so it takes over only when a hold or `home` has settled."""
+        holding = self.motion.controller
+        if not isinstance(holding, JointGoal) or not self._mode_in_charge:
+            return
+        arrived = np.allclose(self.drive.limiter.reference, holding.goal, atol=1e-6)
+        if arrived and np.abs(self.state.velocity).max() < STILL_SPEED / 20:
+            weightless = Weightless(self.robot, self.model, self.drive.takes_effort)
+            self.motion.start(weightless, "gravity_comp", compensated=True)
+
+    def _park(self) -> None:
+        assert self.robot.rest is not None
+        start, rest = self.drive.limiter.reference, self.robot.rest.copy()
+        if (gripper := self.robot.gripper_index) is not None:
+            rest[gripper] = self.motion.standing_goal()[gripper]
+        self.motion.start(Trajectory.ease(self.robot, start, rest, PARK_SPEED), "park", True)
+
+    def _finish_parking(self) -> None:
+        move = self.motion.controller
+        overdue = move.overdue if isinstance(move, Trajectory) else math.inf
+        if overdue > 0 and self._safe_to_release():
+            self._release()
+        elif overdue > PARK_GRACE:
+            self.stop()
+            self.last_refusal = "disable: the arm did not reach its rest pose, so it stays powered"
+
+    def _safe_to_release(self) -> bool:
+        if self.robot.rest is None or self._blind:
+            return self.robot.limp_on_fault
+        near = np.abs(self.state.position - self.robot.rest) < PARKED_WITHIN
+        resting = near & (np.abs(self.state.velocity) < STILL_SPEED)
+        if self.robot.gripper_index is not None:
+            resting[self.robot.gripper_index] = True
+        return bool(resting.all())
+
+    def _release(self) -> str:
+        self.powered, self.owner, self._asked_to_drop_at = False, None, -math.inf
+        if self.phase is not Phase.FAULT:
+            self.phase = Phase.INACTIVE
+        self.motion.hold(compensated=True)
+        self.hardware.deactivate()
+        return "released"

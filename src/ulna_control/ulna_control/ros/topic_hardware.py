@@ -1,0 +1,106 @@
+"""Any plant behind two topics: Ulna's own sim node, another simulator, or a driver."""
+
+import time
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from sensor_msgs.msg import JointState
+
+from ulna_core import ConfigError, Hardware, HardwareError, Refused, Robot, State
+from ulna_core.errors import unknown
+from ulna_core.geometry import Array
+from ulna_core.hardware import Interface
+from ulna_core.ros import messages, plant_topics, qos
+from ulna_core.ros.inbox import Inbox
+from ulna_core.ros.node import UlnaNode
+
+_INTERFACES: tuple[Interface, ...] = ("position", "velocity", "effort")
+
+
+class TopicHardware(Hardware):
+    """Reads `robot_joint_states` and writes `robot_joint_commands`.
+
+    A command that names no joints asks the plant to release them.
+    """
+
+    period = 0.004
+    delay = 0.013
+    stale_after = 0.5  # DDS has been seen to go quiet for a third of a second
+
+    def __init__(
+        self,
+        robot: Robot,
+        node: UlnaNode,
+        command_interface: Literal["position", "effort"] = "position",
+    ) -> None:
+        super().__init__(robot)
+        if command_interface not in ("position", "effort"):
+            raise ConfigError(
+                unknown("command_interface", command_interface, ("position", "effort"))
+            )
+        self.command_interface = command_interface
+        if robot.servo is not None:
+            self.stiffness = np.full(robot.dof, robot.servo.stiffness)
+        self._node, self._inbox = node, Inbox(node)
+        self._inbox.subscribe(JointState, plant_topics.STATES, self._take, plant_topics.NEWEST)
+        self._commands = node.create_publisher(JointState, plant_topics.COMMANDS, qos.STREAM)
+        self._sample: State | None = None
+        self._heard_at = 0.0
+        self._problem = ""
+
+    def configure(self) -> None:
+        """Wait for the plant, which may be started before or after."""
+        while self._sample is None:
+            if self._problem or not self._node.running:
+                raise HardwareError(self._problem or f"nothing came on {plant_topics.STATES}")
+            self._node.get_logger().info(
+                f"waiting for {plant_topics.STATES}", throttle_duration_sec=5, skip_first=True
+            )
+            self._node.spin_once(0.02)
+            self._inbox.deliver()
+        if self.command_interface == "effort" and "velocity" not in self.state_interfaces:
+            raise HardwareError(f"torque control needs velocities on {plant_topics.STATES}")
+
+    def activate(self) -> None:
+        """The plant is powered by the first command."""
+
+    def read(self) -> State:
+        self._inbox.deliver()
+        assert self._sample is not None
+        now = time.monotonic()
+        age = now - self._heard_at
+        fault = self._problem if age > self.stale_after else ""
+        clock = self._sample.time if self.simulated else now
+        return replace(self._sample, time=clock, age=age, fault=fault)
+
+    def write(self, command: Array) -> None:
+        stamp = self._node.get_clock().now().to_msg()
+        values: dict[str, Array] = {self.command_interface: command}
+        self._commands.publish(messages.joint_state(stamp, self.robot.names, **values))
+
+    def deactivate(self) -> None:
+        self._commands.publish(JointState())
+
+    def _take(self, message: JointState) -> None:
+        try:
+            arrays = {key: self._ours(message, key) for key in _INTERFACES if getattr(message, key)}
+            if "position" not in arrays:
+                raise Refused("it has no positions")
+        except Refused as refusal:
+            self._problem = f"{plant_topics.STATES} is unusable: {refusal}"
+            return
+        clock = plant_topics.SimClock.parse(message.header.frame_id)
+        self.simulated, self.state_interfaces = clock is not None, tuple(arrays)
+        position, velocity, effort = (arrays.get(k, np.zeros(self.robot.dof)) for k in _INTERFACES)
+        self._sample = State(position, velocity, effort, clock.time if clock else 0.0)
+        self._sample.resets = clock.resets if clock else 0
+        self._heard_at, self._problem = time.monotonic(), ""
+
+    def _ours(self, message: JointState, key: str) -> Array:
+        """The values of this robot's joints. The plant may have more."""
+        values = getattr(message, key)
+        if len(values) != len(message.name):
+            raise Refused(f"{len(values)} values of {key} for {len(message.name)} joints")
+        ours = [index for index, name in enumerate(message.name) if name in self.robot.names]
+        return self.robot.match_all([message.name[i] for i in ours], [values[i] for i in ours])

@@ -1,0 +1,94 @@
+"""The `follow_joint_trajectory` action. It needs control_msgs, which has no wheel."""
+
+import math
+from typing import Any
+
+from control_msgs.action import FollowJointTrajectory
+from rclpy.action import ActionServer, CancelResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.task import Future
+
+from ulna_control.commands import Commands
+from ulna_control.controllers.trajectory import Trajectory
+from ulna_control.goal_watch import GOAL_TIME, GoalWatch, Outcome
+from ulna_control.manager import Manager
+from ulna_control.ros.command_topics import waypoints
+from ulna_core import Refused
+from ulna_core.ros.messages import nanoseconds
+from ulna_core.ros.node import UlnaNode
+
+Result = FollowJointTrajectory.Result
+_CODES = {
+    Outcome.ARRIVED: Result.SUCCESSFUL,
+    Outcome.INTERRUPTED: Result.INVALID_GOAL,
+    Outcome.OFF_PATH: Result.PATH_TOLERANCE_VIOLATED,
+    Outcome.LATE: Result.GOAL_TOLERANCE_VIOLATED,
+}
+
+
+class TrajectoryAction:
+    """Every goal is accepted and a bad one then aborted, because a rejection carries no reason."""
+
+    def __init__(self, node: UlnaNode, manager: Manager, commands: Commands) -> None:
+        self._node, self._manager, self._commands = node, manager, commands
+        self._waiting: list[Any] = []
+        self._server = ActionServer(
+            node,
+            FollowJointTrajectory,
+            "joint_trajectory_controller/follow_joint_trajectory",
+            self._execute,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            callback_group=ReentrantCallbackGroup(),
+        )
+
+    def next_frame(self) -> None:
+        """Let each running goal look at the robot again."""
+        waiting, self._waiting = self._waiting, []
+        for future in waiting:
+            future.set_result(None)
+
+    async def _execute(self, handle: Any) -> Any:
+        try:
+            watch = self._start(handle.request)
+        except Refused as refusal:
+            self._manager.last_refusal = f"follow_joint_trajectory: {refusal}"
+            handle.abort()
+            return Result(error_code=Result.INVALID_GOAL, error_string=str(refusal))
+        while (verdict := watch.verdict()) is None:
+            if handle.is_cancel_requested:
+                self._manager.hold()
+                handle.canceled()
+                return Result(error_string="cancelled")
+            handle.publish_feedback(self._feedback(watch.move))
+            self._waiting.append(frame := Future(executor=self._node.executor))
+            await frame
+        outcome, reason = verdict
+        (handle.succeed if outcome is Outcome.ARRIVED else handle.abort)()
+        return Result(error_code=_CODES[outcome], error_string=reason)
+
+    def _start(self, goal: Any) -> GoalWatch:
+        if not goal.trajectory.points:
+            raise Refused("the trajectory has no points")
+        path, end = _tolerances(goal.path_tolerance), _tolerances(goal.goal_tolerance)
+        for name in (*path, *end):
+            self._manager.robot.index(name)
+        names, points = goal.trajectory.joint_names, waypoints(goal.trajectory)
+        self._commands.trajectory(names, points, may_be_repeat=False)
+        move = self._manager.motion.controller
+        assert isinstance(move, Trajectory)
+        goal_time = nanoseconds(goal.goal_time_tolerance) / 1e9 or GOAL_TIME
+        return GoalWatch(self._manager, move, path, end, goal_time)
+
+    def _feedback(self, move: Trajectory) -> Any:
+        manager, feedback = self._manager, FollowJointTrajectory.Feedback()
+        desired, actual = move.spline(move.elapsed)[0], manager.state.position[move.joints]
+        feedback.header.stamp = self._node.get_clock().now().to_msg()
+        feedback.joint_names = [manager.robot.names[index] for index in move.joints]
+        feedback.desired.positions, feedback.actual.positions = desired.tolist(), actual.tolist()
+        feedback.error.positions = (desired - actual).tolist()
+        return feedback
+
+
+def _tolerances(entries: list[Any]) -> dict[str, float]:
+    """In the message, zero means the default and a negative number means none."""
+    return {e.name: e.position if e.position > 0 else math.inf for e in entries if e.position}
