@@ -1,0 +1,9 @@
+"""`ros2 launch ulna_bringup sim.launch.py`. `--show-args` lists the arguments."""
+
+from launch import LaunchDescription
+
+from ulna_bringup.ros.launch_description import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("sim")

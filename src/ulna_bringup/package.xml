@@ -1,0 +1,22 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>ulna_bringup</name>
+  <version>0.1.0</version>
+  <description>Launch files, robots and the ulna command.</description>
+  <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ulna_control</exec_depend>
+  <exec_depend>ulna_core</exec_depend>
+  <exec_depend>ulna_sim</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

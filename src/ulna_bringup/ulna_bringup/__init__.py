@@ -1,0 +1,1 @@
+"""Which nodes make each set-up, and the `ulna` command that starts them."""

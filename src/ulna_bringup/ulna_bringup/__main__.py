@@ -1,0 +1,3 @@
+from ulna_bringup.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,82 @@
+"""The terms in which a launch is described: its arguments, and the nodes that they call for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from ulna_core import ConfigError, Robot
+from ulna_core.fields import to_number
+
+Kind: TypeAlias = Literal["sim", "hardware"]
+FLAG = ("false", "true")
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A launch argument of the launch files in `kinds`. An empty default means "not given"."""
+
+    name: str
+    default: str
+    description: str
+    choices: tuple[str, ...] = ()
+    kinds: tuple[Kind, ...] = ("sim", "hardware")
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    """One process. Ulna's executable `x` is the module `x_node` of its package.
+
+    When it exits by itself, the launch does what `on_exit` says. A node that refuses to run,
+    with exit code 2, always ends the launch.
+    """
+
+    package: str
+    executable: str
+    namespace: str = ""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
+    remappings: tuple[tuple[str, str], ...] = ()
+    on_exit: Literal["end", "restart", "ignore"] = "restart"
+
+    @property
+    def ours(self) -> bool:
+        return self.package.startswith("ulna_")
+
+    @property
+    def full_name(self) -> str:
+        return "/".join(("", *filter(None, (self.namespace, self.executable))))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The checked arguments of one launch, with the defaults filled in."""
+
+    kind: Kind
+    values: Mapping[str, str]
+    robot: Robot
+    namespaces: tuple[str, ...]
+    """One a robot, without slashes at the ends. A lone robot's may be empty."""
+
+    def text(self, name: str) -> str:
+        return self.values[name]
+
+    def flag(self, name: str) -> bool:
+        return self.values[name] == "true"
+
+    def number(self, name: str, low: float, high: float) -> float:
+        number = to_number(self.values[name])
+        if number is None or not low <= number <= high:
+            given = self.values[name]
+            raise ConfigError(f"{name} must be a number from {low:g} to {high:g}, not {given!r}")
+        return number
+
+    def port(self, name: str) -> int:
+        number = self.number(name, 0, 65535)
+        if not number.is_integer():
+            raise ConfigError(f"{name} must be a whole number, not {self.values[name]!r}")
+        return int(number)
+
+    def path(self, name: str) -> str:
+        """Absolute, because a node's folder need not be the user's. Empty if not given."""
+        return str(Path(self.values[name]).expanduser().absolute()) if self.values[name] else ""

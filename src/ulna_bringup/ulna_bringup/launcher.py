@@ -1,0 +1,52 @@
+"""`ulna sim` and `ulna hardware`."""
+
+import importlib.util
+import os
+
+from ulna_bringup import children
+from ulna_bringup.description import Kind
+from ulna_bringup.plan import arguments, make_plan
+from ulna_core import ConfigError
+
+MAX_DOMAIN = 232
+
+
+def sim(argv: list[str]) -> int:
+    return _launch("sim", argv)
+
+
+def hardware(argv: list[str]) -> int:
+    return _launch("hardware", argv)
+
+
+def _launch(kind: Kind, argv: list[str]) -> int:
+    if "--help" in argv or "-h" in argv:
+        print(_usage(kind))
+        return 0
+    plan = make_plan(kind, dict(map(_split, argv)))
+    if importlib.util.find_spec("rclpy") is None:
+        raise ConfigError("this Python has no ROS 2: source one, or run pip install '.[ros]'")
+    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    if not domain.isdecimal() or int(domain) > MAX_DOMAIN:
+        raise ConfigError(f"ROS_DOMAIN_ID must be from 0 to {MAX_DOMAIN}, not {domain!r}")
+    children.run(plan)
+    return 0
+
+
+def _split(word: str) -> tuple[str, str]:
+    name, separator, value = word.partition(":=")
+    if not separator:
+        raise ConfigError(f"{word!r} is not a launch argument; write name:=value")
+    return name, value
+
+
+def _usage(kind: Kind) -> str:
+    lines = [
+        f"usage: ulna {kind} [name:=value ...]",
+        f"\nThe same as `ros2 launch ulna_bringup {kind}.launch.py`.\n",
+    ]
+    for argument in arguments(kind).values():
+        lines.append(f"  {f'{argument.name}:={argument.default}':<28}{argument.description}")
+        if len(argument.choices) > 1 and "true" not in argument.choices:
+            lines.append(f"  {'':<28}one of: {', '.join(argument.choices)}")
+    return "\n".join(lines)

@@ -1,0 +1,54 @@
+"""Simulated robots: inside the manager, or in nodes of their own."""
+
+from ulna_bringup.description import FLAG, Argument, NodeSpec, Setup
+from ulna_bringup.manager_spec import backend, manager_node
+from ulna_core import ConfigError
+from ulna_core.pacer import MAX_SPEED, MIN_SPEED
+
+ARGUMENTS = (
+    Argument("plant", "torque", "what the joints take", ("torque", "servo"), ("sim",)),
+    Argument("scene", "empty", "what stands around the robot", ("empty", "cube"), ("sim",)),
+    Argument("payload", "0", "kg at the TCP that the controller is not told of", kinds=("sim",)),
+    Argument("sim_node", "false", "run the plant as a node of its own", FLAG, ("sim",)),
+    Argument("speed", "1.0", "simulated seconds per second; needs use_sim_time", kinds=("sim",)),
+)
+
+
+def nodes(setup: Setup) -> list[NodeSpec]:
+    if setup.kind != "sim":
+        return []
+    speed = setup.number("speed", MIN_SPEED, MAX_SPEED)
+    if speed != 1 and not setup.flag("use_sim_time"):
+        raise ConfigError("a speed other than 1 needs use_sim_time:=true")
+    if speed > 1 and setup.flag("sim_node"):
+        raise ConfigError("a speed above 1 would stretch the loop delay; drop sim_node:=true")
+    specs = []
+    for namespace in setup.namespaces:
+        first = namespace == setup.namespaces[0]
+        plant = _simulator(setup) | {"owns_clock": first, "speed": speed if first else 1.0}
+        if setup.flag("sim_node"):
+            parameters = plant | {"robot": str(setup.robot.path)}
+            specs.append(NodeSpec("ulna_sim", "sim", namespace, parameters, on_exit="end"))
+            plant = _joined_by_topics(setup)
+        specs.append(manager_node(setup, namespace, plant | {"enable": True}))
+    return specs
+
+
+def _simulator(setup: Setup) -> dict[str, object]:
+    """Ulna's own, unless the robot file names another, which is given only what was changed."""
+    options = {
+        "plant": setup.text("plant"),
+        "scene": setup.text("scene"),
+        "payload": setup.number("payload", 0, 1000),
+    }
+    defaults = {"plant": "torque", "scene": "empty", "payload": 0}
+    spec = setup.robot.settings.section("sim").text(
+        "simulator", "ulna_sim.simulator:MujocoSimulator"
+    )
+    return backend(spec, {key: value for key, value in options.items() if value != defaults[key]})
+
+
+def _joined_by_topics(setup: Setup) -> dict[str, object]:
+    torque = setup.text("plant") == "torque" and setup.robot.has_dynamics
+    options = {"command_interface": "effort" if torque else "position"}
+    return backend("ulna_control.ros.topic_hardware:TopicHardware", options)

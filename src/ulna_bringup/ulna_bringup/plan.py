@@ -1,0 +1,75 @@
+"""From launch arguments to a list of nodes. `ros2 launch` and `ulna` both start this list."""
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import ModuleType
+
+from ulna_bringup import manager_spec, parameter_file, parts
+from ulna_bringup.description import FLAG, Argument, Kind, NodeSpec, Setup
+from ulna_core import ConfigError, load_robot
+from ulna_core.errors import unknown
+
+_COMMON = (
+    Argument("robot", "so101", "a built-in robot, or the path of a robot YAML"),
+    Argument("namespace", "", "several, comma-separated, start one robot each"),
+    Argument("params", "", "a ROS parameter file"),
+    Argument("use_sim_time", "false", "stamp with the simulation's /clock", FLAG),
+    Argument("discovery", "localhost", "how far DDS reaches", ("localhost", "subnet")),
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    nodes: list[NodeSpec]
+    discovery: str
+
+
+def arguments(kind: Kind) -> dict[str, Argument]:
+    declared = [*_COMMON, *manager_spec.ARGUMENTS]
+    for part in _parts():
+        declared += part.ARGUMENTS
+    return {argument.name: argument for argument in declared if kind in argument.kinds}
+
+
+def make_setup(kind: Kind, given: Mapping[str, str]) -> Setup:
+    known = arguments(kind)
+    values = {name: argument.default for name, argument in known.items()}
+    for name, value in given.items():
+        if name not in known:
+            raise ConfigError(unknown("launch argument", name, known))
+        argument = known[name]
+        values[name] = value.lower() if argument.choices == FLAG else value
+        if argument.choices and values[name] not in (*argument.choices, argument.default):
+            raise ConfigError(unknown(name, value, argument.choices))
+    return Setup(kind, values, load_robot(values["robot"]), split_namespaces(values["namespace"]))
+
+
+def make_plan(kind: Kind, given: Mapping[str, str]) -> Plan:
+    setup = make_setup(kind, given)
+    specs: list[NodeSpec] = [spec for part in _parts() for spec in part.nodes(setup)]
+    if setup.flag("use_sim_time"):
+        specs = [replace(s, parameters={"use_sim_time": True, **s.parameters}) for s in specs]
+    if setup.text("params"):
+        specs = parameter_file.apply(Path(setup.path("params")), specs)
+    awaited = {"nodes": ",".join(spec.full_name for spec in specs if spec.ours)}
+    ready = NodeSpec("ulna_bringup", "ready", setup.namespaces[0], awaited, on_exit="ignore")
+    return Plan([*specs, ready], setup.text("discovery"))
+
+
+def split_namespaces(text: str) -> tuple[str, ...]:
+    names = tuple(name.strip().strip("/") for name in text.split(","))
+    for name in names:
+        if names != ("",) and not re.fullmatch(r"[A-Za-z]\w*(/[A-Za-z]\w*)*", name, re.ASCII):
+            raise ConfigError(f"namespace {name!r} must be a letter, then letters, digits or _")
+        if names.count(name) > 1:
+            raise ConfigError(f"namespace {name!r} is given twice")
+    return names
+
+
+def _parts() -> list[ModuleType]:
+    found = pkgutil.iter_modules(parts.__path__, f"{parts.__name__}.")
+    return [importlib.import_module(module.name) for module in found]

@@ -1,0 +1,1 @@
+"""The plan in the terms of `ros2 launch`."""

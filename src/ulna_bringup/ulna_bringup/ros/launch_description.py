@@ -1,0 +1,65 @@
+"""Handing a plan to launch_ros. The files in launch/ are one call each to `describe`."""
+
+import os
+import sys
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from ulna_bringup.children import SHUTDOWN_GRACE
+from ulna_bringup.description import Kind, NodeSpec
+from ulna_bringup.environment import discovery_variables
+from ulna_bringup.plan import arguments, make_plan
+from ulna_core import UlnaError
+from ulna_core.process import EXIT_REFUSED, LAUNCHER_PID
+
+
+def describe(kind: Kind) -> LaunchDescription:
+    declarations = [
+        DeclareLaunchArgument(a.name, default_value=a.default, description=a.description)
+        for a in arguments(kind).values()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=_start, args=[kind])])
+
+
+def node_action(spec: NodeSpec, discovery: str) -> Node:
+    parameters = {
+        # Left bare, launch_ros would read text such as "1" or a URDF as YAML.
+        name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
+        for name, value in spec.parameters.items()
+    }
+    return Node(
+        package=spec.package,
+        executable=spec.executable,
+        namespace=spec.namespace or None,
+        parameters=[parameters] if parameters else None,
+        arguments=list(spec.arguments),
+        remappings=list(spec.remappings),
+        additional_env=discovery_variables(discovery) | {LAUNCHER_PID: str(os.getpid())},
+        output="screen",
+        respawn=spec.on_exit == "restart",
+        respawn_delay=0.5,
+        sigterm_timeout=str(SHUTDOWN_GRACE),
+        on_exit=partial(_exited, spec),
+    )
+
+
+def _start(context: LaunchContext, kind: Kind) -> list[Node]:
+    given = {name: context.launch_configurations[name] for name in arguments(kind)}
+    # launch lets a misspelt argument pass. When another launch file includes this one, the
+    # command line holds that file's arguments too, so then they cannot be checked.
+    if any(Path(word).name == f"{kind}.launch.py" for word in sys.argv):
+        typed = (word.partition(":=") for word in context.argv)
+        given = {name: value for name, is_argument, value in typed if is_argument} | given
+    plan = make_plan(kind, given)
+    return [node_action(spec, plan.discovery) for spec in plan.nodes]
+
+
+def _exited(spec: NodeSpec, event: Any, context: LaunchContext) -> None:
+    if not context.is_shutdown and (spec.on_exit == "end" or event.returncode == EXIT_REFUSED):
+        raise UlnaError(f"{spec.full_name} exited with code {event.returncode}")
