@@ -1,0 +1,1 @@
+"""The real firmware cores, built for this machine, with emulated wires and air between them."""
