@@ -1,0 +1,1 @@
+"""The Ouro robot: model, gaits, environment and training."""

@@ -1,0 +1,55 @@
+"""What a policy sees. The simulation and the real robot both build it here."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ulna_core.geometry import Array
+from ulna_core.sensors import ImuReading
+
+Floats: TypeAlias = NDArray[np.float32]
+
+FRAME_SIZE = 22
+HISTORY = 3
+OBSERVATION_SIZE = HISTORY * FRAME_SIZE
+BOUND = 4.0
+"""No number of a frame is larger than this."""
+_G, _RATE_SCALE, _CURRENT_SCALE, _CURRENT_CAP = 9.81, 5.0, 3.0, 3.2
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Senses:
+    """All that the robot can feel. It has no joint encoders."""
+
+    head: ImuReading
+    mid: ImuReading
+    current: float
+    latched: bool
+
+
+def frame(senses: Senses, action: Array) -> Floats:
+    """The 22 numbers: accelerations, rates (the head's first), current, latch, the last action."""
+    parts = (
+        senses.head.acceleration / _G,
+        senses.mid.acceleration / _G,
+        senses.head.angular_velocity / _RATE_SCALE,
+        senses.mid.angular_velocity / _RATE_SCALE,
+        (min(senses.current, _CURRENT_CAP) / _CURRENT_SCALE, float(senses.latched)),
+        action,
+    )
+    return np.concatenate(parts).clip(-BOUND, BOUND).astype(np.float32)
+
+
+class History:
+    """The last three frames, oldest first. The first frame stands in for those before it."""
+
+    def __init__(self) -> None:
+        self._frames: deque[Floats] = deque(maxlen=HISTORY)
+
+    def add(self, newest: Floats) -> Floats:
+        """Returns the observation."""
+        self._frames.extend([newest] * (1 if self._frames else HISTORY))
+        return np.concatenate(self._frames)

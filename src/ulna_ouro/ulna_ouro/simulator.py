@@ -1,0 +1,86 @@
+"""The model behind the hardware contract, for `ulna sim robot:=ouro`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ulna_core import Refused, Robot, Simulator, State
+from ulna_core.errors import unknown
+from ulna_core.geometry import Array
+from ulna_core.sensors import BatteryReading
+from ulna_ouro.anatomy import PERIOD, SEGMENTS, TAIL
+from ulna_ouro.builds import Ranges
+from ulna_ouro.plant import BATTERY_VOLTAGE, Plant
+
+
+@dataclass(frozen=True, eq=False)
+class _Push:
+    force: Array
+    torque: Array
+    until: int
+    """The step at which it ends."""
+
+
+class OuroSimulator(Simulator):
+    """The nominal build, starting flat. Unlike the real robot's, its joint state is measured."""
+
+    period = PERIOD
+
+    def __init__(self, robot: Robot) -> None:
+        super().__init__(robot)
+        self.plant = Plant(Ranges().middle())
+        self.plant.command(None)
+        self._steps, self._resets, self._active = 0, 0, False
+        self._pushes: dict[str, _Push] = {}
+
+    def activate(self) -> None:
+        self._active = True
+        self.plant.command(self.plant.angle)
+
+    def read(self) -> State:
+        plant, senses = self.plant, self.plant.sense()
+        return State(
+            plant.angle.copy(),
+            plant.speed.copy(),
+            plant.torque.copy(),
+            self._steps * PERIOD,
+            resets=self._resets,
+            sensors={
+                "imu/head": senses.head,
+                "imu/mid": senses.mid,
+                "battery": BatteryReading(BATTERY_VOLTAGE, senses.current),
+                "latch": senses.latched,
+            },
+        )
+
+    def write(self, command: Array) -> None:
+        self.plant.command(command)
+
+    def deactivate(self) -> None:
+        self._active = False
+        self.plant.command(None)
+
+    def step(self) -> None:
+        data = self.plant.data
+        data.xfrc_applied[:] = 0
+        for link, push in self._pushes.items():
+            if self._steps < push.until:
+                body = data.body(link)  # MuJoCo pushes at the centre of mass
+                moment = push.torque + np.cross(body.xpos - body.xipos, push.force)
+                body.xfrc_applied[:] = (*push.force, *moment)
+        self.plant.advance()
+        self._steps += 1
+
+    def reset(self) -> None:
+        self.plant = Plant(self.plant.build)
+        self._pushes.clear()
+        self._resets += 1
+        if not self._active:
+            self.plant.command(None)
+
+    def push(self, link: str, force: Array, torque: Array, duration: float) -> None:
+        if link not in SEGMENTS:
+            raise Refused(unknown("link", link, SEGMENTS))
+        base = self.plant.data.body(SEGMENTS[TAIL]).xmat.reshape(3, 3)
+        until = self._steps + round(duration / PERIOD)
+        self._pushes[link] = _Push(base @ force, base @ torque, until)

@@ -1,0 +1,39 @@
+"""The model as the world behind the emulated `ouro` firmware."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ulna_core import Robot
+from ulna_core.geometry import Array
+from ulna_core.sensors import ImuReading
+from ulna_hardware.ouro.world import CENTRE_US, US_PER_RAD, Senses, World
+from ulna_ouro.builds import Build, Ranges
+from ulna_ouro.mjcf import TIMESTEP
+from ulna_ouro.plant import BATTERY_VOLTAGE, Plant
+
+SERVO_DELAY = 0.02
+"""One frame of PWM. The emulated link adds the rest of the loop's delay."""
+
+
+class MujocoWorld(World):
+    """Starts flat and limp. A given build's `delay` is taken as that of the servos alone."""
+
+    period = TIMESTEP
+
+    def __init__(self, robot: Robot, build: Build | None = None) -> None:
+        super().__init__(robot)
+        self.plant = Plant(build or replace(Ranges().middle(), delay=SERVO_DELAY))
+
+    def step(self, pulses: Sequence[int] | None) -> None:
+        self.plant.command(None if pulses is None else (np.array(pulses) - CENTRE_US) / US_PER_RAD)
+        self.plant.advance(1)
+
+    def sense(self) -> Senses:
+        felt = self.plant.sense()
+        return Senses(_six(felt.mid), _six(felt.head), felt.current, BATTERY_VOLTAGE, felt.latched)
+
+
+def _six(imu: ImuReading) -> Array:
+    return np.concatenate((imu.acceleration, imu.angular_velocity))
