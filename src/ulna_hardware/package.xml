@@ -1,0 +1,20 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>ulna_hardware</name>
+  <version>0.1.0</version>
+  <description>The Feetech bus, the Ouro link, calibration, emulators and bring-up tools.</description>
+  <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ulna_core</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-serial</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

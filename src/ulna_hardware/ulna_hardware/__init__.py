@@ -1,0 +1,1 @@
+"""The Feetech bus, the Ouro link, calibration, emulators and bring-up tools."""

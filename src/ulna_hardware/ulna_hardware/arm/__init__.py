@@ -1,0 +1,1 @@
+"""An arm of bus servos, whatever wire or radio leads to them."""

@@ -1,0 +1,119 @@
+"""What an arm needs of the way to its servos. It is narrow, so that a radio can offer it too.
+
+Everything is in the servos' own units and keyed by servo ID. A method that fails raises
+`HardwareError`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ulna_hardware import sts3215 as sts
+from ulna_hardware.port import Clock
+
+INFO_SIZE = sts.GOAL.end
+"""The bytes of a servo's memory, from address 0, that `ServoInfo.from_memory` needs."""
+
+
+class Zeroing(NamedTuple):
+    """The part of a calibration that a servo keeps in EEPROM, in ticks."""
+
+    homing_offset: int
+    range_min: int
+    range_max: int
+
+
+@dataclass(frozen=True)
+class ServoInfo:
+    model: int
+    firmware: tuple[int, int]
+    zeroing: Zeroing
+    p_gain: int
+    mode: int
+    """0 is position control."""
+    overload: int
+    """The load, in percent, that trips the servo's own protection."""
+    powered: bool
+    goal: int
+
+    @classmethod
+    def from_memory(cls, memory: bytes) -> "ServoInfo":
+        zeroing = (sts.HOMING_OFFSET, sts.MIN_POSITION, sts.MAX_POSITION)
+        return cls(
+            model=sts.MODEL_NUMBER.read(memory),
+            firmware=(sts.FIRMWARE_MAJOR.read(memory), sts.FIRMWARE_MINOR.read(memory)),
+            zeroing=Zeroing(*(register.read(memory) for register in zeroing)),
+            p_gain=sts.P_GAIN.read(memory),
+            mode=sts.MODE.read(memory),
+            overload=sts.OVERLOAD_TORQUE.read(memory),
+            powered=bool(sts.TORQUE_ENABLE.read(memory)),
+            goal=sts.GOAL.read(memory),
+        )
+
+
+class Feedback(NamedTuple):
+    """One servo's registers with their signs decoded, and when they were read."""
+
+    position: int
+    """ticks, after the homing offset."""
+    speed: int
+    """ticks/s."""
+    load: int
+    """Thousandths of full drive."""
+    voltage: int
+    """Tenths of a volt."""
+    temperature: int
+    """°C."""
+    alarms: int
+    taken_at: float
+    """On the transport's clock. If unsure, too early."""
+
+
+class ServoTransport(ABC):
+    clock: Clock
+    name: str
+    """Where the servos are, for messages: a port's path."""
+    period: float
+    """Seconds between ticks, unless the robot file gives a `rate`."""
+
+    @abstractmethod
+    def open(self, ids: Sequence[int], patience: float) -> None:
+        """Connect, or reconnect if the connection was lost. Nothing may move.
+
+        `patience` is the seconds of silence after which to give up on an answer.
+        """
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    @abstractmethod
+    def describe(self) -> dict[int, ServoInfo]:
+        """Ask each servo afresh who it is. One that does not answer is left out. May block."""
+
+    @abstractmethod
+    def poll(self) -> Mapping[int, Feedback]:
+        """The newest feedback of the servos that have any. Called every period, powered or not."""
+
+    @abstractmethod
+    def engage(self, goals: Mapping[int, int]) -> None:
+        """Set each goal, and only then switch torque on. Also called on powered servos."""
+
+    @abstractmethod
+    def send(self, goals: Mapping[int, int]) -> None:
+        """This period's goals. Called only between `engage` and `release`."""
+
+    @abstractmethod
+    def release(self) -> list[int]:
+        """Switch every servo off, whatever the others do. Returns those that did not confirm."""
+
+    @abstractmethod
+    def store(self, servo: int, zeroing: Zeroing) -> None:
+        """Write a released servo's EEPROM, leaving it in single-turn position control."""
+
+    def fault(self) -> str:
+        """Why the far end will not move until the next `engage`, if it has a mind of its own."""
+        return ""
+
+    def diagnostics(self) -> Mapping[str, str]:
+        return {}

@@ -1,0 +1,1 @@
+"""Calibrations: the record, its files, finding and judging one, and making a new one."""

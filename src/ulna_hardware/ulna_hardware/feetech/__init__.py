@@ -1,0 +1,1 @@
+"""The Feetech servo bus behind a USB adapter: packets, driver and emulator."""

@@ -1,0 +1,149 @@
+"""A byte stream to a device, and the clock that goes with it. Both can be stepped in tests."""
+
+import errno
+import fcntl
+import os
+import select
+import termios
+import time
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from pathlib import Path
+
+import serial
+
+from ulna_core import HardwareError
+
+_USB_SERIAL = ("ttyACM*", "ttyUSB*", "cu.usb*")
+
+
+class Clock:
+    """The monotonic clock, in seconds."""
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(max(seconds, 0.0))
+
+
+class Port(ABC):
+    """A method that fails raises `HardwareError`. The port is then closed, and may be reopened."""
+
+    name: str
+    clock: Clock
+
+    @abstractmethod
+    def open(self) -> None:
+        """Does nothing if it is open."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Does nothing if it is closed."""
+
+    @abstractmethod
+    def write(self, data: bytes) -> None: ...
+
+    @abstractmethod
+    def read(self, timeout: float = 0.0) -> bytes:
+        """What has come, having waited up to `timeout` seconds for its first byte."""
+
+
+class SerialPort(Port):
+    """A serial device, opened exclusively. At first it may take `wait` seconds to appear."""
+
+    def __init__(self, path: str, baud: int, wait: float = 0.0) -> None:
+        self.name, self.clock = path, Clock()
+        self._baud, self._wait = baud, wait
+        self._serial: serial.Serial | None = None
+
+    def open(self) -> None:
+        if self._serial is not None:
+            return
+        if not self.name:
+            raise HardwareError(f"no port is given: name one with usb_port:= or --port; {_seen()}")
+        deadline, self._wait = self.clock.now() + self._wait, 0.0
+        while not Path(self.name).exists() and self.clock.now() < deadline:
+            self.clock.sleep(0.02)
+        try:
+            self._serial = serial.Serial(self.name, self._baud, timeout=0, exclusive=True)
+        except (OSError, ValueError, termios.error) as error:
+            raise HardwareError(self._explain(error)) from None
+        # pyserial's lock binds only those who ask for it too.
+        fcntl.ioctl(self._serial.fileno(), termios.TIOCEXCL)
+        with suppress(ValueError, NotImplementedError):  # else some adapters hold bytes for 16 ms
+            self._serial.set_low_latency_mode(True)
+
+    def close(self) -> None:
+        device, self._serial = self._serial, None
+        if device is not None:
+            with suppress(OSError):
+                fcntl.ioctl(device.fileno(), termios.TIOCNXCL)
+            with suppress(OSError):
+                device.close()
+
+    # pyserial's own read and write cost a second system call each, and cannot wait for "any".
+    def write(self, data: bytes) -> None:
+        try:
+            os.write(self._descriptor(), data)
+        except BlockingIOError:
+            pass  # nothing is draining the port; that shows as silence
+        except OSError:
+            raise self._lost() from None
+
+    def read(self, timeout: float = 0.0) -> bytes:
+        descriptor = self._descriptor()
+        try:
+            if not select.select([descriptor], [], [], max(timeout, 0.0))[0]:
+                return b""
+            data = os.read(descriptor, 4096)
+        except BlockingIOError:
+            return b""
+        except OSError:
+            raise self._lost() from None
+        if not data:
+            raise self._lost()
+        return data
+
+    def _descriptor(self) -> int:
+        if self._serial is None:
+            raise unplugged(self.name)
+        return self._serial.fileno()
+
+    def _lost(self) -> HardwareError:
+        self.close()
+        return unplugged(self.name)
+
+    def _explain(self, error: Exception) -> str:
+        path, code = self.name, getattr(error, "errno", None)
+        if code == errno.ENOENT:
+            return f"there is no port {path}: check the USB cable; {_seen()}"
+        if code == errno.EACCES:
+            group = "dialout"
+            with suppress(OSError, KeyError):
+                group = Path(path).group()
+            return (
+                f"no permission to open {path}: run `sudo usermod -aG {group} $USER`, "
+                "then log in again"
+            )
+        if code in (errno.EBUSY, errno.EWOULDBLOCK):
+            return f"{path} is in use by another program: stop that one first"
+        return f"{path} is not a serial port that can run at {self._baud} baud; {_seen()}"
+
+
+def as_port(port: str | Port, baud: int, wait: float = 0.0) -> Port:
+    return port if isinstance(port, Port) else SerialPort(port, baud, wait)
+
+
+def unplugged(name: str) -> HardwareError:
+    return HardwareError(f"{name} was unplugged")
+
+
+def usb_ports() -> list[str]:
+    """The USB serial devices of this host. None is opened."""
+    return sorted(str(path) for pattern in _USB_SERIAL for path in Path("/dev").glob(pattern))
+
+
+def _seen() -> str:
+    ports = usb_ports()
+    return f"this host has {', '.join(ports)}" if ports else "this host has no USB serial port"

@@ -1,0 +1,112 @@
+"""The Feetech STS3215 servo: its registers, error bits and motor."""
+
+import math
+from enum import IntFlag
+from typing import NamedTuple
+
+MODEL = 777
+TICKS_PER_TURN = 4096
+LAST_TICK = TICKS_PER_TURN - 1
+RAD_PER_TICK = 2 * math.pi / TICKS_PER_TURN
+MAX_OFFSET = 2047
+MAX_ID = 253
+MULTI_TURN = 0x10
+"""The bit of `PHASE` that lets positions leave 0..4095."""
+
+# The 7.4 V motor, from Rhoban's BAM fit.
+DUTY_PER_RAD = 0.166
+"""Drive duty for a radian of error, for each unit of `P_GAIN`."""
+MAX_DUTY = 0.97
+TORQUE_PER_VOLT = 1.21164 / 2.67617
+"""N m at full duty and standstill: the torque constant over the resistance."""
+VOLTS_PER_SPEED = 1.21164
+"""Back-EMF, V s/rad."""
+MAX_SLEW = 3400
+"""ticks/s, of the servo's inner target."""
+
+
+class Register(NamedTuple):
+    """Little-endian. A signed value is a sign bit and a magnitude, not two's complement."""
+
+    address: int
+    size: int = 1
+    sign_bit: int | None = None
+
+    @property
+    def end(self) -> int:
+        return self.address + self.size
+
+    def encode(self, value: int) -> bytes:
+        limit = 1 << (self.sign_bit or 8 * self.size)
+        if abs(value) >= limit or (value < 0 and self.sign_bit is None):
+            raise ValueError(f"{value} does not fit register {self.address}")
+        return (value if value >= 0 else limit - value).to_bytes(self.size, "little")
+
+    def decode(self, word: int) -> int:
+        if self.sign_bit is None:
+            return word
+        magnitude = word & ((1 << self.sign_bit) - 1)
+        return -magnitude if word >> self.sign_bit & 1 else magnitude
+
+    def read(self, memory: bytes | bytearray, start: int = 0) -> int:
+        """Its value in a block of memory that begins at the address `start`."""
+        word = memory[self.address - start : self.end - start]
+        return self.decode(int.from_bytes(word, "little"))
+
+
+FIRMWARE_MAJOR = Register(0)
+FIRMWARE_MINOR = Register(1)
+MODEL_NUMBER = Register(3, 2)
+ID = Register(5)
+BAUD_CODE = Register(6)
+RETURN_DELAY = Register(7)
+ANSWERS_WRITES = Register(8)
+MIN_POSITION = Register(9, 2)
+MAX_POSITION = Register(11, 2)
+MAX_TEMPERATURE = Register(13)
+MAX_VOLTAGE = Register(14)
+MIN_VOLTAGE = Register(15)
+MAX_TORQUE = Register(16, 2)
+PHASE = Register(18)
+PROTECTIONS = Register(19)
+LED_ALARMS = Register(20)
+P_GAIN = Register(21)
+D_GAIN = Register(22)
+PROTECTION_CURRENT = Register(28, 2)
+HOMING_OFFSET = Register(31, 2, 11)
+MODE = Register(33)
+PROTECTIVE_TORQUE = Register(34)
+OVERLOAD_TIME = Register(35)
+OVERLOAD_TORQUE = Register(36)
+OVER_CURRENT_TIME = Register(38)
+# Registers below this one are EEPROM.
+TORQUE_ENABLE = Register(40)
+ACCELERATION = Register(41)
+GOAL = Register(42, 2, 15)
+GOAL_TIME = Register(44, 2, 10)
+GOAL_SPEED = Register(46, 2, 15)
+TORQUE_LIMIT = Register(48, 2)
+LOCK = Register(55)
+POSITION = Register(56, 2, 15)
+SPEED = Register(58, 2, 15)
+LOAD = Register(60, 2, 10)
+VOLTAGE = Register(62)
+TEMPERATURE = Register(63)
+STATUS = Register(65)
+MOVING = Register(66)
+CURRENT = Register(69, 2, 15)
+
+
+class Alarm(IntFlag):
+    """The bits of a reply's error byte, and of `STATUS`."""
+
+    VOLTAGE = 0x01
+    ANGLE_SENSOR = 0x02
+    OVERHEATING = 0x04
+    OVER_CURRENT = 0x08
+    OVERLOAD = 0x20
+
+
+def alarm_names(bits: int) -> str:
+    names = [str(alarm.name).lower().replace("_", " ") for alarm in Alarm if bits & alarm]
+    return " and ".join(names) or f"error {bits:#04x}"

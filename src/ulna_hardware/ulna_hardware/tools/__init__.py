@@ -1,0 +1,1 @@
+"""The work behind `ulna doctor`, `calibrate`, `check` and `sysid`."""

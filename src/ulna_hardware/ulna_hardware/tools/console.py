@@ -1,0 +1,45 @@
+"""The person at the terminal. Talk goes to stderr, so that stdout can carry JSON."""
+
+import select
+import sys
+
+from ulna_core import UlnaError
+
+
+class Console:
+    """`agreed` answers yes to every request for consent. It cannot stand in for seeing."""
+
+    def __init__(self, agreed: bool = False) -> None:
+        self.agreed = agreed
+
+    def say(self, text: str) -> None:
+        print(text, file=sys.stderr, flush=True)
+
+    def show(self, text: str) -> None:
+        """A line that the next one overwrites."""
+        if sys.stderr.isatty():
+            print(f"\r\x1b[K{text}\r", end="", file=sys.stderr, flush=True)
+
+    def ask(self, question: str) -> str:
+        print(f"{question} ", end="", file=sys.stderr, flush=True)
+        line = sys.stdin.readline()
+        if not line:
+            raise UlnaError("this needs an answer, but the input has ended: run it in a terminal")
+        return line.strip()
+
+    def yes(self, question: str) -> bool:
+        answer = ""
+        while answer not in ("y", "yes", "n", "no"):
+            answer = self.ask(f"{question} [y/n]").lower()
+        return answer.startswith("y")
+
+    def consent(self, warning: str) -> None:
+        if not self.agreed and not self.yes(f"{warning} Go on?"):
+            raise UlnaError("stopped at your request")
+
+    def entered(self) -> bool:
+        """Whether Enter has been pressed. It does not wait."""
+        if not select.select([sys.stdin], [], [], 0)[0]:
+            return False
+        self.ask("")
+        return True

@@ -1,0 +1,54 @@
+"""The robot that a bring-up verb works on: a back end, a port and a calibration."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from ulna_core import Hardware, Robot
+from ulna_core.loading import build, load_class
+from ulna_hardware.backends import Backend
+from ulna_hardware.emulation.emulator import Emulator
+from ulna_hardware.emulation.stepped_port import SteppedPort
+from ulna_hardware.port import Clock, Port
+
+
+@dataclass(frozen=True)
+class Device:
+    backend: Backend
+    robot: Robot
+    port: str | Port = ""
+    calibration: str = ""
+
+    @property
+    def clock(self) -> Clock:
+        return self.port.clock if isinstance(self.port, Port) else Clock()
+
+    @property
+    def emulator(self) -> Emulator | None:
+        return self.port.emulator if isinstance(self.port, SteppedPort) else None
+
+    def hardware(self) -> Hardware:
+        """Unconfigured, so nothing is open yet."""
+        options = {"port": self.port, "calibration": self.calibration}
+        hardware: Hardware = build(load_class(self.backend.hardware, Hardware), self.robot, options)
+        return hardware
+
+    @contextmanager
+    def configured(self) -> Iterator[Hardware]:
+        hardware = self.hardware()
+        try:
+            hardware.configure()
+            yield hardware
+        finally:
+            hardware.cleanup()
+
+    def make_emulator(self, faults: Sequence[str] = ()) -> Emulator:
+        options = {"calibration": self.calibration}
+        emulator: Emulator = build(load_class(self.backend.emulator, Emulator), self.robot, options)
+        for fault in faults:
+            emulator.inject(fault)
+        return emulator
+
+    def emulated(self, faults: Sequence[str] = ()) -> "Device":
+        """The same robot on a new emulator, in stepped time."""
+        return replace(self, port=SteppedPort(self.make_emulator(faults)))
