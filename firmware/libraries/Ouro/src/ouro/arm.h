@@ -1,0 +1,210 @@
+// An arm of bus servos. When in doubt it holds, because limp would drop it.
+//
+// Each command starts a cycle on the bus: write goals, read the servos, report. Holding is just
+// to stop writing goals, since a servo keeps its torque and its last goal. Whatever ends Driving
+// changes the permit, so a host that carries on as if nothing had happened moves nothing.
+#pragma once
+#include "joint.h"
+#include "servo_bus.h"
+#include "session.h"
+
+namespace ouro {
+
+class Arm {
+ public:
+  // `boot` must be random: it tells the host of a restart, and voids every earlier permit.
+  Arm(uint8_t robot_id, uint32_t boot, Sink& uart, Sink& radio) : bus_(uart), radio_(radio) {
+    state_.magic = kArmStateMagic;
+    state_.robot_id = robot_id;
+    state_.version = kArmVersion;
+    state_.boot = state_.permit = boot;
+  }
+
+  void on_radio(const uint8_t* packet, size_t size, Micros now) {
+    ArmCommand command;
+    watch_host(now);
+    if (decode(packet, size, state_.robot_id, command) && session_.admit(command, now)) {
+      next_cycle_ = cycle_began_ + kShortestCycle;
+    }
+  }
+
+  void on_bus(uint8_t byte) { bus_.receive(byte); }
+
+  // Call after any input, and at least once a millisecond.
+  void poll(Micros now) {
+    watch_host(now);
+    if (step_ == Step::Resting ? now < next_cycle_ : !bus_.done(now)) return;
+    switch (step_) {
+      case Step::Resting: return begin_cycle(now);
+      case Step::Ranges: return take_ranges(now);
+      case Step::Feedback: return take_feedback(now);
+      case Step::Request: return take_answer();
+    }
+  }
+
+  // Steady when driving, blinking when holding, and otherwise a flash each second.
+  bool led(Micros now) const {
+    if (state_.mode == Mode::Holding) return now / (250 * kMillisecond) % 2 != 0;
+    return driving() || now % kSecond < 50 * kMillisecond;
+  }
+
+ private:
+  enum class Step { Resting, Ranges, Feedback, Request };
+
+  static constexpr Micros kShortestCycle = 4 * kMillisecond;
+  static constexpr Micros kLongestCycle = 14 * kMillisecond;  // a lost command skips no report
+  static constexpr Micros kBeaconCycle = 100 * kMillisecond;  // without a host
+  static constexpr Micros kSyncTimeout = 6 * kMillisecond;
+  static constexpr Micros kRequestTimeout = 10 * kMillisecond;  // an EEPROM write is slow
+
+  bool driving() const { return state_.mode == Mode::Driving; }
+
+  bool permitted(Want want) const {
+    return command_.want == want && command_.permit == state_.permit;
+  }
+
+  void change(Mode mode, Cause cause, uint8_t culprits = 0) {
+    state_.mode = mode;
+    state_.cause = cause;
+    state_.culprits = culprits;
+    ++state_.permit;
+  }
+
+  void watch_host(Micros now) {
+    if (driving() && !session_.open(now)) change(Mode::Holding, Cause::HostSilent);
+  }
+
+  void begin_cycle(Micros now) {
+    const Micros elapsed = now - cycle_began_;
+    cycle_began_ = now;
+    next_cycle_ = now + (session_.open(now) ? kLongestCycle : kBeaconCycle);
+    state_.answered = ranged_ = 0;
+    if (!session_.open(now)) {
+      session_.report(state_, now);
+      return end_cycle();
+    }
+    take_command();
+    if (driving()) {
+      for (size_t i = 0; i < servos_.count; ++i) joints_[i].follow(command_.goals[i], elapsed);
+      write_goals();
+    } else if (state_.mode == Mode::Limp && command_.want == Want::Release) {
+      write_torque(0);  // again and again, because a sync write is not acknowledged
+    } else if (permitted(Want::Drive)) {
+      step_ = Step::Ranges;
+      return bus_.sync_read(servos_, sts::kLimits, 4, now + kSyncTimeout);
+    }
+    ask_feedback(now);
+  }
+
+  void take_command() {
+    if (session_.newest().session != command_.session) state_.answer = {};
+    command_ = session_.newest();
+    Roster named = {command_.servo_count, {}};
+    copy_bytes(named.ids, command_.servo_ids, named.count);
+    const bool same_servos = __builtin_memcmp(&named, &servos_, sizeof named) == 0;
+    servos_ = named;
+    if (permitted(Want::Release) && state_.mode != Mode::Limp) change(Mode::Limp, Cause::Asked);
+    if (driving() && !(permitted(Want::Drive) && same_servos)) change(Mode::Holding, Cause::Asked);
+  }
+
+  void take_ranges(Micros now) {
+    ranged_ = bus_.answered();
+    for (size_t i = 0; i < servos_.count; ++i) {
+      const uint8_t* data = bus_.reply(i).data;
+      joints_[i].set_range(sts::word_at(data), sts::word_at(data + 2));
+    }
+    ask_feedback(now);
+  }
+
+  void ask_feedback(Micros now) {
+    session_.report(state_, now);
+    step_ = Step::Feedback;
+    bus_.sync_read(servos_, sts::kFeedback, 8, now + kSyncTimeout);
+  }
+
+  void take_feedback(Micros now) {
+    state_.answered = bus_.answered();
+    uint8_t silent = 0;
+    for (size_t i = 0; i < servos_.count; ++i) {
+      if (state_.answered >> i & 1) {
+        const uint8_t* data = bus_.reply(i).data;
+        state_.servos[i] = {sts::signed_at(data, 15), sts::signed_at(data + 2, 15),
+                            sts::signed_at(data + 4, 10), data[6], data[7], bus_.reply(i).errors};
+        heard_at_[i] = now;
+      } else if (now - heard_at_[i] > kCommandTimeout) {
+        silent |= static_cast<uint8_t>(1 << i);
+      }
+    }
+    // A servo that lost power has fallen, and would leap to its goal when it came back.
+    if (driving() && silent) change(Mode::Holding, Cause::ServoSilent, silent);
+    const bool all_known = servos_.count && (ranged_ & state_.answered) == servos_.everyone();
+    if (all_known && permitted(Want::Drive) && session_.open(now)) start_driving();
+    serve_request(now);
+  }
+
+  // Goals first and torque second, so that no servo chases a goal that it was left with.
+  void start_driving() {
+    uint8_t outside = 0;
+    for (size_t i = 0; i < servos_.count; ++i) {
+      const int32_t position = state_.servos[i].position;
+      if (!joints_[i].can_start_at(position)) outside |= static_cast<uint8_t>(1 << i);
+      joints_[i].start_at(position);
+    }
+    if (outside) return change(state_.mode, Cause::OutOfRange, outside);
+    write_goals();
+    write_torque(1);
+    state_.mode = Mode::Driving;
+  }
+
+  void serve_request(Micros now) {
+    const Request& request = command_.request;
+    if (request.number == 0 || request.number == state_.answer.number) return end_cycle();
+    state_.answer = {request.number, Outcome::Refused, 0, {}};
+    const bool powered = driving() || state_.mode == Mode::Holding;
+    if (!harmless(request, powered)) return end_cycle();
+    step_ = Step::Request;
+    bus_.access(request, now + kRequestTimeout);
+  }
+
+  void take_answer() {
+    state_.answer.outcome = bus_.answered() ? Outcome::Done : Outcome::Silent;
+    if (bus_.answered()) {
+      state_.answer.errors = bus_.reply(0).errors;
+      const size_t size = command_.request.is_write ? 0 : command_.request.size;
+      copy_bytes(state_.answer.data, bus_.reply(0).data, size);
+    }
+    end_cycle();
+  }
+
+  void end_cycle() {
+    step_ = Step::Resting;
+    ++state_.sequence;
+    seal(state_);
+    radio_.send(bytes_of(state_), sizeof state_);
+  }
+
+  void write_goals() {
+    uint16_t goals[kServos];
+    for (size_t i = 0; i < kServos; ++i) goals[i] = joints_[i].goal();
+    bus_.sync_write(servos_, sts::kGoal, 2, goals);
+  }
+
+  void write_torque(uint16_t on) {
+    const uint16_t values[kServos] = {on, on, on, on, on, on, on, on};
+    bus_.sync_write(servos_, sts::kTorque, 1, values);
+  }
+
+  ServoBus bus_;
+  Sink& radio_;
+  Session session_;
+  ArmCommand command_ = {};  // the one that this cycle serves
+  ArmState state_ = {};
+  Roster servos_ = {};
+  Joint joints_[kServos];
+  Micros heard_at_[kServos] = {};
+  Micros cycle_began_ = 0, next_cycle_ = 0;
+  Step step_ = Step::Resting;
+  uint8_t ranged_ = 0;  // a bit for each servo whose range was read in this cycle
+};
+
+}  // namespace ouro
