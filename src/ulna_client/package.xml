@@ -1,0 +1,15 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>ulna_client</name>
+  <version>0.1.0</version>
+  <description>The wire protocol, the Robot client, one-shot commands and the terminal UI.</description>
+  <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>python3-websockets</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

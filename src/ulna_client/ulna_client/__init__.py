@@ -1,0 +1,1 @@
+"""The wire protocol, the Robot client, one-shot commands and the terminal UI."""

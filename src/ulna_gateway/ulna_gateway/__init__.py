@@ -1,0 +1,1 @@
+"""The WebSocket relay, and the TLS, token and Origin rules."""

@@ -1,0 +1,163 @@
+"""Who may connect to one of Ulna's servers: the TLS, token, Origin and Host rules.
+
+    listening on               TLS                token   Host
+    loopback                   no                 no      a loopback name
+    loopback, with public_url  the tunnel's       yes     a loopback name, or the tunnel's
+    anything else              yes                yes     any
+
+A browser's Origin must always be the server's own, or the tunnel's.
+"""
+
+import errno
+import logging
+import os
+import socket
+from collections.abc import Awaitable, Callable
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import parse_qs, urlsplit
+
+from websockets.asyncio.server import Server, ServerConnection, serve
+from websockets.http11 import Request, Response
+
+from ulna_client.proof import PROOF_HEADER, is_loopback, proof, same_secret
+from ulna_core.errors import ConfigError
+from ulna_gateway import credentials
+from ulna_gateway.tls import ServerContext, server_context
+
+_EVERYWHERE = ("0.0.0.0", "::")
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host")
+_QUIET = logging.Logger("ulna_gateway.sockets", logging.ERROR)
+# A port scan, or a browser that distrusts the certificate, is not worth a traceback.
+_QUIET.addFilter(lambda record: "opening handshake" not in str(record.msg))
+
+
+class Refusal(NamedTuple):
+    status: HTTPStatus
+    reason: str
+
+
+class Access:
+    """The rules of a server that listens on `host`. Raises `ConfigError` for bad settings.
+
+    `certificate` and `key` are the user's own PEM files, with which loopback too has TLS and
+    needs the token.
+    """
+
+    def __init__(
+        self, host: str = "127.0.0.1", public_url: str = "", certificate: str = "", key: str = ""
+    ) -> None:
+        self.host, self.public_url = host.strip("[]"), public_url.rstrip("/")
+        if not self.host or not self.host.isascii():
+            raise ConfigError(f"host must be an address such as 127.0.0.1 or 0.0.0.0, not {host!r}")
+        self._public = _authority(public_url)
+        if public_url and not (self._public and public_url.startswith(("https://", "wss://"))):
+            raise ConfigError(f"public_url must be https://NAME[:PORT], not {public_url!r}")
+        if key and not certificate:
+            raise ConfigError("a key needs its certificate")
+        self.exposed = not is_loopback(self.host)
+        self.token = credentials.kept_token() if self.exposed or public_url or certificate else ""
+        self.tls: ServerContext | None = None
+        if certificate:
+            self.tls = server_context(Path(certificate), Path(key) if key else None)
+        elif self.exposed:
+            names = {*credentials.own_names(), self.host} - {*_EVERYWHERE}
+            self.tls = server_context(credentials.kept_certificate(names))
+
+    def url(self, port: int, scheme: str = "ws") -> str:
+        """Where users find the server, without the token. `scheme` is `ws` or `http`."""
+        if self.public_url:
+            return f"{scheme}s://{self.public_url.partition('://')[2]}"
+        host = self.host
+        if host in _EVERYWHERE:
+            host = next(iter(credentials.own_addresses()), "localhost")
+        return f"{scheme}{'s' * bool(self.tls)}://{f'[{host}]' if ':' in host else host}:{port}"
+
+    def page_link(self, port: int) -> str:
+        """For a browser. The token is in the fragment, which no server or tunnel gets to log."""
+        return f"{self.url(port, 'http')}/{f'#token={self.token}' if self.token else ''}"
+
+    def check(self, request: Request, *, needs_token: bool = True) -> Refusal | None:
+        """The token comes as `?token=`, as `Authorization: Bearer`, or as a proof."""
+        headers = request.headers
+        host = _authority(f"{'https' if self.tls else 'http'}://{_header(request, 'Host')}")
+        local = host is not None and is_loopback(host[0])
+        tunnelled = host is not None and self._public is not None and host[0] == self._public[0]
+        proxied = any(name in headers for name in _PROXY_HEADERS)
+        if not (self.exposed or tunnelled or local) or (proxied and not self.token):
+            reason = "this server answers only to localhost; to use a tunnel, give public_url:="
+            return Refusal(HTTPStatus.FORBIDDEN, f"foreign Host: {reason}")
+        if "Origin" in headers:
+            origin = _authority(_header(request, "Origin"))
+            if origin is None or origin not in (host, self._public):
+                reason = "foreign Origin: a page from another site may not connect"
+                return Refusal(HTTPStatus.FORBIDDEN, reason)
+        return self._check_token(request) if self.token and needs_token else None
+
+    async def serve(
+        self,
+        handler: Callable[[ServerConnection], Awaitable[None]],
+        port: int,
+        *,
+        page: Callable[[ServerConnection, Request], Response] | None = None,
+        admit: Callable[[Request], Refusal | None] | None = None,
+        port_argument: str = "port",
+        **options: Any,
+    ) -> Server:
+        """Listen, under these rules. `options` go to websockets' `serve`.
+
+        `page` answers plain GETs, which need no token, so it must serve nothing secret.
+        `admit` may refuse a socket that has passed the rules.
+        """
+
+        def on_request(connection: ServerConnection, request: Request) -> Response | None:
+            is_page = page is not None and "Upgrade" not in request.headers
+            refusal = self.check(request, needs_token=not is_page)
+            if refusal is None and page is not None and is_page:
+                return page(connection, request)
+            if refusal is None and admit is not None:
+                refusal = admit(request)
+            return refusal and connection.respond(refusal.status, f"{refusal.reason}\n")
+
+        def on_response(_: ServerConnection, request: Request, response: Response) -> None:
+            opened = response.status_code == HTTPStatus.SWITCHING_PROTOCOLS
+            if opened and self.tls and self.token and PROOF_HEADER in request.headers:
+                response.headers[PROOF_HEADER] = proof(self.token, "server", self.tls.certificate)
+
+        hooks = {"process_request": on_request, "process_response": on_response}
+        defaults = {"compression": None, "server_header": None, "logger": _QUIET}
+        try:
+            return await serve(handler, self.host, port, ssl=self.tls, **defaults | options | hooks)
+        except socket.gaierror:
+            raise ConfigError(f"cannot listen on {self.host!r}: no such address") from None
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno else "not an address of this machine"
+            if error.errno == errno.EADDRINUSE:
+                cause = f"the port is taken; stop what has it, or give another {port_argument}:="
+            raise ConfigError(f"cannot listen on {self.host}, port {port}: {cause}") from None
+
+    def _check_token(self, request: Request) -> Refusal | None:
+        query = parse_qs(request.path.partition("?")[2]).get("token", [""])[0]
+        given, wanted = query or _header(request, "Authorization").partition(" ")[2], self.token
+        if not given and self.tls and (given := _header(request, PROOF_HEADER)):
+            wanted = proof(self.token, "client", self.tls.certificate)
+        if same_secret(given, wanted):
+            return None
+        problem = "wrong token" if given else "a token is needed"
+        return Refusal(HTTPStatus.UNAUTHORIZED, f"{problem}: use the one that the launch printed")
+
+
+def _header(request: Request, name: str) -> str:
+    """Empty unless it is there exactly once."""
+    values = request.headers.get_all(name)
+    return values[0] if len(values) == 1 else ""
+
+
+def _authority(url: str) -> tuple[str, int] | None:
+    try:
+        parts = urlsplit(url)
+        port = parts.port or (443 if parts.scheme in ("https", "wss") else 80)
+    except ValueError:
+        return None
+    return (parts.hostname, port) if parts.hostname and parts.username is None else None
