@@ -1,1 +1,47 @@
-"""The wire protocol, the Robot client, one-shot commands and the terminal UI."""
+"""Drive a robot through Ulna's gateway, from any machine, without ROS."""
+
+from ulna_client.errors import (
+    ClientError,
+    Disconnected,
+    Overridden,
+    Refused,
+    Rejected,
+    Stale,
+    Unanswered,
+)
+from ulna_client.protocol import Command
+from ulna_client.records import (
+    Answer,
+    Battery,
+    Box,
+    Connection,
+    Description,
+    Episode,
+    Image,
+    Imu,
+    State,
+    Status,
+)
+from ulna_client.robot import Robot
+
+__all__ = [
+    "Answer",
+    "Battery",
+    "Box",
+    "ClientError",
+    "Command",
+    "Connection",
+    "Description",
+    "Disconnected",
+    "Episode",
+    "Image",
+    "Imu",
+    "Overridden",
+    "Refused",
+    "Rejected",
+    "Robot",
+    "Stale",
+    "State",
+    "Status",
+    "Unanswered",
+]

@@ -65,9 +65,9 @@ class Access:
             names = {*credentials.own_names(), self.host} - {*_EVERYWHERE}
             self.tls = server_context(credentials.kept_certificate(names))
 
-    def url(self, port: int, scheme: str = "ws") -> str:
+    def url(self, port: int, scheme: str = "ws", *, tunnelled: bool = True) -> str:
         """Where users find the server, without the token. `scheme` is `ws` or `http`."""
-        if self.public_url:
+        if self.public_url and tunnelled:
             return f"{scheme}s://{self.public_url.partition('://')[2]}"
         host = self.host
         if host in _EVERYWHERE:

@@ -1,0 +1,167 @@
+"""The one-shot commands: `ulna VERB`, and `ulna-client VERB` where only the client is installed."""
+
+import argparse
+import importlib
+import json
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NoReturn
+
+from ulna_client import report
+from ulna_client.errors import ClientError
+from ulna_client.options import add_options, connect
+from ulna_client.records import Answer
+from ulna_client.robot import Robot
+
+VERBS = {
+    "status": "show each robot's state",
+    "mode": "set the control mode",
+    "target": "send the TCP to X Y Z, in metres from the base link",
+    "joints": "send joints to NAME=RAD",
+    "home": "go to the home pose",
+    "hold": "stay here until the next target",
+    "stop": "stay here until `enable`; stops every robot unless --robot names one",
+    "enable": "power the robot, or end a stop, an override or a fault",
+    "disable": "park the robot and release it",
+    "reset": "reset the simulation",
+    "tui": "watch and jog in the terminal",
+    "policy": "run a policy",
+}
+_Action = Callable[[Robot, argparse.Namespace], object]
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, verb: str, *, reports: bool = True) -> None:
+        super().__init__(prog=f"ulna {verb}", description=VERBS[verb])
+        add_options(self)
+        if reports:
+            self.add_argument("--json", action="store_true", help="report in JSON")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see --help)\n")
+
+    def run(self, argv: list[str], action: _Action, wait: float | None = 0) -> int:
+        try:
+            options = self.parse_args(argv)
+        except SystemExit as end:
+            return int(end.code or 0)
+        as_json = getattr(options, "json", False)
+        try:
+            with connect(options, rate=30, wait=wait) as robot:
+                answer = action(robot, options)
+        except ClientError as error:
+            if as_json:
+                print(json.dumps({"result": type(error).__name__.lower(), "reason": str(error)}))
+            print(f"ulna: {error}", file=sys.stderr)
+            return 1
+        if isinstance(answer, Answer):
+            plain = answer.reason or answer.result
+            as_fields = {"result": answer.result, "reason": answer.reason}
+            print(json.dumps(as_fields) if as_json else plain)
+        return 0
+
+
+def status(argv: list[str]) -> int:
+    def show(robot: Robot, options: argparse.Namespace) -> None:
+        chosen = robot.namespaces if options.robot is None else [options.robot]
+        reports = [report.Report.of(robot, which) for which in chosen]
+        print(report.as_json(reports) if options.json else "\n\n".join(map(str, reports)))
+
+    parser = _Parser("status")
+    parser.set_defaults(robot=None)
+    return parser.run(argv, show)
+
+
+def mode(argv: list[str]) -> int:
+    parser = _Parser("mode")
+    parser.add_argument("name", help="such as joint_pd_compensated; `ulna status` lists them")
+    return parser.run(argv, lambda robot, options: robot.set_mode(options.name, options.robot))
+
+
+def target(argv: list[str]) -> int:
+    parser = _Parser("target")
+    for axis in "xyz":
+        parser.add_argument(axis, type=float)
+    return parser.run(argv, lambda robot, o: robot.move_tcp((o.x, o.y, o.z), robot=o.robot))
+
+
+def joints(argv: list[str]) -> int:
+    def pair(word: str) -> tuple[str, float]:
+        name, _, value = word.partition("=")
+        try:
+            return name.removesuffix(":"), float(value)
+        except ValueError:
+            raise argparse.ArgumentTypeError(f"{word!r} is not like elbow_flex=0.5") from None
+
+    def move(robot: Robot, options: argparse.Namespace) -> Answer:
+        if len(positions := dict(options.pairs)) < len(options.pairs):
+            raise ClientError("a joint is named twice")
+        return robot.move_to(positions, options.robot)
+
+    parser = _Parser("joints")
+    parser.add_argument("pairs", type=pair, nargs="+", metavar="NAME=RAD")
+    return parser.run(argv, move)
+
+
+def stop(argv: list[str]) -> int:
+    def stop_each(robot: Robot, options: argparse.Namespace) -> Answer:
+        answers, failures = [], []
+        for which in robot.namespaces if options.robot is None else [options.robot]:
+            try:
+                answers.append(robot.stop(which))
+            except ClientError as error:  # the others must still be stopped
+                failures.append(f"{which}: {error}".removeprefix(": "))
+        if failures:
+            raise ClientError("; ".join(failures))
+        return answers[0]
+
+    parser = _Parser("stop")
+    parser.set_defaults(robot=None)
+    return parser.run(argv, stop_each)
+
+
+def _plain(verb: str, argv: list[str]) -> int:
+    return _Parser(verb).run(argv, lambda robot, options: getattr(robot, verb)(options.robot))
+
+
+home, hold, enable, disable, reset = (
+    partial(_plain, verb) for verb in ("home", "hold", "enable", "disable", "reset")
+)
+
+
+def tui(argv: list[str]) -> int:
+    def show(robot: Robot, options: argparse.Namespace) -> None:
+        try:
+            from ulna_client.tui.app import Console
+        except ModuleNotFoundError as error:
+            raise ClientError(
+                f"the terminal UI needs {error.name}: pip install 'textual>=3'"
+            ) from None
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise ClientError("the terminal UI needs a terminal; `ulna status` does not")
+        console = Console(robot, options.robot)
+        console.run()
+        if console.return_code:
+            raise ClientError(console.return_value or "the terminal UI failed")
+
+    return _Parser("tui", reports=False).run(argv, show, wait=None)
+
+
+def policy(argv: list[str]) -> int:
+    return int(importlib.import_module("ulna_client.policy.cli").policy(argv))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    verb, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if verb in ("-h", "--help"):
+        lines = (f"  {name:<9}{summary}" for name, summary in VERBS.items())
+        print("usage: ulna-client VERB [arguments]\n", *lines, sep="\n")
+        return 0
+    if verb not in VERBS:
+        print(f"ulna: unknown verb {verb!r} (known: {', '.join(VERBS)})", file=sys.stderr)
+        return 2
+    try:
+        return int(globals()[verb](arguments))
+    except KeyboardInterrupt:
+        return 130

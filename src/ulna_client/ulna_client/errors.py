@@ -1,0 +1,34 @@
+"""What can go wrong for a client. Each message is one line that names the cause."""
+
+
+class ClientError(Exception):
+    """The base of all that this package raises."""
+
+
+class Refused(ClientError):
+    """The command was not carried out."""
+
+
+class Overridden(Refused):
+    """The command was not carried out, because an operator has taken over."""
+
+
+class Unanswered(ClientError):
+    """The command was sent, and may or may not have been carried out. It is not sent again."""
+
+
+class Disconnected(ClientError):
+    """There is no link to the robot. Nothing was sent."""
+
+
+class Stale(Disconnected):
+    """No fresh state has come."""
+
+
+class Rejected(Disconnected):
+    """The gateway and this client do not accept each other, and trying again will not help."""
+
+    def __init__(self, reason: str, status: int | None = None) -> None:
+        super().__init__(reason)
+        self.status = status
+        """The HTTP status of the refusal, if it was the gateway's."""

@@ -1,0 +1,172 @@
+"""The half of `Robot` that only looks."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Self, TypeAlias
+
+from ulna_client.dial import Dialer
+from ulna_client.errors import ClientError, Disconnected, Refused, Rejected, Stale
+from ulna_client.link import Link
+from ulna_client.mirror import RobotView
+from ulna_client.protocol import RATES
+from ulna_client.records import Box, Connection, Description, Episode, State, Status
+
+Which: TypeAlias = int | str
+"""A robot's index or namespace."""
+MAX_AGE = 0.5
+
+
+class Observer:
+    def __init__(
+        self,
+        url: str | None = None,
+        rate: int = 60,
+        token: str | None = None,
+        *,
+        timeout: float = 5.0,
+        wait: float | None = 5.0,
+        local: bool = False,
+    ) -> None:
+        """Connect to `url`, else to $ULNA_URL, else to the gateway on this machine.
+
+        `timeout` is how long a call waits for what it needs. `wait` is how long to go on trying
+        to connect: 0 tries once, and None returns at once and tries in the background.
+        With `local`, the token that this machine keeps is used if the gateway asks for one.
+        """
+        if rate not in RATES:
+            raise ClientError(f"rate must be 30, 60 or 120, not {rate!r}")
+        self.timeout = timeout
+        self._link = link = Link(Dialer(url, token, int(rate), timeout, local))
+        if wait is None:
+            return
+        try:
+            link.wait_for(lambda: not link.failure or isinstance(link.failure, Rejected), wait)
+            link.wait_for(lambda: not link.failure or link.attempts, None)
+            if failure := link.failure:
+                raise failure
+        except BaseException:
+            link.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """The robot keeps its last target."""
+        self._link.close()
+
+    @property
+    def url(self) -> str:
+        return self._link.url
+
+    @property
+    def namespaces(self) -> list[str]:
+        """Of the gateway's robots, found yet or not, by index."""
+        return list(self._link.mirror.namespaces)
+
+    def connection(self, robot: Which = 0) -> Connection:
+        """Never blocks."""
+        view, known = self._view(robot), bool(self._link.mirror.robots)
+        state, outages = view.state, self._link.outages[self._index(robot)] if known else 0
+        if state and state.age <= MAX_AGE and not self._link.failure:
+            return Connection(True, "", outages)
+        late = f"the last state is {state.age:.1f} s old" if state else "waiting for a state"
+        return Connection(False, str(self._link.failure or view.problem or late), outages)
+
+    def describe(self) -> list[Description]:
+        """The gateway's robots. One that has not been found within `timeout` is left out."""
+
+        def found() -> list[Description]:
+            return [view.description for view in self._link.mirror.robots if view.description]
+
+        self._link.wait_for(lambda: 0 < len(found()) == len(self._link.mirror.robots), self.timeout)
+        if not found():
+            raise Disconnected(self.connection().detail)
+        return found()
+
+    def description(self, robot: Which = 0, *, timeout: float | None = None) -> Description:
+        patience = self._patience(timeout)
+        if found := self._link.wait_for(lambda: self._view(robot).description, patience):
+            return found
+        raise Disconnected(self.connection(robot).detail)
+
+    def status(self, robot: Which = 0, *, timeout: float | None = None) -> Status:
+        """The manager's status, which comes even while its hardware gives no state."""
+        if found := self._link.wait_for(lambda: self._view(robot).status, self._patience(timeout)):
+            return found
+        raise Disconnected(self.connection(robot).detail)
+
+    def state(
+        self, robot: Which = 0, *, max_age: float = MAX_AGE, timeout: float | None = None
+    ) -> State:
+        """The newest state. If that is older than `max_age`, wait for one; else raise `Stale`."""
+        return self._next(robot, None, max_age, self._patience(timeout))
+
+    def latest(self, robot: Which = 0) -> State | None:
+        """The newest state, however old, or None while disconnected. Never blocks."""
+        return None if self._link.failure else self._view(robot).state
+
+    def states(self, robot: Which = 0, *, timeout: float = math.inf) -> Iterator[State]:
+        """Each fresh state, skipping those that the loop was too slow for.
+
+        It waits through an outage, raises `Stale` if that lasts `timeout`, and ends on `close`.
+        """
+        state = None
+        while not self._link.closed.is_set():
+            try:
+                state = self._next(robot, state, MAX_AGE, timeout)
+            except Stale:
+                if self._link.closed.is_set():
+                    return
+                raise
+            yield state
+
+    def wait_until(
+        self, condition: Callable[[State], object], timeout: float = 10.0, robot: Which = 0
+    ) -> bool:
+        """Whether a fresh state meets `condition` within `timeout` seconds."""
+
+        def met() -> bool:
+            state = self.latest(robot)
+            return state is not None and state.age <= MAX_AGE and bool(condition(state))
+
+        return bool(self._link.wait_for(met, timeout))
+
+    def scene(self, robot: Which = 0) -> tuple[Box, ...]:
+        """The simulation's objects, as last heard. Never blocks."""
+        return self._view(robot).scene
+
+    def episode(self, robot: Which = 0) -> Episode | None:
+        """None without a recorder. Never blocks."""
+        return self._view(robot).episode
+
+    def _next(self, robot: Which, after: State | None, max_age: float, timeout: float) -> State:
+        def fresh() -> State | None:
+            state = self.latest(robot)
+            new = state and (after is None or state.sampled_at != after.sampled_at)
+            return state if state and new and state.age <= max_age else None
+
+        if state := self._link.wait_for(fresh, timeout):
+            return state
+        raise Stale(self.connection(robot).detail or f"no state is younger than {max_age:g} s")
+
+    def _patience(self, timeout: float | None) -> float:
+        return self.timeout if timeout is None else timeout
+
+    def _view(self, robot: Which) -> RobotView:
+        views = self._link.mirror.robots
+        return views[self._index(robot)] if views else RobotView()
+
+    def _index(self, robot: Which) -> int:
+        names = self._link.mirror.namespaces
+        if not names:
+            raise Disconnected(str(self._link.failure))
+        if isinstance(robot, str) and robot.strip("/") in names:
+            return names.index(robot.strip("/"))
+        if not isinstance(robot, str) and 0 <= robot < len(names):
+            return int(robot)
+        known = ", ".join(f"{index} {name}".strip() for index, name in enumerate(names))
+        raise Refused(f"unknown robot {robot!r} (known: {known})")

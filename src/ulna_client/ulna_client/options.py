@@ -1,0 +1,21 @@
+"""The command-line options of every program that talks to a gateway."""
+
+import argparse
+
+from ulna_client.dial import DEFAULT_URL
+from ulna_client.robot import Robot
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--url", help=f"the gateway (default: $ULNA_URL, else {DEFAULT_URL})")
+    parser.add_argument("--token", help="if the gateway needs one (default: $ULNA_TOKEN)")
+    parser.add_argument(
+        "--robot",
+        type=lambda word: int(word) if word.isdecimal() else word,
+        default=0,
+        help="an index or a namespace (default: the first)",
+    )
+
+
+def connect(options: argparse.Namespace, rate: int = 60, wait: float | None = 5.0) -> Robot:
+    return Robot(options.url, rate, options.token, wait=wait)

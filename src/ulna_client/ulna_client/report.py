@@ -1,0 +1,88 @@
+"""What `ulna status` prints."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ulna_client.errors import Stale
+from ulna_client.observer import Observer, Which
+from ulna_client.records import Description, Episode, State, Status
+
+STATE_WAIT = 0.5
+
+
+@dataclass(frozen=True)
+class Report:
+    robot: Description
+    status: Status
+    state: State | None
+    problem: str
+    episode: Episode | None
+
+    @classmethod
+    def of(cls, client: Observer, which: Which) -> "Report":
+        """A robot that gives no state still has a status, which says why."""
+        status, state, problem = client.status(which, timeout=STATE_WAIT), None, ""
+        try:
+            state = client.state(which, timeout=STATE_WAIT)
+        except Stale as error:
+            problem = str(error)
+        return cls(client.description(which), status, state, problem, client.episode(which))
+
+    def fields(self) -> dict[str, Any]:
+        robot, state = self.robot, self.state
+        return dict(self.status.values) | {
+            "namespace": robot.namespace,
+            "modes": robot.modes,
+            "simulated": robot.simulated,
+            "joints": state and dict(zip(robot.joint_names, state.q, strict=True)),
+            "tcp": state and state.tcp,
+            "target": state and state.target,
+            "age": state and state.age,
+            "problem": self.problem,
+            "episode": self.episode and vars(self.episode),
+        }
+
+    def __str__(self) -> str:
+        robot, status, state = self.robot, self.status, self.state
+        where = f" in /{robot.namespace}" if robot.namespace else ""
+        kind = "simulated" if robot.simulated else "hardware"
+        rows = {
+            "mode": status.mode,
+            "other modes": " ".join(mode for mode in robot.modes if mode != status.mode),
+            "source": status.source + (f" by {status.owner}" if status.owner else ""),
+            "fault": status.fault,
+            "last refusal": status.last_refusal,
+            "no state": self.problem,
+            "estimated": status.values.get("estimated", ""),
+            "episode": describe_episode(self.episode),
+        }
+        if state and state.tcp:
+            point = " ".join(f"{value: .4f}" for value in state.tcp)
+            rows["tcp"] = f"{point} m, {(state.tcp_error or 0) * 1e3:.1f} mm from its target"
+        lines = [(key, text) for key, text in rows.items() if text]
+        for index, name in enumerate(robot.joint_names if state else ()):
+            assert state is not None
+            lines.append((name, f"{state.q[index]: .4f} {'m' if robot.sliding[index] else 'rad'}"))
+        width = max(len(key) for key, _ in lines)
+        body = (f"  {key:<{width}}  {text}" for key, text in lines)
+        return "\n".join((f"{robot.name}{where} ({kind}): {status.phase}", *body))
+
+
+def describe_episode(episode: Episode | None) -> str:
+    if episode is None:
+        return ""
+    doing = f"recording episode {episode.index}" if episode.recording else "not recording"
+    task = f", task: {episode.task}" if episode.task else ""
+    return (
+        f"cannot record: {episode.error}"
+        if episode.error
+        else f"{doing}, {episode.kept} kept{task}"
+    )
+
+
+def as_json(reports: Sequence[Report]) -> str:
+    """The first robot's fields, and under `robots` those of each."""
+    fields = [report.fields() for report in reports]
+    return json.dumps(fields[0] | {"robots": fields}, indent=2)

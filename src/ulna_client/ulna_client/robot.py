@@ -1,0 +1,180 @@
+"""`Robot`: a simulated or real robot, from any machine, without ROS."""
+
+import base64
+import math
+import time
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
+from typing import Any, TypeAlias
+
+from ulna_client.errors import Refused, Unanswered
+from ulna_client.observer import Observer, Which
+from ulna_client.protocol import Command, checked
+from ulna_client.records import Answer, Image, State, from_wire
+
+Joints: TypeAlias = Mapping[str, float] | Iterable[float]
+"""Positions by name, or for every joint in the order of `joint_names`."""
+LONGEST_ANSWER = 30.0
+"""s. The gateway answers `unknown` well before this."""
+
+
+class Robot(Observer):
+    """The robots behind one gateway. It reconnects by itself, and may be shared between threads.
+
+    A command returns once the robot has taken it, not once the robot has arrived. It raises
+    `Refused`, `Disconnected` if it could not be sent, or `Unanswered`.
+    """
+
+    def set_mode(self, name: str, robot: Which = 0) -> Answer:
+        answer = self._call("mode", robot, name=name)
+        self._link.wait_for(lambda: (s := self._view(robot).status) and s.mode == name, 0.5)
+        return answer
+
+    def set_gains(
+        self,
+        natural_frequency: float | None = None,
+        damping_ratio: float | None = None,
+        robot: Which = 0,
+    ) -> Answer:
+        given = {"natural_frequency": natural_frequency, "damping_ratio": damping_ratio}
+        gains = {key: _floats(key, [gain])[0] for key, gain in given.items() if gain is not None}
+        return self._call("gains", robot, **gains)
+
+    def move_to(self, target: Joints, robot: Which = 0) -> Answer:
+        """Needs a joint mode, unless the gripper alone is named."""
+        return self._call("joints", robot, joints=self._by_name(target, robot))
+
+    def move_tcp(
+        self,
+        position: Iterable[float],
+        orientation: Iterable[float] | None = None,
+        robot: Which = 0,
+    ) -> Answer:
+        """Metres in the base link, and a quaternion (x, y, z, w). Needs a task mode."""
+        turn = {} if orientation is None else {"orientation": _floats("orientation", orientation)}
+        return self._call("tcp", robot, position=_floats("position", position), **turn)
+
+    def follow(self, trajectory: Iterable[tuple[float, Joints]], robot: Which = 0) -> Answer:
+        """Pass smoothly through (seconds from now, joints) points. Needs a joint mode."""
+        timed = [(when, self._by_name(joints, robot)) for when, joints in trajectory]
+        names = list(timed[0][1]) if timed else []
+        if not timed or any(joints.keys() != set(names) for _, joints in timed):
+            raise Refused("a trajectory needs points, and each must name the same joints")
+        times = _floats("times", (when for when, _ in timed))
+        points = [[round(joints[name], 7) for name in names] for _, joints in timed]
+        return self._call("trajectory", robot, names=names, times=times, points=points)
+
+    def wait_until_reached(
+        self, target: Joints, tol: float = 0.02, timeout: float = 10.0, robot: Which = 0
+    ) -> bool:
+        """Whether every joint of `target` is measured within `tol` of it, within `timeout`."""
+        names, wanted = self.description(robot).joint_names, self._by_name(target, robot)
+        if strangers := wanted.keys() - names:
+            raise Refused(f"unknown joint {min(strangers)!r} (known: {', '.join(names)})")
+
+        def there(state: State) -> bool:
+            return all(abs(state.q[names.index(name)] - q) <= tol for name, q in wanted.items())
+
+        return self.wait_until(there, timeout, robot)
+
+    def wait_for_tcp(
+        self, position: Iterable[float], tol: float = 0.005, timeout: float = 10.0, robot: Which = 0
+    ) -> bool:
+        point = _floats("position", position)
+        if self.description(robot).tcp is None or len(point) != 3:
+            raise Refused("this needs a robot with a TCP, and a position of three numbers")
+        return self.wait_until(lambda s: s.tcp and math.dist(s.tcp, point) <= tol, timeout, robot)
+
+    def home(self, robot: Which = 0) -> Answer:
+        return self._call("home", robot)
+
+    def hold(self, robot: Which = 0) -> Answer:
+        """Stay here until the next target."""
+        return self._call("hold", robot)
+
+    def stop(self, robot: Which = 0) -> Answer:
+        """Stay here, and refuse targets until `enable`."""
+        return self._call("stop", robot)
+
+    def enable(self, robot: Which = 0) -> Answer:
+        return self._call("enable", robot)
+
+    def disable(self, robot: Which = 0) -> Answer:
+        """Park, then release."""
+        return self._call("disable", robot)
+
+    def reset(self, robot: Which = 0) -> Answer:
+        """Reset the simulation. The next `state()` is from after the reset."""
+        return self._then_a_state(self._call("reset", robot), robot)
+
+    def pause(self, paused: bool = True, robot: Which = 0) -> Answer:
+        return self._then_a_state(self._call("pause", robot, paused=paused), robot)
+
+    def step(self, robot: Which = 0) -> Answer:
+        """Advance a paused simulation by one physics step."""
+        return self._then_a_state(self._call("step", robot), robot)
+
+    def push(
+        self,
+        link: str,
+        force: Iterable[float],
+        torque: Iterable[float] = (0, 0, 0),
+        robot: Which = 0,
+    ) -> Answer:
+        """Push a simulated link for 0.2 s, in N and N m along the base link's axes."""
+        wrench = {"force": _floats("force", force), "torque": _floats("torque", torque)}
+        return self._call("push", robot, link=link, **wrench)
+
+    def start_episode(self, task: str | None = None, robot: Which = 0) -> Answer:
+        """Without `task`, the last one is kept."""
+        return self._call("start_episode", robot, **({} if task is None else {"task": task}))
+
+    def keep_episode(self, robot: Which = 0) -> Answer:
+        return self._call("keep_episode", robot)
+
+    def discard_episode(self, robot: Which = 0) -> Answer:
+        return self._call("discard_episode", robot)
+
+    def camera(self, name: str, robot: Which = 0, *, max_age: float = 1.0) -> Image:
+        """The newest picture. Raises `Refused` if none as young as `max_age` comes."""
+        data = self._call("camera", robot, name=name, max_age=float(max_age)).data or {}
+        sampled_at = self._link.mirror.clock.ours(data["clock"]) - data["age"]
+        return from_wire(Image, data, jpeg=base64.b64decode(data["jpeg"]), sampled_at=sampled_at)
+
+    def ping(self) -> float:
+        """Seconds to the gateway and back."""
+        start = time.perf_counter()
+        self._call("ping", 0)
+        return time.perf_counter() - start
+
+    def send(self, command: Command) -> Future[Answer]:
+        """Send without waiting for the answer, as a loop over a slow network must."""
+        return self._link.send(command)
+
+    def _call(self, op: str, robot: Which, **fields: Any) -> Answer:
+        answer = self.send(checked({"op": op, "robot": self._index(robot), **fields}))
+        try:
+            return answer.result(LONGEST_ANSWER)
+        except TimeoutError:
+            raise Unanswered(f"the gateway did not answer {op}") from None
+
+    def _then_a_state(self, answer: Answer, robot: Which) -> Answer:
+        answered_at = time.monotonic()
+        self.wait_until(lambda state: state.sampled_at > answered_at, self.timeout, robot)
+        return answer
+
+    def _by_name(self, joints: Joints, robot: Which) -> dict[str, float]:
+        if isinstance(joints, Mapping):
+            return dict(zip(joints, _floats("positions", joints.values()), strict=True))
+        names, values = self.description(robot).joint_names, _floats("positions", joints)
+        if len(values) != len(names):
+            raise Refused(f"{len(values)} values for {len(names)} joints ({', '.join(names)})")
+        return dict(zip(names, values, strict=True))
+
+
+def _floats(what: str, values: Iterable[float]) -> list[float]:
+    """Takes NumPy's and Torch's numbers too."""
+    try:
+        return [float(value) for value in values]
+    except (TypeError, ValueError):
+        raise Refused(f"{what} must be numbers, not {values!r}") from None

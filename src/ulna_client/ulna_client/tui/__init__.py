@@ -1,0 +1,1 @@
+"""The terminal UI. Only `app` and `pages` need the extra."""

@@ -1,0 +1,99 @@
+"""Fanning each robot's messages out to the clients, at the rate that each chose."""
+
+import time
+from collections.abc import Sequence
+from http import HTTPStatus
+from typing import Any
+from urllib.parse import parse_qs
+
+from websockets.asyncio.server import Server, ServerConnection
+from websockets.http11 import Request
+
+from ulna_client.protocol import MAX_MESSAGE_BYTES, RATES, VERSION, encode
+from ulna_gateway.access import Access, Refusal
+from ulna_gateway.feed import Feed
+from ulna_gateway.session import MAX_COMMAND_RATE, Commander, Session
+
+MAX_CLIENTS = 64
+DEFAULT_RATE = 60
+
+
+class Hub:
+    def __init__(self, feeds: Sequence[Feed], robots: Sequence[Commander]) -> None:
+        self.sessions: set[Session] = set()
+        self._feeds, self._robots = feeds, robots
+        self._described: list[dict[str, Any]] = []
+        for feed in feeds:
+            feed.tell = self._tell
+
+    async def listen(self, access: Access, port: int) -> Server:
+        return await access.serve(
+            self._serve,
+            port,
+            admit=self._admit,
+            max_size=MAX_MESSAGE_BYTES,
+            max_queue=8,
+            close_timeout=1,
+        )
+
+    def flush(self) -> None:
+        for session in self.sessions:
+            session.outbox.flush()
+
+    def _admit(self, request: Request) -> Refusal | None:
+        if _rate(request) is None:
+            return Refusal(HTTPStatus.BAD_REQUEST, "rate must be 30, 60 or 120")
+        if len(self.sessions) >= MAX_CLIENTS:
+            reason = f"the gateway has its limit of {MAX_CLIENTS} clients"
+            return Refusal(HTTPStatus.SERVICE_UNAVAILABLE, reason)
+        return None
+
+    async def _serve(self, connection: ServerConnection) -> None:
+        assert connection.request is not None
+        session = Session(connection, _rate(connection.request) or DEFAULT_RATE, self._robots)
+        session.outbox.send(self._descriptor(session.rate))
+        for feed in self._feeds:
+            session.outbox.send(feed.status(time.monotonic()))
+            if feed.scene:
+                session.outbox.send(feed.scene)
+        self.sessions.add(session)
+        try:
+            await session.run()
+        finally:
+            self.sessions.remove(session)
+
+    def _tell(self, feed: Feed, kind: str, text: str) -> None:
+        if kind == "status":
+            self._describe_if_changed()
+        due = [r for r in RATES if kind != "state" or feed.sequence % feed.every(r) == 0]
+        for session in self.sessions:
+            if session.rate in due:
+                session.outbox.offer((kind, feed.index), text)
+
+    def _describe_if_changed(self) -> None:
+        described = [feed.descriptor(max(RATES)) for feed in self._feeds if feed.found]
+        if described != self._described:
+            self._described = described
+            for session in self.sessions:
+                session.outbox.send(self._descriptor(session.rate))
+
+    def _descriptor(self, rate: int) -> str:
+        return encode(
+            {
+                "type": "descriptor",
+                "version": VERSION,
+                "clock": time.monotonic(),
+                "namespaces": [feed.namespace for feed in self._feeds],
+                "robots": [feed.descriptor(rate) for feed in self._feeds if feed.found],
+                "limits": {
+                    "message_bytes": MAX_MESSAGE_BYTES,
+                    "commands_per_second": MAX_COMMAND_RATE,
+                    "clients": MAX_CLIENTS,
+                },
+            }
+        )
+
+
+def _rate(request: Request) -> int | None:
+    given = parse_qs(request.path.partition("?")[2]).get("rate", [str(DEFAULT_RATE)])[0]
+    return next((rate for rate in RATES if str(rate) == given), None)

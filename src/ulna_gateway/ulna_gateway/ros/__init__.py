@@ -1,0 +1,1 @@
+"""The gateway's topics and services."""

@@ -1,0 +1,106 @@
+"""One client's commands: limited, checked, kept in order, and each answered once."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Protocol
+
+from websockets.asyncio.server import ServerConnection
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
+
+from ulna_client.protocol import Command, Malformed, encode, parse_command
+from ulna_client.records import Answer
+from ulna_gateway.outbox import Outbox
+
+MAX_COMMAND_RATE = 500
+"""A second, and also the largest burst."""
+BYTES_A_COMMAND = 2048
+"""A long message counts as one more command for each so many bytes."""
+STOP_WAIT = 0.5
+"""Seconds that `stop` waits for the commands before it."""
+_STREAMED = ("joints", "tcp", "push")
+_TOO_FAST = f"more than {MAX_COMMAND_RATE} commands a second"
+
+
+class Commander(Protocol):
+    async def carry_out(self, command: Command) -> Answer:
+        """Answers `unknown` rather than wait for ever. A topic's message goes out at once."""
+
+
+class Allowance:
+    """A token bucket that can go into debt, which tells a flood from a burst."""
+
+    def __init__(self, now: float) -> None:
+        self.left, self._at = float(MAX_COMMAND_RATE), now
+
+    def spend(self, cost: float, now: float) -> None:
+        self.left = min(self.left + (now - self._at) * MAX_COMMAND_RATE, MAX_COMMAND_RATE) - cost
+        self._at = now
+
+
+class Session:
+    def __init__(
+        self, connection: ServerConnection, rate: int, robots: Sequence[Commander]
+    ) -> None:
+        self.rate, self.outbox = rate, Outbox(connection)
+        self._connection, self._robots = connection, robots
+        self._allowance = Allowance(time.monotonic())
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._ordered: set[asyncio.Task[None]] = set()
+        self._channel: tuple[object, ...] = ()
+
+    async def run(self) -> None:
+        with suppress(ConnectionClosed):
+            async for text in self._connection:
+                self._allowance.spend(1 + len(text) // BYTES_A_COMMAND, time.monotonic())
+                if self._allowance.left < -MAX_COMMAND_RATE:
+                    await self._connection.close(CloseCode.POLICY_VIOLATION, _TOO_FAST)
+                    break
+                try:
+                    await self._take(parse_command(text))
+                except Malformed as error:
+                    self._answer(error.id, Answer("refused", str(error)))
+                await asyncio.sleep(0)  # a burst from one client must not hold up the others
+        await asyncio.gather(*self._tasks)
+
+    async def _take(self, command: Command) -> None:
+        if self._allowance.left < 0 and command.op != "stop":
+            return self._answer(command.id, Answer("refused", f"{_TOO_FAST}; slow down"))
+        if command.op == "ping":
+            self._allowance.left += 0.95  # it costs next to nothing
+            return self._answer(command.id, Answer("accepted"))
+        if command.robot >= len(self._robots):
+            reason = f"unknown robot {command.robot}: the last is {len(self._robots) - 1}"
+            return self._answer(command.id, Answer("refused", reason))
+        if command.op != "camera":
+            await self._wait_for_turn(command)
+        late = command.expires is not None and time.monotonic() > command.expires
+        if late and command.op != "stop":
+            return self._answer(command.id, Answer("refused", "it was held up until it expired"))
+        task = asyncio.create_task(self._carry_out(command))
+        for tasks in (self._tasks,) if command.op == "camera" else (self._tasks, self._ordered):
+            tasks.add(task)
+            task.add_done_callback(tasks.discard)
+        return None
+
+    async def _wait_for_turn(self, command: Command) -> None:
+        """DDS keeps order within one topic only, so any other waits for the answers so far."""
+        channel = (command.op, command.orientation is None)
+        if self._ordered and (channel != self._channel or command.op not in _STREAMED):
+            await asyncio.wait(self._ordered, timeout=STOP_WAIT if command.op == "stop" else None)
+        self._channel = channel
+
+    async def _carry_out(self, command: Command) -> None:
+        try:
+            answer = await self._robots[command.robot].carry_out(command)
+        except Exception as error:
+            logging.getLogger(__name__).exception("%s failed", command.op)
+            answer = Answer("unknown", f"the gateway failed: {error}")
+        self._answer(command.id, answer)
+
+    def _answer(self, number: int | None, answer: Answer) -> None:
+        fields = {key: value for key, value in vars(answer).items() if value is not None}
+        self.outbox.send(encode({"type": "answer", "id": number, **fields}))
