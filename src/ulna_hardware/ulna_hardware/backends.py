@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ulna_core.errors import ConfigError, unknown
+from ulna_core import ConfigError, Robot
+from ulna_core.errors import unknown
 
 
 class Backend(NamedTuple):
@@ -20,7 +21,7 @@ _ARM_TOOLS = "ulna_hardware.tools.arm_tools:ArmTools"
 BACKENDS = {
     "ouro_arm": Backend(
         "ulna_hardware.ouro.arm:OuroArm",
-        "ulna_hardware.ouro.arm_emulator:OuroArmEmulator",
+        "ulna_hardware.ouro.emulation.arm:OuroArmEmulator",
         _ARM_TOOLS,
     ),
     "feetech": Backend(
@@ -30,7 +31,7 @@ BACKENDS = {
     ),
     "ouro": Backend(
         "ulna_hardware.ouro.robot:OuroRobot",
-        "ulna_hardware.ouro.robot_emulator:OuroRobotEmulator",
+        "ulna_hardware.ouro.emulation.robot:OuroRobotEmulator",
         "ulna_hardware.ouro.tools:OuroTools",
     ),
 }
@@ -41,3 +42,8 @@ def find_backend(name: str) -> Backend:
     if name not in BACKENDS:
         raise ConfigError(unknown("hardware type", name, BACKENDS))
     return BACKENDS[name]
+
+
+def usual_type(robot: Robot) -> str:
+    """The back end to use when none is named."""
+    return robot.settings.section("hardware").text("type", DEFAULT)

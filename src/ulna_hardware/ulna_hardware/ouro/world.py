@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ulna_core import Robot
 from ulna_core.geometry import Array
 from ulna_core.loading import load_class
@@ -45,6 +47,10 @@ class World(ABC):
     @abstractmethod
     def sense(self) -> Senses:
         """The present readings. The firmware asks every 5 ms, and once before the first step."""
+
+    def positions(self) -> Array:
+        """The joints' true angles, for the emulator's `truth`. Empty if the world has none."""
+        return np.zeros(0)
 
 
 def load_world(robot: Robot) -> World:

@@ -78,8 +78,9 @@ class Arm {
     const Micros elapsed = now - cycle_began_;
     cycle_began_ = now;
     next_cycle_ = now + (session_.open(now) ? kLongestCycle : kBeaconCycle);
-    state_.answered = ranged_ = 0;
+    ranged_ = 0;
     if (!session_.open(now)) {
+      state_.answered = 0;
       session_.report(state_, now);
       return end_cycle();
     }
@@ -88,10 +89,10 @@ class Arm {
       for (size_t i = 0; i < servos_.count; ++i) joints_[i].follow(command_.goals[i], elapsed);
       write_goals();
     } else if (state_.mode == Mode::Limp && command_.want == Want::Release) {
-      write_torque(0);  // again and again, because a sync write is not acknowledged
+      write_all(sts::kTorque, 1, 0);  // again and again, because a sync write is not acknowledged
     } else if (permitted(Want::Drive)) {
       step_ = Step::Ranges;
-      return bus_.sync_read(servos_, sts::kLimits, 4, now + kSyncTimeout);
+      return bus_.sync_read(servos_, state_.answered, sts::kLimits, 4, now + kSyncTimeout);
     }
     ask_feedback(now);
   }
@@ -119,7 +120,7 @@ class Arm {
   void ask_feedback(Micros now) {
     session_.report(state_, now);
     step_ = Step::Feedback;
-    bus_.sync_read(servos_, sts::kFeedback, 8, now + kSyncTimeout);
+    bus_.sync_read(servos_, state_.answered, sts::kFeedback, 8, now + kSyncTimeout);
   }
 
   void take_feedback(Micros now) {
@@ -146,13 +147,19 @@ class Arm {
   void start_driving() {
     uint8_t outside = 0;
     for (size_t i = 0; i < servos_.count; ++i) {
-      const int32_t position = state_.servos[i].position;
-      if (!joints_[i].can_start_at(position)) outside |= static_cast<uint8_t>(1 << i);
-      joints_[i].start_at(position);
+      const bool inside = joints_[i].can_start_at(state_.servos[i].position);
+      if (!inside) outside |= static_cast<uint8_t>(1 << i);
     }
     if (outside) return change(state_.mode, Cause::OutOfRange, outside);
+    for (size_t i = 0; i < servos_.count; ++i) {
+      // A held goal that the host asks for again is what carries a load or keeps a grasp.
+      const bool kept = state_.mode == Mode::Holding && command_.goals[i] == joints_[i].goal();
+      joints_[i].start_at(kept ? joints_[i].goal() : state_.servos[i].position);
+    }
+    write_all(sts::kAcceleration, 1, 0);  // another program may have left caps on these
+    write_all(sts::kGoalSpeed, 2, 0);
     write_goals();
-    write_torque(1);
+    write_all(sts::kTorque, 1, 1);
     state_.mode = Mode::Driving;
   }
 
@@ -189,9 +196,10 @@ class Arm {
     bus_.sync_write(servos_, sts::kGoal, 2, goals);
   }
 
-  void write_torque(uint16_t on) {
-    const uint16_t values[kServos] = {on, on, on, on, on, on, on, on};
-    bus_.sync_write(servos_, sts::kTorque, 1, values);
+  void write_all(uint8_t address, uint8_t size, uint16_t value) {
+    uint16_t values[kServos];
+    for (uint16_t& each : values) each = value;
+    bus_.sync_write(servos_, address, size, values);
   }
 
   ServoBus bus_;

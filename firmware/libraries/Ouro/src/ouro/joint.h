@@ -21,7 +21,6 @@ class Joint {
 
   // Time beyond one slow cycle is not made up for, since that would be a jump.
   void follow(uint16_t wanted, Micros elapsed) {
-    if (wanted == kNoGoal) return;
     const int32_t micros = static_cast<int32_t>(elapsed < kLongestStep ? elapsed : kLongestStep);
     const int32_t step = kArmTicksPerSecond * micros / 1000;
     milliticks_ = approach(milliticks_, 1000 * clamped(wanted, low_, high_), step);

@@ -51,7 +51,6 @@ struct __attribute__((packed)) Telemetry {
 constexpr uint8_t kArmVersion = 1;
 constexpr size_t kMinArmPacket = 5;
 constexpr size_t kMaxRegisters = 16;
-constexpr uint16_t kNoGoal = 0xFFFF;  // keep the goal that the servo has
 
 enum class Want : uint8_t { Watch, Drive, Release };
 enum class Mode : uint8_t { Untouched, Limp, Driving, Holding };

@@ -8,7 +8,8 @@ namespace sts {
 constexpr uint8_t kBroadcast = 0xFE;
 constexpr uint8_t kRead = 0x02, kWrite = 0x03, kSyncRead = 0x82, kSyncWrite = 0x83;
 constexpr uint8_t kId = 5, kBaud = 6, kLimits = 9, kOperatingMode = 33;
-constexpr uint8_t kFirstInRam = 40, kTorque = 40, kGoal = 42, kFeedback = 56;
+constexpr uint8_t kFirstInRam = 40, kTorque = 40, kAcceleration = 41, kGoal = 42;
+constexpr uint8_t kGoalSpeed = 46, kFeedback = 56;
 
 inline uint16_t word_at(const uint8_t* bytes) {
   return static_cast<uint16_t>(bytes[0] | bytes[1] << 8);
@@ -63,10 +64,20 @@ class ServoBus {
     transmit();
   }
 
-  void sync_read(const Roster& servos, uint8_t address, uint8_t size, Micros deadline) {
+  // A servo may wait for the one before it. So those not in `responsive` are asked last, in an
+  // order that turns, and a dead one silences no other for long.
+  void sync_read(const Roster& servos, uint8_t responsive, uint8_t address, uint8_t size,
+                 Micros deadline) {
     begin(sts::kBroadcast, sts::kSyncRead, address);
     add(size);
-    for (size_t i = 0; i < servos.count; ++i) add(servos.ids[i]);
+    for (size_t i = 0; i < servos.count; ++i) {
+      if (responsive >> i & 1) add(servos.ids[i]);
+    }
+    for (size_t n = 0; n < servos.count; ++n) {
+      const size_t i = (n + turn_) % servos.count;
+      if (!(responsive >> i & 1)) add(servos.ids[i]);
+    }
+    ++turn_;
     expect(servos, size, deadline);
     transmit();
   }
@@ -150,7 +161,7 @@ class ServoBus {
   Window<kOverhead + kMaxRegisters> window_;
   Roster awaited_ = {};
   Reply replies_[kServos] = {};
-  uint8_t answered_ = 0, reply_size_ = 0;
+  uint8_t answered_ = 0, reply_size_ = 0, turn_ = 0;
   Micros deadline_ = 0;
 };
 

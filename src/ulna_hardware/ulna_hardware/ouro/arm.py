@@ -1,0 +1,162 @@
+"""The back end `ouro_arm`: bus servos behind the dongle, the radio and a board of their own."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from ulna_core import HardwareError, Robot
+from ulna_hardware import sts3215 as sts
+from ulna_hardware.arm.servo_arm import ServoArm
+from ulna_hardware.arm.transport import INFO_SIZE, Feedback, ServoInfo, ServoTransport, Zeroing
+from ulna_hardware.ouro import packets
+from ulna_hardware.ouro.arm_link import ArmLink
+from ulna_hardware.ouro.link import PATIENCE, robot_id_of
+from ulna_hardware.ouro.packets import ArmState, Cause, Mode, Outcome, Request, Want
+from ulna_hardware.port import Port, as_port
+from ulna_hardware.sts3215 import Register
+
+TRIES = 4
+EEPROM_TIME = 0.02
+"""Seconds that a servo is left alone after a write to its EEPROM."""
+
+
+class OuroArm(ServoArm):
+    def __init__(
+        self, robot: Robot, port: str | Port = "", calibration: str = "", wait: float = 0.0
+    ) -> None:
+        self.link = ArmLink(as_port(port, packets.BAUD, wait), robot_id_of(robot))
+        super().__init__(robot, RadioTransport(self.link), calibration)
+
+
+class RadioTransport(ServoTransport):
+    def __init__(self, link: ArmLink) -> None:
+        self._link, self.clock, self.name = link, link.clock, link.port.name
+        self.period = link.period
+        self._stale_after = 0.0
+        self._engaged_boot: int | None = None
+
+    def open(self, ids: Sequence[int], patience: float) -> None:
+        self._stale_after = patience
+        self._link.connect(list(ids))
+
+    def close(self) -> None:
+        self._link.want = Want.WATCH
+        with suppress(HardwareError):
+            self._link.send()  # if this is lost, the board's watchdog does the same
+        self._link.port.close()
+
+    def describe(self) -> dict[int, ServoInfo]:
+        memories = {servo: self._read(servo, 0, INFO_SIZE) for servo in self._link.ids}
+        return {servo: ServoInfo.from_memory(m) for servo, m in memories.items() if m is not None}
+
+    def poll(self) -> Mapping[int, Feedback]:
+        self._link.poll(self._stale_after)
+        fresh, self._link.feedback = self._link.feedback, {}
+        return fresh
+
+    def engage(self, goals: Mapping[int, int]) -> None:
+        link, began = self._link, self.clock.now()
+        link.goals = [goals[servo] for servo in link.ids]
+        link.want, link.permit = Want.DRIVE, self._state.permit
+
+        def decided() -> bool:
+            started = self._state.mode is Mode.DRIVING and link.sampled_at > began
+            return started or self._state.permit != link.permit
+
+        if link.until(decided, PATIENCE) and self._state.permit == link.permit:
+            self._engaged_boot = self._state.boot
+            return
+        link.want = Want.WATCH
+        if self._state.permit != link.permit:
+            raise HardwareError(f"the arm's board would not start: {_cause(self._state, link.ids)}")
+        if link.sampled_at < self.clock.now() - self._stale_after:
+            raise link.lost()
+        raise HardwareError("the arm's board would not start: not all of its servos answer")
+
+    def send(self, goals: Mapping[int, int]) -> None:
+        self._link.goals = [goals[servo] for servo in self._link.ids]
+        self._link.command()
+
+    def release(self) -> list[int]:
+        link, self._engaged_boot = self._link, None
+
+        def limp() -> bool:
+            link.permit = self._state.permit
+            return self._state.mode is Mode.LIMP
+
+        link.want = Want.RELEASE
+        try:
+            if not link.until(limp, PATIENCE):
+                raise link.lost()
+            return [servo for servo in link.ids if not self._holds(servo, sts.TORQUE_ENABLE, 0)]
+        finally:
+            link.want = Want.WATCH  # a release that came late would drop the arm unannounced
+
+    def store(self, servo: int, zeroing: Zeroing) -> None:
+        memory = self._read(servo, 0, INFO_SIZE)
+        if memory is None or sts.TORQUE_ENABLE.read(memory):
+            raise HardwareError(f"servo {servo} is silent or powered, so it was not written to")
+        wanted = {
+            sts.MODE: 0,
+            sts.PHASE: sts.PHASE.read(memory) & ~sts.MULTI_TURN,
+            sts.HOMING_OFFSET: zeroing.homing_offset,
+            sts.MIN_POSITION: zeroing.range_min,
+            sts.MAX_POSITION: zeroing.range_max,
+        }
+        changes = [(key, value) for key, value in wanted.items() if key.read(memory) != value]
+        for register, value in [(sts.LOCK, 0), *changes, (sts.LOCK, 1)] if changes else []:
+            self._write(servo, register, value)
+
+    def fault(self) -> str:
+        if self._engaged_boot is None:
+            return ""
+        if self._state.boot != self._engaged_boot:
+            return "the arm's board restarted; the servos keep their last goals"
+        if self._state.permit != self._link.permit:
+            return f"the arm's board is holding: {_cause(self._state, self._link.ids)}"
+        if self.clock.now() - self._link.sampled_at > self._stale_after:
+            return f"no state for more than {self._stale_after:g} s: {self._link.lost()}"
+        return ""
+
+    def diagnostics(self) -> Mapping[str, str]:
+        own = {"board": self._state.mode.name.lower()} if self._link.state else {}
+        return self._link.diagnostics() | own | {"replies_missed": str(self._link.lost_replies)}
+
+    @property
+    def _state(self) -> ArmState:
+        assert self._link.state is not None, "the link is not open"
+        return self._link.state
+
+    def _read(self, servo: int, address: int, count: int) -> bytes | None:
+        data = b""
+        while (size := min(count - len(data), packets.MAX_REGISTERS)) > 0:
+            request = Request(servo_id=servo, address=address + len(data), size=size)
+            answers = (self._link.ask(request) for _ in range(TRIES))
+            answer = next((each for each in answers if each.outcome is Outcome.DONE), None)
+            if answer is None:
+                return None
+            data += answer.data[:size]
+        return data
+
+    def _holds(self, servo: int, register: Register, value: int) -> bool:
+        return self._read(servo, register.address, register.size) == register.encode(value)
+
+    def _write(self, servo: int, register: Register, value: int) -> None:
+        request = Request(0, True, servo, register.address, register.size, register.encode(value))
+        for _ in range(TRIES):
+            if self._link.ask(request).outcome is Outcome.REFUSED:
+                raise HardwareError("the arm's board changes no settings until the arm is released")
+            self._link.until(lambda: False, EEPROM_TIME)
+            if self._holds(servo, register, value):
+                return
+        raise HardwareError(f"servo {servo} did not take register {register.address}")
+
+
+def _cause(state: ArmState, ids: Sequence[int]) -> str:
+    culprits = [servo for place, servo in enumerate(ids) if state.culprits >> place & 1]
+    return {
+        Cause.NONE: "it has restarted",
+        Cause.ASKED: "a host told it to stop",
+        Cause.HOST_SILENT: f"it had no command for {packets.COMMAND_TIMEOUT * 1e3:g} ms",
+        Cause.SERVO_SILENT: f"the servos with the IDs {culprits} stopped answering",
+        Cause.OUT_OF_RANGE: f"the servos with the IDs {culprits} are outside their ranges",
+    }[state.cause]

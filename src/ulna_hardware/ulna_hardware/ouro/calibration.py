@@ -1,0 +1,79 @@
+"""Each servo's centre pulse and direction. A stock calibration.json is version 1 of this file."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ulna_core import ConfigError, Robot
+from ulna_core.fields import Fields
+from ulna_core.files import read_text, write_atomically
+from ulna_core.geometry import Array
+from ulna_core.paths import user_dir
+from ulna_hardware.ouro.link import robot_id_of
+from ulna_hardware.ouro.packets import SERVOS
+from ulna_hardware.ouro.world import CENTRE_US, US_PER_RAD
+
+VERSION = 1
+MIN_PULSE_US, MAX_PULSE_US = 500, 2500
+MIN_ANGLE, MAX_ANGLE = -1.20, 1.50
+"""rad. The printed parts stop at 90°, and the electronics touch at 92°."""
+
+
+@dataclass(frozen=True)
+class PulseCalibration:
+    centre_us: tuple[int, ...] = (CENTRE_US,) * SERVOS
+    sign: tuple[int, ...] = (1,) * SERVOS
+    path: Path | None = None
+
+    def pulses(self, angles: Array) -> list[int]:
+        """Truncated, not rounded, so that the bytes are those of the stock host."""
+        turns = np.multiply(self.sign, np.clip(angles, MIN_ANGLE, MAX_ANGLE))
+        pulses = np.clip(self.centre_us + turns * US_PER_RAD, MIN_PULSE_US, MAX_PULSE_US)
+        return pulses.astype(int).tolist()
+
+    def angles(self, pulses: list[int]) -> Array:
+        return np.subtract(pulses, self.centre_us) * self.sign / US_PER_RAD
+
+    def write(self, path: Path) -> None:
+        record = {"version": VERSION, "centre_us": self.centre_us, "sign": self.sign}
+        write_atomically(path, json.dumps(record) + "\n")
+
+
+def read_calibration(path: Path) -> PulseCalibration:
+    try:
+        fields = Fields(json.loads(read_text(path)), str(path))
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path}: not valid JSON: {error}") from None
+    fields.version(VERSION)
+    fields.only(("version", "centre_us", "sign"))
+    ideal = PulseCalibration()
+    centres = fields.vector("centre_us", SERVOS, ideal.centre_us).tolist()
+    signs = fields.vector("sign", SERVOS, ideal.sign).tolist()
+    for joint, (centre, sign) in enumerate(zip(centres, signs, strict=True), 1):
+        if not MIN_PULSE_US <= centre <= MAX_PULSE_US:
+            wanted = f"from {MIN_PULSE_US} to {MAX_PULSE_US}"
+            fields.fail("centre_us", f"joint {joint} has {centre:g}, and must be {wanted}")
+        if sign not in (1, -1):
+            fields.fail("sign", f"joint {joint} has {sign:g}, and must be 1 or -1")
+    return PulseCalibration(tuple(map(round, centres)), tuple(map(int, signs)), path)
+
+
+def usual_path(robot: Robot) -> Path:
+    """These servos have no identity to read, so the file goes by the robot's ID on the air."""
+    return user_dir() / "ouro" / f"calibration-{robot_id_of(robot)}.json"
+
+
+def find_calibration(robot: Robot, given: str = "") -> PulseCalibration:
+    """The given file, else the one that `ulna calibrate` wrote, else ideal servos."""
+    path = Path(given).expanduser() if given else usual_path(robot)
+    return read_calibration(path) if given or path.exists() else PulseCalibration()
+
+
+def require_ouro(robot: Robot) -> None:
+    if robot.dof != SERVOS:
+        raise ConfigError(
+            f"the hardware type `ouro` drives {SERVOS} hobby servos, and {robot.name} has "
+            f"{robot.dof} joints: choose the robot `ouro`, or for an arm the type `ouro_arm`"
+        )

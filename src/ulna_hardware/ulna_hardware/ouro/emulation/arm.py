@@ -1,0 +1,35 @@
+"""An SO-101 behind its dongle: the `ouro_arm` core as the master of the emulated servo bus."""
+
+import random
+
+from ulna_core import Robot
+from ulna_hardware.emulation.emulator import Fault, Truth
+from ulna_hardware.feetech.emulator import BusEmulator
+from ulna_hardware.ouro.emulation.chain import Chain
+from ulna_hardware.ouro.emulation.cores import Core
+from ulna_hardware.ouro.link import robot_id_of
+
+
+class OuroArmEmulator(Chain):
+    loop_period = 0.002
+
+    def __init__(self, robot: Robot, calibration: str = "") -> None:
+        super().__init__(robot_id_of(robot))
+        self.bus = BusEmulator(robot, calibration)
+
+    def truth(self) -> Truth:
+        return self.bus.truth()
+
+    def faults(self) -> dict[str, Fault]:
+        return self.bus.faults() | super().faults()
+
+    def _boot(self, robot_id: int) -> Core:
+        return Core.arm(robot_id, random.getrandbits(32), self.bus.receive, self._state_out)
+
+    def _run_world(self) -> None:
+        replies = self.bus.advance(self.time)
+        if replies and self._board is not None:
+            self._board.on_wire(replies, self._uptime_us)
+
+    def _world_due(self) -> float:
+        return self.bus.next_due()

@@ -1,0 +1,152 @@
+"""The firmware's three cores, compiled for this machine on first use and called by ctypes."""
+
+import ctypes
+import hashlib
+import os
+import platform
+import shlex
+import subprocess
+import tempfile
+import weakref
+from collections.abc import Callable
+from ctypes import CFUNCTYPE, POINTER, c_bool, c_int64, c_size_t, c_uint8, c_uint16, c_void_p
+from functools import cache
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+from ulna_core import ConfigError
+from ulna_core.paths import share_dir
+from ulna_hardware.ouro.packets import SERVOS
+
+Send: TypeAlias = Callable[[bytes], None]
+
+_FLAGS = ("-std=c++11", "-O1", "-shared", "-fPIC", "-fno-exceptions", "-fno-rtti")
+_SEND = CFUNCTYPE(None, c_void_p, c_size_t)
+_HOOKS = {
+    "set_pulses": CFUNCTYPE(None, POINTER(c_uint16)),
+    "battery_pin_mv": CFUNCTYPE(c_uint16),
+    "latch_closed": CFUNCTYPE(c_bool),
+    "sleep_until_reset": CFUNCTYPE(None),
+    "i2c_write": CFUNCTYPE(c_bool, c_uint8, c_void_p, c_size_t),
+    "i2c_read": CFUNCTYPE(c_bool, c_uint8, c_uint8, c_void_p, c_size_t),
+}
+
+
+class _RobotHooks(ctypes.Structure):
+    _fields_ = tuple(_HOOKS.items())
+
+
+class Pins(Protocol):
+    """What is wired to the Ouro robot's board."""
+
+    def set_pulses(self, pulses_us: list[int]) -> None: ...
+
+    def battery_pin_mv(self) -> int: ...
+
+    def latch_closed(self) -> bool: ...
+
+    def sleep_until_reset(self) -> None: ...
+
+    def i2c_write(self, address: int, data: bytes) -> bool: ...
+
+    def i2c_read(self, address: int, register: int, size: int) -> bytes | None: ...
+
+
+class Core:
+    """One board's firmware from the moment that it boots. `now` is microseconds since then."""
+
+    def __init__(self, factory: str, *arguments: Any) -> None:
+        self._library = library = _load()
+        self._arguments = arguments  # the board calls these, so they must outlive it
+        self._board = c_void_p(getattr(library, factory)(*arguments))
+        weakref.finalize(self, library.ouro_free, self._board)
+
+    @classmethod
+    def dongle(cls, robot_id: int, usb: Send, air: Send) -> "Core":
+        return cls("ouro_dongle", c_uint8(robot_id), _sink(usb), _sink(air))
+
+    @classmethod
+    def arm(cls, robot_id: int, boot: int, bus: Send, air: Send) -> "Core":
+        return cls("ouro_arm", c_uint8(robot_id), ctypes.c_uint32(boot), _sink(bus), _sink(air))
+
+    @classmethod
+    def robot(cls, robot_id: int, pins: Pins, air: Send) -> "Core":
+        def i2c_read(address: int, register: int, target: int, size: int) -> bool:
+            data = pins.i2c_read(address, register, size)
+            if data is not None:
+                ctypes.memmove(target, data.ljust(size, b"\0"), size)
+            return data is not None
+
+        functions: tuple[Callable[..., object], ...] = (
+            lambda pulses: pins.set_pulses(pulses[:SERVOS]),
+            pins.battery_pin_mv,
+            pins.latch_closed,
+            pins.sleep_until_reset,
+            lambda address, data, size: pins.i2c_write(address, ctypes.string_at(data, size)),
+            i2c_read,
+        )
+        hooks = _RobotHooks(*(kind(f) for kind, f in zip(_HOOKS.values(), functions, strict=True)))
+        return cls("ouro_robot", c_uint8(robot_id), ctypes.pointer(hooks), _sink(air))
+
+    def on_radio(self, packet: bytes, now: int) -> None:
+        self._library.ouro_on_radio(self._board, packet, len(packet), now)
+
+    def on_wire(self, data: bytes, now: int) -> None:
+        """Bytes from the dongle's USB port, or from the arm's servo bus."""
+        self._library.ouro_on_wire(self._board, data, len(data), now)
+
+    def poll(self, now: int) -> None:
+        self._library.ouro_poll(self._board, now)
+
+
+def build_library(firmware: Path, cache_folder: Path) -> Path:
+    """Compile the cores, unless the cache has them for these very sources."""
+    binding, headers = firmware / "native/binding.cpp", firmware / "libraries/Ouro/src"
+    if not binding.is_file():
+        raise ConfigError(f"emulation needs the firmware's sources, and {firmware} lacks them")
+    compiler = shlex.split(os.environ.get("CXX") or "c++")
+    digest = hashlib.sha256(repr((platform.machine(), platform.libc_ver(), _FLAGS)).encode())
+    for source in (binding, *sorted(headers.rglob("*.h"))):
+        digest.update(source.read_bytes())
+    library = cache_folder / f"ouro-{digest.hexdigest()[:16]}.so"
+    if library.is_file():
+        return library
+    try:
+        cache_folder.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(dir=cache_folder)
+    except OSError as error:
+        raise ConfigError(
+            f"cannot write in {cache_folder}: {error.strerror}; name another folder in ULNA_CACHE"
+        ) from None
+    with scratch:
+        draft = Path(scratch.name, library.name)
+        command = [*compiler, *_FLAGS, f"-I{headers}", str(binding), "-o", str(draft)]
+        try:
+            result = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        except OSError:
+            raise ConfigError(
+                f"emulating the Ouro link needs a C++ compiler, and {compiler[0]!r} cannot be run: "
+                "install one (sudo apt install g++), or name it in CXX"
+            ) from None
+        if result.returncode:
+            errors = [line for line in result.stderr.splitlines() if "error" in line]
+            raise ConfigError(f"the firmware does not compile: {(errors or [result.stderr])[0]}")
+        draft.replace(library)
+    return library
+
+
+@cache
+def _load() -> ctypes.CDLL:
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    folder = Path(os.environ.get("ULNA_CACHE") or caches / "ulna")
+    library = ctypes.CDLL(str(build_library(share_dir() / "firmware", folder)))
+    for factory in (library.ouro_dongle, library.ouro_arm, library.ouro_robot):
+        factory.restype = c_void_p
+    for feed in (library.ouro_on_radio, library.ouro_on_wire):
+        feed.argtypes = (c_void_p, ctypes.c_char_p, c_size_t, c_int64)
+    library.ouro_poll.argtypes = (c_void_p, c_int64)
+    return library
+
+
+def _sink(send: Send) -> Any:
+    return _SEND(lambda data, size: send(ctypes.string_at(data, size)))

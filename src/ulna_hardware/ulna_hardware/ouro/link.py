@@ -1,0 +1,140 @@
+"""The host's end of the link, whatever robot is at the other: packets out, packets in."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable
+
+from ulna_core import Robot
+from ulna_hardware.ouro import packets
+from ulna_hardware.port import Port
+
+START_UP, PATIENCE = 3.0, 1.0
+"""Seconds to wait for a first packet, since opening the port can reset the dongle; and later."""
+_AWAY = 0.05
+"""Seconds by which a poll must be late for the silence to be the host's, not the robot's."""
+
+
+def robot_id_of(robot: Robot) -> int:
+    settings = robot.settings.section("hardware").section("link").only(("robot_id",))
+    return settings.integer("robot_id", packets.STOCK_ID, low=0, high=255)
+
+
+def ahead(sequence: int, other: int, modulus: int) -> int:
+    """By how much a counter that wraps is ahead of another. Negative if it is behind."""
+    return (sequence - other + modulus // 2) % modulus - modulus // 2
+
+
+class Loss:
+    """The share of the last few hundred packets that were lost, or came too late to be used."""
+
+    def __init__(self) -> None:
+        self._recent: deque[tuple[int, int]] = deque(maxlen=300)
+
+    def note(self, sent: int, received: int) -> None:
+        self._recent.append((sent, received))
+
+    @property
+    def share(self) -> float:
+        sent = sum(count for count, _ in self._recent)
+        return 1 - sum(count for _, count in self._recent) / sent if sent > 0 else 0.0
+
+
+class Link(ABC):
+    """A subclass says what to send, and takes in the packets that begin with its `magic`."""
+
+    magic: int
+    period: float
+
+    def __init__(self, port: Port, robot_id: int) -> None:
+        self.port, self.clock, self.robot_id = port, port.clock, robot_id
+        self.command_loss, self.state_loss = Loss(), Loss()
+        self.round_trip = math.nan
+        """Seconds from the last echoed command being sent to its echo being read."""
+        self.restarts = 0
+        self.sampled_at = -math.inf
+        """When the robot took its newest sample, on this host's clock."""
+        self._echoed_at = -math.inf
+        """When the newest command that the robot is known to have was sent."""
+        self._sent_at, self._commanded = -math.inf, False
+        self._mean_round_trip = math.nan
+        self._parser = packets.FrameParser()
+        self._other_kind = False
+
+    @abstractmethod
+    def _next_command(self, now: float) -> bytes: ...
+
+    @abstractmethod
+    def _take(self, packet: bytes, now: float) -> None: ...
+
+    def send(self) -> None:
+        self._sent_at = self.clock.now()
+        self.port.write(packets.frame(self._next_command(self._sent_at)))
+
+    def receive(self, timeout: float = 0.0) -> None:
+        """Take in all that has come, having waited up to `timeout` for the first of it."""
+        data = self.port.read(timeout)
+        while data:
+            now = self.clock.now()
+            for packet in self._parser.feed(data):
+                if packet[1] == self.robot_id and packet[0] == self.magic:
+                    self._take(packet, now)
+                elif packet[1] == self.robot_id:
+                    self._other_kind = True
+            data = self.port.read()
+
+    def poll(self, patience: float) -> None:
+        """Once a period: receive, and send unless the caller has since the last poll.
+
+        It waits only if the host has been away, because then no fresh state can have come yet.
+        """
+        now, commanded, self._commanded = self.clock.now(), self._commanded, False
+        self.receive()
+        if now - self._sent_at > _AWAY + self.period:
+            self.until(lambda: self.sampled_at > now - _AWAY, patience)
+        elif not commanded and now - self._sent_at > self.period / 2:
+            self.send()
+
+    def command(self) -> None:
+        """Send this period's command."""
+        self._commanded = True
+        self.send()
+
+    def until(self, done: Callable[[], object], timeout: float) -> bool:
+        """Send every period until something holds. Returns whether it came to."""
+        deadline = self.clock.now() + timeout
+        while not done() and self.clock.now() < deadline:
+            self.send()
+            next_send = min(self._sent_at + self.period, deadline)
+            self.receive(next_send - self.clock.now())
+            while not done() and (left := next_send - self.clock.now()) > 0:
+                self.receive(left)
+        return bool(done())
+
+    def silence(self, firmware: str) -> str:
+        """Word the failure to find a robot. A dongle says nothing of its own."""
+        if self._other_kind:
+            return (
+                f"robot {self.robot_id} on {self.port.name} does not run the {firmware} firmware: "
+                "flash it, or choose the hardware_type that it has"
+            )
+        return (
+            f"no robot with the ID {self.robot_id} answers through {self.port.name}: check that it "
+            f"is on and runs {firmware}, that the port is its dongle's, and that both have this ID "
+            "and one channel. For a USB bus adapter, use hardware_type:=feetech"
+        )
+
+    def diagnostics(self) -> dict[str, str]:
+        return {
+            "robot_id": str(self.robot_id),
+            "round_trip": f"{self._mean_round_trip:.4f}",
+            "command_age": f"{self.clock.now() - self._echoed_at:.4f}",
+            "command_loss": f"{self.command_loss.share:.3f}",
+            "state_loss": f"{self.state_loss.share:.3f}",
+            "board_restarts": str(self.restarts),
+        }
+
+    def _note_echo(self, sent_at: float, round_trip: float) -> None:
+        self._echoed_at, self.round_trip = sent_at, round_trip
+        mean = self._mean_round_trip
+        self._mean_round_trip = round_trip if math.isnan(mean) else mean + 0.1 * (round_trip - mean)

@@ -1,0 +1,183 @@
+"""The back end `ouro`: a stock Ouro robot and dongle, byte for byte."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from ulna_core import Hardware, HardwareError, Robot, State
+from ulna_core.geometry import Array
+from ulna_core.sensors import BatteryReading, ImuReading, Reading
+from ulna_hardware.ouro import packets
+from ulna_hardware.ouro.calibration import find_calibration, require_ouro
+from ulna_hardware.ouro.link import PATIENCE, robot_id_of
+from ulna_hardware.ouro.packets import Status, Telemetry
+from ulna_hardware.ouro.robot_link import RobotLink
+from ulna_hardware.ouro.world import US_PER_RAD
+from ulna_hardware.port import Port, as_port
+
+MAX_CURRENT, OVER_CURRENT_TIME = 3.1, 2.0
+"""A, and the seconds for which more is borne."""
+FIRMWARE_SLEW = 6400 / US_PER_RAD
+NO_PACK_MV = 3000
+_IMU_SCALE = np.repeat((4 * 9.81 / 32768, math.radians(1000) / 32768), 3)
+_SILENT = Status.MID_IMU_SILENT | Status.HEAD_IMU_SILENT | Status.CURRENT_SENSOR_SILENT
+
+
+class OuroRobot(Hardware):
+    """Hobby servos report nothing, so `position` is where the pulses have been sending them.
+
+    On a fault it goes limp by itself, and ignores `write` until `clear_fault` and `activate`.
+    """
+
+    period = RobotLink.period
+    state_interfaces = ("position",)
+    estimated = ("position",)
+
+    def __init__(
+        self, robot: Robot, port: str | Port = "", calibration: str = "", wait: float = 0.0
+    ) -> None:
+        require_ouro(robot)
+        super().__init__(robot)
+        self.link = RobotLink(as_port(port, packets.BAUD, wait), robot_id_of(robot))
+        self.calibration = find_calibration(robot, calibration)
+        settings = robot.settings.section("hardware")
+        self.stale_after = settings.number("stale_after", self.stale_after, low=0.05, high=10)
+        self._position, self._read_at = robot.home, 0.0
+        self._fault, self._straining_since = "", math.inf
+        self._restarts = 0
+        self._missing = Status(0)
+        """The sensors that the robot was enabled without."""
+
+    def configure(self) -> None:
+        try:
+            self.link.connect()
+        except BaseException:
+            self.link.port.close()
+            raise
+
+    def activate(self) -> None:
+        """The servos jump to `position`: nobody knows where a limp one is."""
+        link = self.link
+        if problem := self.read().fault:
+            raise HardwareError(problem)
+        link.pulses, began = link.pulses or self.calibration.pulses(self._position), self._read_at
+        if not link.until(lambda: link.sampled_at > began and self._live, PATIENCE):
+            link.go_limp()
+            raise HardwareError("the robot does not confirm that its servos are live")
+        self._missing = self._telemetry.status & _SILENT
+
+    def read(self) -> State:
+        link = self.link
+        try:
+            link.poll(self.stale_after)
+            self._fault = self._fault or self._problem()
+            if self._fault and link.pulses is not None:
+                link.pulses = None
+                link.send()
+        except HardwareError as error:
+            self._fault, link.pulses = self._fault or str(error), None
+        now = link.clock.now()
+        if link.pulses is not None:
+            reach = FIRMWARE_SLEW * (now - self._read_at)
+            to_go = self.calibration.angles(list(link.pulses)) - self._position
+            self._position = self._position + np.clip(to_go, -reach, reach)
+        self._read_at, zeros = now, np.zeros(self.robot.dof)
+        age = now - link.sampled_at
+        return State(self._position, zeros, zeros, now, age, self._fault, sensors=self._sensors())
+
+    def write(self, command: Array) -> None:
+        if not np.isfinite(command).all():
+            raise HardwareError("a joint angle is not finite, so it was not sent")
+        if self.link.pulses is not None:
+            self.link.pulses = self.calibration.pulses(command)
+            self.link.command()
+
+    def wait(self, seconds: float) -> None:
+        """Let time pass, on the link's clock. Packets are taken in as they come."""
+        clock = self.link.clock
+        deadline = clock.now() + seconds
+        with suppress(HardwareError):  # the next `read` reports it
+            while (left := deadline - clock.now()) > 0:
+                self.link.receive(left)
+        clock.sleep(deadline - clock.now())
+
+    def deactivate(self) -> None:
+        self.link.go_limp()
+
+    def cleanup(self) -> None:
+        if self.link.pulses is not None:
+            with suppress(HardwareError):
+                self.link.go_limp()
+        self.link.port.close()
+
+    def clear_fault(self) -> None:
+        self._fault = ""
+        try:
+            self.link.connect()
+        except HardwareError as error:
+            self._fault, self.link.pulses = str(error), None
+        self._restarts, self.link.timed_out = self.link.restarts, False
+
+    def diagnostics(self) -> Mapping[str, str]:
+        return self.link.diagnostics() | {
+            "port": self.link.port.name,
+            "calibration": str(self.calibration.path or ""),
+            "board": status_words(self._telemetry.status) or "limp",
+        }
+
+    @property
+    def _telemetry(self) -> Telemetry:
+        assert self.link.telemetry is not None, "the link is not open"
+        return self.link.telemetry
+
+    @property
+    def _live(self) -> bool:
+        return Status.LIVE in self._telemetry.status
+
+    def _problem(self) -> str:
+        link, telemetry = self.link, self._telemetry
+        if Status.LOW_BATTERY in telemetry.status:
+            return "the battery is low: charge it. The robot stays limp until it is switched off"
+        if link.clock.now() - link.sampled_at > self.stale_after:
+            return f"no telemetry for more than {self.stale_after:g} s"
+        if link.restarts != self._restarts:
+            return "the robot's board restarted"
+        if link.timed_out:
+            return f"the robot had no command for {packets.COMMAND_TIMEOUT * 1e3:g} ms"
+        if link.pulses is None:
+            self._straining_since = math.inf
+            return ""
+        if lost := telemetry.status & _SILENT & ~self._missing:
+            return f"a sensor stopped answering ({status_words(lost)})"
+        straining = telemetry.current_ma > 1000 * MAX_CURRENT
+        since = min(self._straining_since, link.sampled_at) if straining else math.inf
+        self._straining_since = since
+        if link.sampled_at - since > OVER_CURRENT_TIME:
+            return f"the servos drew more than {MAX_CURRENT:g} A for {OVER_CURRENT_TIME:g} s"
+        return ""
+
+    def _sensors(self) -> dict[str, Reading]:
+        """A silent chip's field repeats its last value, so it is left out."""
+        telemetry, status = self._telemetry, self._telemetry.status
+        volts = telemetry.battery_mv / 1000 if telemetry.battery_mv > NO_PACK_MV else math.nan
+        amperes = (
+            math.nan if Status.CURRENT_SENSOR_SILENT in status else telemetry.current_ma / 1000
+        )
+        sensors: dict[str, Reading] = {
+            "battery": BatteryReading(volts, amperes),
+            "latch": bool(telemetry.latch),
+        }
+        for name, raw, silent in (
+            ("mid", telemetry.mid_imu, Status.MID_IMU_SILENT),
+            ("head", telemetry.head_imu, Status.HEAD_IMU_SILENT),
+        ):
+            if silent not in status:
+                values = _IMU_SCALE * raw
+                sensors[f"imu/{name}"] = ImuReading(f"imu_{name}", values[:3], values[3:])
+        return sensors
+
+
+def status_words(status: Status) -> str:
+    return ", ".join(str(flag.name).lower().replace("_", " ") for flag in status)
