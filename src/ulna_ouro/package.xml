@@ -6,8 +6,18 @@
   <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>ulna_control</exec_depend>
   <exec_depend>ulna_core</exec_depend>
   <exec_depend>ulna_hardware</exec_depend>
+  <exec_depend>ulna_sim</exec_depend>
+  <exec_depend>python3-av-pip</exec_depend>
+  <exec_depend>python3-gymnasium-pip</exec_depend>
+  <exec_depend>python3-mujoco-pip</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-stable-baselines3-pip</exec_depend>
+  <exec_depend>python3-torch-pip</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

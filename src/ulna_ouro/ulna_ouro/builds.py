@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -11,6 +11,9 @@ from ulna_core.geometry import Array
 from ulna_ouro.anatomy import JOINTS, PERIOD, SEGMENTS, STALL_TORQUE, STIFFNESS
 
 Span: TypeAlias = tuple[float, float]
+
+_DEGREE = math.pi / 180
+_MEASURED_WITHIN = 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +44,6 @@ class Build:
     """How much further off centre the battery sits than designed."""
 
 
-def _degrees(low: float, high: float) -> Span:
-    return math.radians(low), math.radians(high)
-
-
 @dataclass(frozen=True)
 class Ranges:
     """The bounds of each field of `Build`. All draws are uniform."""
@@ -52,15 +51,15 @@ class Ranges:
     mass_factor: Span = (0.85, 1.15)
     stiffness: Span = (0.6 * STIFFNESS, 1.6 * STIFFNESS)
     stall_torque: Span = (0.7 * STALL_TORQUE, 1.25 * STALL_TORQUE)
-    backlash: Span = _degrees(0.5, 4)
-    trim: Span = _degrees(-4, 4)
+    backlash: Span = (0.5 * _DEGREE, 4 * _DEGREE)
+    trim: Span = (-4 * _DEGREE, 4 * _DEGREE)
     friction: Span = (0.5, 1.1)
-    dead_band: Span = _degrees(0.3, 1.5)
+    dead_band: Span = (0.3 * _DEGREE, 1.5 * _DEGREE)
     slew: Span = (5.0, 10.0)
     delay_periods: tuple[int, int] = (1, 3)
     magnet: Span = (1.2, 2.0)
     capture_radius: Span = (0.007, 0.012)
-    tilt: Span = _degrees(-2, 2)
+    tilt: Span = (-2 * _DEGREE, 2 * _DEGREE)
     accelerometer_bias: Span = (-0.3, 0.3)
     gyro_bias: Span = (-0.05, 0.05)
 
@@ -72,6 +71,14 @@ class Ranges:
         """The nominal build."""
         periods = sum(self.delay_periods) // 2
         return self._build(lambda span, shape: np.full(shape, sum(span) / 2), periods)
+
+    def around_servos(self, delay: float, slew: float) -> "Ranges":
+        """Narrowed to a measured robot: the periods to either side of its delay, and its slew."""
+        periods = math.floor(delay / PERIOD)
+        return replace(self, delay_periods=(periods, periods + 1), slew=_near(slew))
+
+    def around_magnet(self, force: float) -> "Ranges":
+        return replace(self, magnet=_near(force))
 
     def _build(self, pick: Callable[[Span, tuple[int, ...]], Array], periods: int) -> Build:
         each_joint = (len(JOINTS),)
@@ -91,3 +98,7 @@ class Ranges:
             accelerometer_bias=pick(self.accelerometer_bias, (2, 3)),
             gyro_bias=pick(self.gyro_bias, (2, 3)),
         )
+
+
+def _near(measured: float) -> Span:
+    return measured * (1 - _MEASURED_WITHIN), measured * (1 + _MEASURED_WITHIN)

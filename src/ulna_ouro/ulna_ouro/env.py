@@ -32,8 +32,10 @@ class OuroEnv(gymnasium.Env[Floats, Floats]):
         return self.episode.observation, {}
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        episode = self.episode
-        reward = episode.step(np.asarray(action, dtype=float))
+        episode, numbers = self.episode, np.asarray(action, dtype=float)
+        if numbers.shape != (len(JOINTS),) or not np.isfinite(numbers).all():
+            raise ValueError(f"an action must be {len(JOINTS)} finite numbers, not {action!r}")
+        reward = episode.step(numbers)
         info = {"distance_m": episode.distance, "is_success": episode.succeeded}
         return episode.observation, reward, episode.failed, episode.out_of_time, info
 

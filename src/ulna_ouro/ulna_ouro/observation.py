@@ -1,14 +1,16 @@
 """What a policy sees. The simulation and the real robot both build it here."""
 
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ulna_core.errors import HardwareError
 from ulna_core.geometry import Array
-from ulna_core.sensors import ImuReading
+from ulna_core.sensors import BatteryReading, ImuReading, Reading
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -28,6 +30,15 @@ class Senses:
     mid: ImuReading
     current: float
     latched: bool
+
+    @classmethod
+    def from_readings(cls, sensors: Mapping[str, Reading]) -> "Senses":
+        """From the `sensors` of a back end's state."""
+        match [sensors.get(name) for name in ("imu/head", "imu/mid", "battery", "latch")]:
+            case [ImuReading() as head, ImuReading() as mid, BatteryReading() as pack, bool(shut)]:
+                return cls(head, mid, pack.current, shut)
+        have = ", ".join(sensors) or "none"
+        raise HardwareError(f"a policy needs both IMUs, the current and the latch (have: {have})")
 
 
 def frame(senses: Senses, action: Array) -> Floats:

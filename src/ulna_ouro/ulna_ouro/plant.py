@@ -100,6 +100,11 @@ class Plant:
         return self._steps * TIMESTEP
 
     @property
+    def bend(self) -> Array:
+        """The angles between the segments: those of the shafts, and the backlash."""
+        return self.angle + self.data.qpos[7::2]
+
+    @property
     def centre(self) -> Array:
         """The centre of mass, in the world."""
         return self.data.subtree_com[1 + TAIL].copy()

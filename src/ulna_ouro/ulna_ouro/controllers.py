@@ -1,0 +1,48 @@
+"""Players as controllers: `ulna sim robot:=ouro controller:=ulna_ouro.controllers:Roll`."""
+
+import numpy as np
+
+from ulna_core import Command, Controller, Robot, State
+from ulna_core.geometry import Array
+from ulna_ouro.observation import Senses
+from ulna_ouro.players import Player, find_player
+
+
+class Playing(Controller):
+    def __init__(self, robot: Robot, player: Player) -> None:
+        super().__init__(robot)
+        self.player, self._time = player, 0.0
+
+    def update(self, state: State, reference: Array, dt: float) -> Command:
+        goal = self.player.goal(self._time, Senses.from_readings(state.sensors))
+        self._time += dt
+        # The limiter would slow all joints to keep a move straight. Servos slew each on its own,
+        # and policies learn that, so ask of each joint only what the limiter will let through.
+        reach = self.robot.max_speed * dt
+        return Command(reference + np.clip(goal - reference, -reach, reach))
+
+
+class Named(Playing):
+    """Plays `motion`, which is any name or file that `ulna ouro run` takes, at `gain`."""
+
+    motion: str
+    gain = 1.0
+
+    def __init__(self, robot: Robot) -> None:
+        super().__init__(robot, find_player(self.motion, self.gain))
+
+
+class Wave(Named):
+    motion = "wave"
+
+
+class Cobra(Named):
+    motion = "cobra"
+
+
+class Bite(Named):
+    motion = "bite"
+
+
+class Roll(Named):
+    motion = "roll"

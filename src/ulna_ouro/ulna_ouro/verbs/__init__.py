@@ -1,0 +1,1 @@
+"""The verbs of `ulna ouro`: arguments in, a report out."""

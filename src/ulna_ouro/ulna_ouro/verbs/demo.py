@@ -1,0 +1,28 @@
+"""`ulna ouro demo`."""
+
+from argparse import Namespace
+
+from ulna_core.errors import MissingExtra, UlnaError
+from ulna_ouro.archive import require_new
+from ulna_ouro.policy import find_policy
+from ulna_ouro.verbs.console import report
+from ulna_sim.cameras import gl
+
+
+def demo(arguments: Namespace) -> None:
+    require_new(arguments.output)
+    bite, roll = find_policy(arguments.bite, "bite"), find_policy(arguments.roll, "roll")
+    if gl.choose_backend() is None:
+        raise UlnaError(f"MuJoCo cannot render here: {gl.HINT}")
+    try:  # only now, since MuJoCo reads its back end when it is imported
+        from ulna_ouro.act import perform
+        from ulna_ouro.film import Film
+        from ulna_ouro.rehearsal import plant_for
+    except ModuleNotFoundError:
+        raise MissingExtra("the video", "ouro") from None
+    plant = plant_for("wave", arguments.seed)
+    with Film(plant, arguments.output) as film:
+        act = perform(plant, bite, roll, film.watch)
+    ending = f"bit, rolled {act.rolled_m:.2f} m and {'let go' if act.let_go else 'held on'}"
+    story = f"crawled {100 * act.crawled_m:.0f} cm, {ending if act.bit else 'and missed its tail'}"
+    report(arguments, act, f"wrote {arguments.output}: it {story}")

@@ -1,0 +1,65 @@
+"""`ulna ouro run`."""
+
+import signal
+import sys
+from argparse import Namespace
+from dataclasses import dataclass
+from statistics import fmean, median
+
+from ulna_core import ConfigError, load_robot
+from ulna_hardware.backends import find_backend
+from ulna_hardware.tools.device import Device
+from ulna_ouro import runner
+from ulna_ouro.anatomy import JOINTS
+from ulna_ouro.archive import require_new
+from ulna_ouro.players import find_player, is_policy
+from ulna_ouro.verbs.console import report
+
+POLICY_GAIN = 0.6
+"""A policy has met only simulated robots, so it starts gently."""
+
+
+@dataclass(frozen=True)
+class Played:
+    motion: str
+    gain: float
+    seconds: float
+    mean_current_a: float
+    round_trip_ms: float
+    latched: bool
+
+
+def run(arguments: Namespace) -> None:
+    gain = arguments.gain
+    if gain is None:
+        gain = POLICY_GAIN if is_policy(arguments.motion) else 1.0
+    player, robot = find_player(arguments.motion, gain), load_robot(arguments.robot)
+    if tuple(robot.names) != JOINTS or not robot.limp_on_fault:
+        raise ConfigError(f"{robot.path} must have Ouro's joints, and `on_fault: limp`")
+    if arguments.log:
+        require_new(arguments.log)
+    device = Device(find_backend("ouro"), robot, arguments.port, arguments.calibration)
+    device = device.emulated() if arguments.emulate else device
+    log = runner.Log()
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with device.configured() as hardware:
+            runner.run(hardware, device.clock, player, arguments.seconds, log)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        if arguments.log and log.rows:
+            log.save(arguments.log)
+    played = Played(
+        motion=arguments.motion,
+        gain=gain,
+        seconds=log.rows[-1].time,
+        mean_current_a=fmean(row.senses.current for row in log.rows),
+        round_trip_ms=1e3 * median(row.round_trip for row in log.rows),
+        latched=log.rows[-1].senses.latched,
+    )
+    text = (
+        f"played {played.motion} for {played.seconds:.1f} s at gain {gain:g}: "
+        f"{played.mean_current_a:.2f} A, round trip {played.round_trip_ms:.0f} ms, "
+        f"latch {'closed' if played.latched else 'open'}; the robot is limp"
+    )
+    report(arguments, played, text)
