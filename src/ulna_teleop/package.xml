@@ -1,0 +1,27 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>ulna_teleop</name>
+  <version>0.1.0</version>
+  <description>WebXR teleoperation: page, hand mapping, decoupled IK and haptics.</description>
+  <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ulna_client</exec_depend>
+  <exec_depend>ulna_core</exec_depend>
+  <exec_depend>ulna_gateway</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-segno-pip</exec_depend>
+  <exec_depend>python3-websockets-pip</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

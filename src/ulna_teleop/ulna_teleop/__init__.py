@@ -1,0 +1,1 @@
+"""WebXR teleoperation: page, hand mapping, decoupled IK and haptics."""

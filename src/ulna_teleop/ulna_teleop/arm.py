@@ -1,0 +1,142 @@
+"""One arm's clutch.
+
+    FREE ── squeeze ──► FOLLOWING ── let go ──► FREE        the arm is handed back
+                            └── any doubt ──► HOLDING       it is not: only a new squeeze leads on
+
+HOMING is entered by the home button from any of these, and goes back to where it came from.
+"""
+
+from enum import StrEnum
+
+from ulna_core import Robot
+from ulna_teleop.gripper import Gripper
+from ulna_teleop.haptics import Haptics
+from ulna_teleop.homing import Homing
+from ulna_teleop.ik import DecoupledIK
+from ulna_teleop.mapping import Mapping
+from ulna_teleop.port import Port, RobotView
+from ulna_teleop.protocol import Button, Hand
+from ulna_teleop.settings import Settings
+from ulna_teleop.vectors import Vec
+
+TRUSTED_ERROR = 0.1
+"""rad. A reference further than this from the measured arm is not where the arm is."""
+SLACK = 0.4
+"""rad by which a command may lead the measured joint: 0.1 s at full speed."""
+
+
+class Clutch(StrEnum):
+    FREE = "free"
+    FOLLOWING = "following"
+    HOMING = "homing"
+    HOLDING = "holding"
+
+
+class Arm:
+    def __init__(self, robot: Robot, port: Port) -> None:
+        self.robot, self.port, self.ik = robot, port, DecoupledIK(robot)
+        index = robot.gripper_index
+        self.gripper = None if index is None else Gripper(robot, index)
+        self.clutch, self.reason = Clutch.FREE, ""
+        self.side = ""
+        """The hand that last took the arm."""
+        self.pulse = 0.0
+        self._names = [robot.names[i] for i in (*robot.arm, index) if i is not None]
+        self._mapping: Mapping | None = None
+        self._homing: Homing | None = None
+        self._after_homing = Clutch.FREE
+        self._haptics, self._resets = Haptics(), ""
+
+    @property
+    def moving(self) -> bool:
+        return self.clutch in (Clutch.FOLLOWING, Clutch.HOMING)
+
+    def squeeze(self, side: str) -> None:
+        if self._take(side):
+            self.clutch = Clutch.FOLLOWING
+
+    def go_home(self, side: str, settings: Settings) -> None:
+        before = self.clutch
+        if before is not Clutch.HOMING and self._take(side):
+            self._homing = Homing(self.robot, self.ik.q, settings)
+            self.clutch, self._after_homing = Clutch.HOMING, before
+
+    def let_go(self) -> None:
+        if self.clutch is Clutch.FOLLOWING:
+            self._hand_back()
+        elif self.clutch is Clutch.HOMING and self._after_homing is Clutch.FOLLOWING:
+            self._after_homing = Clutch.FREE
+
+    def hold(self, reason: str) -> None:
+        """Fall silent. The manager then holds the arm, and keeps it from other commands."""
+        if self.moving:
+            self.clutch, self.reason, self.pulse = Clutch.HOLDING, reason, 0.0
+
+    def watch(self) -> RobotView:
+        """Read the robot, and hold if it cannot follow or has been put somewhere else."""
+        view = self.port.read()
+        if obstacle := view.obstacle():
+            self.hold(obstacle)
+        elif view.status.get("resets", "") != self._resets:
+            self.hold("the simulation was reset")
+        return view
+
+    def move(self, hand: Hand, facing: float, pivot: Vec, settings: Settings, dt: float) -> None:
+        """Send the command for one frame. `facing` counts only in the first of a squeeze."""
+        view = self.watch()
+        if not self.moving or hand.pose is None:
+            return
+        if self.clutch is Clutch.HOMING:
+            self._home(dt)
+            return
+        ik, gripper = self.ik, self.gripper
+        if self._mapping is None:
+            self._mapping = Mapping(self.robot, ik, hand.pose, facing, pivot, settings)
+        ik.tether([view.position[index] for index in self.robot.arm], SLACK)
+        self._mapping.follow(hand.pose, settings, hand.value(Button.LOWER) > 0.5, dt)
+        if gripper:
+            gripper.follow(hand.value(Button.TRIGGER), dt)
+        self._send()
+        torque = speed = 0.0
+        if gripper and view.effort:
+            torque = view.effort[gripper.index]
+            measured = view.velocity[gripper.index] if view.velocity else 0.0
+            speed = max(abs(measured), abs(gripper.speed))
+        self.pulse = self._haptics.update(torque, speed, ik.trouble(), settings, dt)
+
+    def _take(self, side: str) -> bool:
+        view = self.watch()
+        if view.obstacle():
+            return False
+        if not self.moving:
+            self._start_from(view)
+        self.side, self.pulse, self._mapping, self._haptics = side, 0.0, None, Haptics()
+        return True
+
+    def _start_from(self, view: RobotView) -> None:
+        """From the reference where it can be: a sagging arm would sink with each squeeze."""
+        arm, measured = self.robot.arm, view.position
+        reference = view.reference or measured
+        near = all(abs(reference[index] - measured[index]) < TRUSTED_ERROR for index in arm)
+        self.ik.reset([(reference if near else measured)[index] for index in arm])
+        if self.gripper:
+            self.gripper.reset(reference[self.gripper.index])  # its error is the grasp
+        self._resets = view.status.get("resets", "")
+
+    def _home(self, dt: float) -> None:
+        assert self._homing is not None
+        self.ik.reset(self._homing.advance(dt))
+        self._send()
+        if not self._homing.done:
+            return
+        self.clutch = self._after_homing
+        if self.clutch is Clutch.FREE:
+            self._hand_back()
+
+    def _send(self) -> None:
+        jaw = [self.gripper.position] if self.gripper else []
+        self.port.override(self._names, self.ik.q + jaw)
+
+    def _hand_back(self) -> None:
+        self.clutch, self.pulse = Clutch.FREE, 0.0
+        self.port.override([], [])

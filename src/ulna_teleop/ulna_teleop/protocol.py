@@ -1,0 +1,149 @@
+"""What the page sends: one JSON object a message. docs/teleop.md lists them.
+
+Poses are in WebXR's axes: x right, y up, z back.
+"""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+from ulna_core import UlnaError
+from ulna_core.geometry import Quaternion
+from ulna_teleop.vectors import Vec
+
+SIDES = ("left", "right")
+MAX_MESSAGE = 4096
+MAX_INPUTS = 16
+MAX_DISTANCE = 1e4
+CALLS = ("stop", "enable")
+
+
+class Malformed(UlnaError):
+    """A message that is dropped and counted."""
+
+
+class Button(IntEnum):
+    """Places in a Touch controller's gamepad."""
+
+    TRIGGER = 0
+    GRIP = 1
+    STICK = 3
+    LOWER = 4  # A or X
+    UPPER = 5  # B or Y
+
+
+@dataclass(frozen=True, slots=True)
+class Tracked:
+    position: Vec
+    rotation: Quaternion
+
+
+@dataclass(frozen=True, slots=True)
+class Hand:
+    pose: Tracked | None
+    estimated: bool
+    buttons: tuple[float, ...]
+    axes: tuple[float, ...]
+
+    def value(self, button: Button) -> float:
+        return self.buttons[button] if button < len(self.buttons) else 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    time: float
+    """Seconds on the page's clock."""
+    epoch: float
+    """Changes whenever the origin does."""
+    head: Tracked | None
+    hands: Mapping[str, Hand]
+    desktop: bool = False
+    """From mouse and keyboard, so there is no wrist to pivot about."""
+
+
+@dataclass(frozen=True)
+class Pause:
+    """The page is hidden or has left VR."""
+
+
+@dataclass(frozen=True)
+class Ping:
+    time: float
+
+
+@dataclass(frozen=True)
+class Choose:
+    name: str
+    value: object
+
+
+@dataclass(frozen=True)
+class Call:
+    service: str
+
+
+Message: TypeAlias = Frame | Pause | Ping | Choose | Call
+
+
+def parse(text: str | bytes) -> Message:
+    if len(text) > MAX_MESSAGE:
+        raise Malformed(f"longer than {MAX_MESSAGE} characters")
+    try:
+        message = json.loads(text)
+    except (ValueError, RecursionError):
+        raise Malformed("not JSON") from None
+    match message:
+        case {"type": "frame", "t": time, "epoch": epoch, "hands": dict(hands)}:
+            return Frame(
+                _number(time, "t", 0, 1e15) / 1e3,
+                _number(epoch, "epoch", 0, 1e15),
+                _pose(message.get("head")),
+                {side: _hand(hands[side]) for side in SIDES if side in hands},
+                message.get("desktop") is True,
+            )
+        case {"type": "pause"}:
+            return Pause()
+        case {"type": "ping", "t": time}:
+            return Ping(_number(time, "t", 0, 1e15) / 1e3)
+        case {"type": "set", "name": str(name), "value": bool(value)}:
+            return Choose(name, value)
+        case {"type": "set", "name": str(name), "value": value}:
+            return Choose(name, _number(value, "value", -1e15, 1e15))
+        case {"type": "call", "name": str(name)} if name in CALLS:
+            return Call(name)
+    raise Malformed("not a known type of message, or a field is missing")
+
+
+def _hand(hand: object) -> Hand:
+    match hand:
+        case {"pose": pose, "estimated": bool(estimated), "buttons": buttons, "axes": axes}:
+            pressed, tilted = _numbers(buttons, "buttons", 0, 1), _numbers(axes, "axes", -1, 1)
+            if len(pressed) > Button.GRIP:
+                return Hand(_pose(pose), estimated, pressed, tilted)
+    raise Malformed("a hand needs pose, estimated, axes, and buttons for trigger and grip")
+
+
+def _pose(values: object) -> Tracked | None:
+    if values is None:
+        return None
+    numbers = _numbers(values, "pose", -MAX_DISTANCE, MAX_DISTANCE)
+    norm = math.hypot(*numbers[3:])
+    if len(numbers) != 7 or not 0.9 < norm < 1.1:
+        raise Malformed("a pose is x, y, z and a unit quaternion")
+    x, y, z, qx, qy, qz, qw = numbers
+    return Tracked((x, y, z), (qx / norm, qy / norm, qz / norm, qw / norm))
+
+
+def _numbers(values: object, what: str, low: float, high: float) -> tuple[float, ...]:
+    if not isinstance(values, list) or len(values) > MAX_INPUTS:
+        raise Malformed(f"{what} must be a list of at most {MAX_INPUTS} numbers")
+    return tuple([_number(value, what, low, high) for value in values])
+
+
+def _number(value: Any, what: str, low: float, high: float) -> float:
+    if type(value) not in (int, float) or not low <= value <= high:
+        raise Malformed(f"{what} needs numbers from {low:g} to {high:g}")
+    return float(value)

@@ -1,0 +1,1 @@
+"""Topics and services of the `teleop` node."""
