@@ -26,6 +26,7 @@ class Limiter:
         self._robot, self._model = robot, model
         self._damping = robot.per_joint("damping")
         self._least_torque = -robot.max_torque
+        self._at_rest = np.zeros(robot.dof)
         self.restart(start)
 
     def restart(self, position: Array) -> None:
@@ -39,6 +40,8 @@ class Limiter:
     def advance(self, goal: Array, dt: float) -> Array:
         """Move the reference towards `goal` as far as `dt` seconds allow. Returns its velocity."""
         robot = self._robot
+        if goal.tolist() == self.reference.tolist():
+            return self._at_rest
         _require_finite(goal, "position")
         wanted = (self.into_range(goal) - self.reference) / dt
         velocity = scale_into(wanted, robot.max_speed, robot.gripper_index)

@@ -30,6 +30,7 @@ PARKED_WITHIN = 0.15
 PARK_GRACE = 2.0
 CONFIRM_WITHIN = 10.0
 """Seconds in which a second `disable` releases an arm that cannot be parked."""
+SETTLE_TIME = 0.1
 MAX_TICK = 0.04
 """s. A longer stall of the loop is not made up for, since that would be a jump."""
 
@@ -73,7 +74,7 @@ class Manager:
         self._blind = False
         """State went stale. Nothing is written until `enable`, so a reconnect moves nothing."""
         self._ticked_at = self.state.time - hardware.period
-        self._asked_to_drop_at = -math.inf
+        self._asked_to_drop_at = self._moved_at = -math.inf
         self._simulator = hardware if isinstance(hardware, Simulator) else None
 
     @property
@@ -275,7 +276,9 @@ class Manager:
         if not isinstance(holding, JointGoal) or not self._mode_in_charge:
             return
         arrived = np.allclose(self.drive.limiter.reference, holding.goal, atol=1e-6)
-        if arrived and np.abs(self.state.velocity).max() < STILL_SPEED / 20:
+        if not arrived or np.abs(self.state.velocity).max() > STILL_SPEED / 20:
+            self._moved_at = self.state.time
+        elif self.state.time - self._moved_at > SETTLE_TIME:
             weightless = Weightless(self.robot, self.model, self.drive.takes_effort)
             self.motion.start(weightless, "gravity_comp", compensated=True)
 

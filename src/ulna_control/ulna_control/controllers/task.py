@@ -9,6 +9,10 @@ from ulna_core.geometry import Array
 
 SOLVE_PERIOD = 0.004
 """s. A tenth of the law's time constant; solving every millisecond would buy nothing."""
+GUIDED_UNTIL = 0.15
+"""rad from the guide. From there on the law alone arrives, and exactly."""
+STALLED_BELOW = 0.2
+"""rad/s."""
 
 
 class TaskGoal(JointGoal):
@@ -25,6 +29,8 @@ class TaskGoal(JointGoal):
         self._steered = np.isin(np.arange(robot.dof), robot.arm)
         self._velocity = np.zeros(robot.dof)
         self._until_solve = 0.0
+        self._guide: Array | None = None
+        self._wants_guide, self._sought = target.rotation is not None, False
 
     def standing_goal(self, reference: Array) -> Array:
         return np.where(self._steered, reference, self.goal)
@@ -32,7 +38,19 @@ class TaskGoal(JointGoal):
     def update(self, state: State, reference: Array, dt: float) -> Command:
         if self._until_solve < 1e-9:
             # A long tick must not carry the reference past the target.
-            self._velocity = self._law(reference, self.target) * min(1.0, 0.5 / (RATE * dt))
+            self._velocity = self._solve(reference) * min(1.0, 0.5 / (RATE * dt))
             self._until_solve = SOLVE_PERIOD
         self._until_solve -= dt
         return Command(self.standing_goal(reference + self._velocity * dt), self._velocity)
+
+    def _solve(self, reference: Array) -> Array:
+        """A pose is guided from the start. A point goes straight, and is guided if it stalls."""
+        if self._wants_guide and not self._sought:
+            self._guide, self._sought = self._law.guide(reference, self.target), True
+        if self._guide is not None:
+            way = (self._guide - reference)[self._steered]
+            if np.abs(way).max() < GUIDED_UNTIL:
+                self._guide = None
+        velocity = self._law(reference, self.target, self._guide)
+        self._wants_guide = self._wants_guide or np.abs(velocity).max() < STALLED_BELOW
+        return velocity

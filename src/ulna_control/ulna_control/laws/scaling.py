@@ -4,6 +4,8 @@ Clipping each joint alone would change the direction of motion, so the arm's joi
 together. The gripper is left out of that: a jaw that is blocked must not slow the arm.
 """
 
+import operator
+
 import numpy as np
 
 from ulna_core.geometry import Array
@@ -15,14 +17,15 @@ def clip(values: Array, low: Array | float, high: Array | float) -> Array:
 
 
 def fits(values: Array, bounds: Array) -> bool:
-    return bool(max((np.abs(values) - bounds).tolist()) <= 0)
+    """Whether each is within +-bounds, which NaN is not. Plain floats beat NumPy at this size."""
+    return all(map(operator.le, map(abs, values.tolist()), bounds.tolist()))
 
 
 def scale_into(values: Array, bounds: Array, gripper: int | None) -> Array:
     """s values, with the largest s <= 1 that keeps each within +-bounds."""
-    excess = (np.abs(values) / bounds).tolist()
-    if max(excess) <= 1:
+    if fits(values, bounds):
         return values
+    excess = (np.abs(values) / bounds).tolist()
     if gripper is None:
         scaled: Array = values / max(excess)
         return scaled

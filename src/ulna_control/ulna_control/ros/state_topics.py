@@ -1,6 +1,6 @@
 """What the manager publishes about the robot, frame by frame."""
 
-from typing import Any
+import json
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, TransformStamped
@@ -10,6 +10,7 @@ from std_msgs.msg import String
 from ulna_control.manager import Manager
 from ulna_core.ros import messages, qos
 from ulna_core.ros.node import UlnaNode
+from ulna_core.ros.sensor_topics import SensorTopics
 
 
 class StateTopics:
@@ -21,11 +22,13 @@ class StateTopics:
         if self._robot.tcp:
             self._tcp = node.create_publisher(PoseStamped, "tcp_pose", qos.STATE)
             self._target = node.create_publisher(PoseStamped, "active_target", qos.STATE)
-        self._sensors: dict[str, Any] = {}
+        self._sensors = SensorTopics(node)
         self._sampled_at = -1.0
         with_meshes = node.setting("meshes", True, "show the robot's meshes if they are installed")
         description = String(data=self._robot.description(with_meshes=with_meshes))
         node.create_publisher(String, "robot_description", qos.LATCHED).publish(description)
+        summary = String(data=json.dumps(self._robot.summary()))
+        node.create_publisher(String, "robot_summary", qos.LATCHED).publish(summary)
         self._publish_base_transform()
 
     def publish(self, now: Time) -> None:
@@ -50,11 +53,7 @@ class StateTopics:
             self._tcp.publish(messages.pose_stamped(stamp, self._frame, pose))
             goal = manager.motion.tcp_goal() if manager.commanding else pose
             self._target.publish(messages.pose_stamped(stamp, self._frame, goal))
-        for topic, reading in state.sensors.items():
-            message = messages.sensor(stamp, self._node.frame_prefix, reading)
-            if topic not in self._sensors:
-                self._sensors[topic] = self._node.create_publisher(type(message), topic, qos.STATE)
-            self._sensors[topic].publish(message)
+        self._sensors.publish(stamp, state.sensors)
 
     def _publish_base_transform(self) -> None:
         try:
