@@ -23,3 +23,14 @@ def _own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("ULNA_HOME", str(tmp_path / "ulna-home"))
     monkeypatch.setenv("ROS_HOME", str(tmp_path / "ros-home"))
     monkeypatch.setenv("HF_LEROBOT_CALIBRATION", str(tmp_path / "lerobot-calibration"))
+
+
+@pytest.fixture
+def figure(request):
+    """Pass a measured value through this, and `pytest -rP` shows it. The docs quote them."""
+
+    def show(name, value):
+        print(f"figure: {request.node.name}: {name} = {value:.3g}")
+        return value
+
+    return show

@@ -1,0 +1,105 @@
+"""The rules that keep the workspace in shape."""
+
+import ast
+import sys
+import xml.etree.ElementTree as ET
+
+import pytest
+import yaml
+
+from processes import ROOT
+
+PACKAGES = sorted(path.parent.name for path in ROOT.glob("src/*/package.xml"))
+FOR_ALL = {"ulna_core", "ulna_client"}
+FURTHER_EDGES = {
+    "ulna_teleop": {"ulna_gateway"},
+    "ulna_ouro": {"ulna_sim", "ulna_hardware", "ulna_control"},
+    "ulna_bringup": set(PACKAGES),
+}
+ROSDEP = {
+    "PIL": "python3-pil",
+    "cryptography": "python3-cryptography",
+    "matplotlib": "python3-matplotlib",
+    "numpy": "python3-numpy",
+    "pinocchio": "pinocchio",
+    "serial": "python3-serial",
+    "tqdm": "python3-tqdm",
+    "websockets": "python3-websockets",
+    "xacro": "xacro",
+    "yaml": "python3-yaml",
+}
+
+
+def is_ros(module):
+    top = module.split(".")[0]
+    return top in ("rclpy", "launch", "launch_ros") or top.endswith(
+        ("_msgs", "_srvs", "_interfaces")
+    )
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            yield node.module
+
+
+def sources(package):
+    return sorted((ROOT / "src" / package / package).rglob("*.py"))
+
+
+def imported_by(package):
+    tops = {module.split(".")[0] for path in sources(package) for module in imports(path)}
+    return tops - sys.stdlib_module_names - {package}
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_packages_import_only_along_the_allowed_edges(package):
+    allowed = set() if package in FOR_ALL else FOR_ALL | FURTHER_EDGES.get(package, set())
+    assert imported_by(package) & set(PACKAGES) <= allowed
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_package_xml_declares_what_is_imported(package):
+    manifest = ET.parse(ROOT / "src" / package / "package.xml")
+    declared = {element.text for element in manifest.iter("exec_depend")}
+
+    def key(module):
+        if is_ros(module) or module in PACKAGES:
+            return module
+        return ROSDEP.get(module, f"python3-{module.replace('_', '-')}-pip")
+
+    assert set(map(key, imported_by(package))) - declared == set()
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_only_nodes_and_ros_folders_import_ros(package):
+    for path in sources(package):
+        if not (path.stem.endswith("_node") or "ros" in path.relative_to(ROOT).parts):
+            found = [m for m in imports(path) if is_ros(m) or "ros" in m.split(".")]
+            assert found == [], path
+
+
+def test_the_compose_file_fits_the_image_and_the_command():
+    from ulna_bringup.cli import VERBS
+    from ulna_bringup.plan import arguments
+
+    services = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]
+    assert {"sim", "hardware"} <= services.keys()
+    for service in services.values():
+        assert service["network_mode"] == "host"
+        assert (
+            ROOT / "docker" / service["build"]["context"] / service["build"]["dockerfile"]
+        ).is_file()
+        match service["command"]:
+            case ["ros2", "launch", "ulna_bringup", file, *given]:
+                assert (ROOT / "launch" / file).is_file()
+                assert {word.split(":=")[0] for word in given} <= arguments(
+                    file.split(".")[0]
+                ).keys()
+            case command:
+                assert command[0] == "ulna" and command[1] in VERBS
+    for line in (ROOT / "docker/Dockerfile").read_text().splitlines():
+        if line.startswith("COPY"):
+            assert all((ROOT / source).exists() for source in line.split()[1:-1])

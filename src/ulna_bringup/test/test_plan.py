@@ -1,0 +1,99 @@
+"""Launch arguments, and the nodes that they call for."""
+
+import re
+
+import pytest
+
+from ulna_bringup import environment
+from ulna_bringup.cli import VERBS, main
+from ulna_bringup.plan import make_plan
+from ulna_core import ConfigError
+
+
+def nodes(executable, **given):
+    return [spec for spec in make_plan("sim", given).nodes if spec.executable == executable]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("sim plnt:=servo", "unknown launch argument 'plnt'; did you mean 'plant'"),
+        ("sim plant:=sevro", "did you mean 'servo'"),
+        ("sim mode:=task_pd", "unknown mode"),
+        ("sim robot:=so10", "did you mean 'so101'"),
+        ("sim robot:=absent.yaml", "No such file"),
+        ("sim plant=servo", "name:=value"),
+        ("sim speed:=2", "needs use_sim_time:=true"),
+        ("sim payload:=nan", "payload must be a number"),
+        ("sim namespace:=a,a", "given twice"),
+        ("sim namespace:=my-arm", "namespace 'my-arm'"),
+        ("hardware scene:=cube", "unknown launch argument 'scene'"),
+        ("simm", "did you mean 'sim'"),
+    ],
+)
+def test_a_bad_command_line_gets_one_line(words, cause, capsys):
+    assert main(words.split()) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_every_verb_has_help(verb, capsys):
+    try:
+        code = main([verb, "--help"])
+    except SystemExit as exit:
+        code = exit.code
+    assert code == 0
+    assert f"usage: ulna {verb}" in capsys.readouterr().out
+
+
+def test_only_one_robot_owns_the_clock():
+    first, second = nodes("controller_manager", namespace="a,b", use_sim_time="True", speed="2")
+    assert (first.parameters["owns_clock"], first.parameters["speed"]) == (True, 2)
+    assert (second.parameters["owns_clock"], second.parameters["use_sim_time"]) == (False, True)
+
+
+def test_robot_state_publisher_is_started_where_it_is_installed(tmp_path, monkeypatch):
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    assert nodes("robot_state_publisher") == []
+    (tmp_path / "lib/robot_state_publisher").mkdir(parents=True)
+    (tmp_path / "lib/robot_state_publisher/robot_state_publisher").touch()
+    (publisher,) = nodes("robot_state_publisher", namespace="left")
+    assert publisher.parameters["frame_prefix"] == "left/"
+    assert "gripper_frame_link" in publisher.parameters["robot_description"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "frequencies"),
+    [
+        ("/**", [20, 20]),
+        ("controller_manager", [20, 20]),
+        ("/**/controller_manager", [20, 20]),
+        ("/b/controller_manager", [None, 20]),
+    ],
+)
+def test_a_parameter_file_reaches_the_nodes_that_it_names(tmp_path, heading, frequencies):
+    path = tmp_path / "my params.yaml"
+    path.write_text(f"\ufeff{heading}:\r\n  ros__parameters:\r\n    natural_frequency: 20\r\n")
+    managers = nodes("controller_manager", namespace="a,b", params=str(path))
+    assert [spec.parameters.get("natural_frequency") for spec in managers] == frequencies
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("controler_manager: {ros__parameters: {mode: effort}}", "'/controller_manager'?"),
+        ("controller_manager: {mode: effort}", "`ros__parameters:`"),
+    ],
+)
+def test_a_parameter_file_that_would_do_nothing_is_refused(tmp_path, text, cause):
+    (tmp_path / "params.yaml").write_text(text)
+    with pytest.raises(ConfigError, match=re.escape(cause)):
+        nodes("controller_manager", params=str(tmp_path / "params.yaml"))
+
+
+def test_dds_stays_on_this_host_unless_asked():
+    closed, opened = map(environment.discovery_variables, ("localhost", "subnet"))
+    assert closed["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert closed["FASTDDS_DEFAULT_PROFILES_FILE"].endswith("loopback.xml")
+    assert opened == {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}

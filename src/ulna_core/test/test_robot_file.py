@@ -1,0 +1,124 @@
+import math
+import re
+
+import pytest
+
+from ulna_core import ConfigError, Refused, load_robot, meshes
+from ulna_core.model import Model
+
+URDF = """<robot name="pair">
+  <link name="base"/><link name="upper"/><link name="tip"/>
+  <joint name="turn" type="continuous"><parent link="base"/><child link="upper"/></joint>
+  <joint name="slide" type="prismatic"><parent link="upper"/><child link="tip"/>
+    <limit lower="0.1" upper="0.3" effort="5" velocity="0.2"/></joint>
+</robot>"""
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(yaml, urdf=URDF, encoding="utf-8"):
+        folder = tmp_path / "mein Ärmchen"
+        folder.mkdir(exist_ok=True)
+        (folder / "pair.urdf").write_text(urdf, encoding=encoding, newline="")
+        (folder / "robot.yaml").write_text(yaml, encoding=encoding, newline="")
+        return load_robot(folder / "robot.yaml")
+
+    return load
+
+
+def test_one_line_is_enough(load):
+    robot = load("urdf: pair.urdf")
+    assert robot.names == ["turn", "slide"]
+    assert robot.upper.tolist() == [math.inf, 0.3]
+    assert robot.home.tolist() == [0.0, 0.1]
+    assert robot.max_speed.tolist() == [4.0, 0.2]
+    assert (robot.has_dynamics, robot.tcp, robot.default_mode) == (False, None, "position")
+    assert Model(robot).pose(robot.home, "tip").position.tolist() == [0.1, 0, 0]
+
+
+def test_xacro_is_expanded(load):
+    xacro = URDF.replace('"pair">', '"pair" xmlns:xacro="http://www.ros.org/wiki/xacro">')
+    assert load("urdf: pair.urdf", xacro.replace('"0.3"', '"${0.25 * 2}"')).upper[1] == 0.5
+    with pytest.raises(ConfigError, match=r"xacro failed.*reach"):
+        load("urdf: pair.urdf", xacro.replace('"0.3"', '"${reach}"'))
+
+
+def test_a_file_can_extend_another(load):
+    robot = load("extends: so101\nfloor_height: 0.02\njoints: {elbow_flex: {home: 0.2}}")
+    elbow = robot.joints[2]
+    assert (elbow.home, elbow.task_lower, elbow.armature) == (0.2, -1.19, 0.028)
+    assert robot.floor_height == 0.02
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_as_editors_save_them(load, encoding):
+    yaml = (
+        "urdf: pair.urdf\r\nname: Ärmchen\r\nnatural_frequency: 50\r\nall_joints: {damping: 1e-3}"
+    )
+    robot = load(yaml, '<?xml version="1.0"?>\r\n' + URDF.replace("\n", "\r\n"), encoding)
+    assert (robot.name, robot.natural_frequency, robot.joints[0].damping) == ("Ärmchen", 50, 0.001)
+
+
+@pytest.mark.parametrize(
+    ("yaml", "cause"),
+    [
+        ("", "urdf: is missing"),
+        ("- a list", "must hold `key: value` lines"),
+        ("urdf: [pair.urdf", "not valid YAML"),
+        (
+            "urdf: pair.urdf\nurdf: pair.urdf",
+            "line 2: not valid YAML: the key 'urdf' is given twice",
+        ),
+        ("urdf: absent.urdf", "cannot find 'absent.urdf'"),
+        ("version: 2", "newer than this Ulna"),
+        ("extends: robot.yaml", "leads back"),
+        ("extends: so101\ngriper: gripper", "did you mean 'gripper'"),
+        ("extends: so101\ntcp: gripper_frame", "did you mean 'gripper_frame_link'"),
+        ("extends: so101\njoints: {elbow: {home: 0}}", "did you mean 'elbow_flex'"),
+        ("extends: so101\njoints: {gripper: {hom: 0}}", "joints.gripper.hom: unknown key"),
+        ("extends: so101\njoints: {gripper: {home: 45}}", "joints.gripper.home: must be from"),
+        ("extends: so101\nall_joints: {max_speed: .nan}", "must be a finite number"),
+        ("urdf: pair.urdf\nmode: task_pd_raw", "unknown value 'task_pd_raw'"),
+        ("#" * 300_000, "larger than the limit of 256 kB"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_broken_yaml_names_its_cause(load, yaml, cause):
+    with pytest.raises(ConfigError, match=re.escape(cause)):
+        load(yaml)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("</robot>", "", "not valid XML"),
+        ("robot", "mujoco", "not a URDF"),
+        ('child link="tip"', 'child link="top"', "joint 'slide': unknown link 'top'"),
+        ('child link="tip"', 'child link="upper"', "child of more than one joint"),
+        ('name="slide"', 'name="turn"', "needs a name of its own"),
+        ('upper="0.3"', 'upper="0,3"', "<limit upper> must be 1 finite number"),
+        ('upper="0.3"', 'upper="0.0"', "lower is below its upper"),
+        ("continuous", "floating", "unknown type 'floating'"),
+        ('parent link="base"', 'parent link="tip"', "form a loop"),
+    ],
+)
+def test_a_broken_urdf_names_its_cause(load, old, new, cause):
+    with pytest.raises(ConfigError, match=re.escape(cause)):
+        load("urdf: pair.urdf", URDF.replace(old, new))
+
+
+def test_joints_are_matched_by_name():
+    robot = load_robot("so101")
+    assert robot.match(["gripper", "shoulder_pan"], [1, 2]) == {5: 1.0, 0: 2.0}
+    with pytest.raises(Refused, match="no value for shoulder_pan"):
+        robot.match_all(robot.names[1:], [0] * 5)
+
+
+def test_the_official_meshes_are_shown_when_installed():
+    robot = load_robot("so101")
+    assert "<mesh" not in robot.description(with_meshes=False)
+    if meshes.resolve(robot.settings.text("meshes"), robot.path.parent) is None:
+        pytest.skip("example-robot-data is not installed")
+    addresses = re.findall(r'<mesh filename="([^"]+)"', robot.description())
+    assert len(set(addresses)) == 13
+    assert all(a.startswith("file://") and meshes.resolve(a, robot.path) for a in addresses)
