@@ -8,7 +8,7 @@ CLEAN := env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH -u RMW_IMPLEM
              -u ROS_DISTRO -u _ROS_WHEELS_BOOTSTRAP_COMPLETE
 BIN   := $(CLEAN) $(VENV)/bin
 
-.PHONY: setup sim test lint bench
+.PHONY: setup sim test lint bench colcon
 
 setup: $(VENV)/.installed
 
@@ -34,3 +34,13 @@ lint: setup
 bench: setup
 	@for script in $(or $(ARGS),$(wildcard benchmarks/bench_*.py)); do echo "== $$script"; \
 	    $(CLEAN) PYTHONPATH=src/ulna_bringup/test $(VENV)/bin/python $$script || exit 1; done
+
+# For a machine with ROS 2 sourced. A node runs on the Python that colcon ran on, so colcon is run
+# from an environment that sees ROS's packages and has Ulna's pip dependencies.
+COLCON_VENV ?= .venv-colcon
+colcon:
+	$(PYTHON) -m venv --system-site-packages $(COLCON_VENV)
+	$(COLCON_VENV)/bin/python -m pip install --quiet -c constraints.txt \
+	    '.[viewer,tui,cameras,data,ouro]' colcon-common-extensions
+	$(COLCON_VENV)/bin/python -m pip uninstall --quiet --yes ulna
+	$(COLCON_VENV)/bin/python -m colcon build $(ARGS)

@@ -1,0 +1,4 @@
+#!/bin/bash
+set -e
+source /ulna/install/setup.bash
+exec "$@"
