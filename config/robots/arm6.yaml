@@ -20,3 +20,8 @@ joints:
   gripper: {home: 0.5}
 
 servo: {stiffness: 18.0, back_emf: 0.35, stall_torque: 4.0, slew: 5.0, delay: 0.01}
+
+cameras:
+  wrist: {link: gripper_frame_link, pose: {xyz: [-0.01, -0.055, -0.08], rpy: [-0.45, 0, 0]}, fov: 1.1}
+  # To the left of the arm, which from straight above would hide what it picks up.
+  overhead: {pose: {xyz: [0.04, 0.3, 0.54], rpy: [-2.55, 0, -2.66]}, fov: 0.75}

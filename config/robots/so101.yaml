@@ -30,3 +30,11 @@ servo:
 
 sim:
   table_height: -0.0024  # the underside of the base
+
+teleop:
+  gripper_open: 1.2  # rad with the trigger slack; the full range opens to 100°
+
+cameras:
+  wrist: {link: gripper_frame_link, pose: {xyz: [-0.01, -0.055, -0.08], rpy: [-0.45, 0, 0]}, fov: 1.1}
+  # To the left of the arm, which from straight above would hide what it picks up.
+  overhead: {pose: {xyz: [0.04, 0.3, 0.54], rpy: [-2.55, 0, -2.66]}, fov: 0.75}

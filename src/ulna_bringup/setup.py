@@ -6,7 +6,7 @@ NAME = "ulna_bringup"
 ROOT = Path("../..")
 SHARED = [
     (f"share/{NAME}/{path.parent.relative_to(ROOT)}", [str(path)])
-    for folder in ("launch", "config", "urdf")
+    for folder in ("launch", "config", "urdf", "firmware")
     for path in (ROOT / folder).rglob("*")
     if path.is_file() and path.suffix != ".pyc"
 ]

@@ -7,9 +7,12 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ulna_core</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>python3-mujoco-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

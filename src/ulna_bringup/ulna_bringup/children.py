@@ -30,6 +30,8 @@ class Child:
         self._command = [*_program(spec), *spec.arguments, "--ros-args"]
         for source, target in (("__ns", f"/{spec.namespace}"), *spec.remappings):
             self._command += ["-r", f"{source}:={target}"]
+        if spec.name:
+            self._command += ["-r", f"__node:={spec.name}"]
         if spec.parameters:
             self._command += ["--params-file", str(parameter_file)]
         clean = environment.for_our_nodes if spec.ours else environment.for_other_nodes

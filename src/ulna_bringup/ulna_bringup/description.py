@@ -38,6 +38,8 @@ class NodeSpec:
     arguments: tuple[str, ...] = ()
     remappings: tuple[tuple[str, str], ...] = ()
     on_exit: Literal["end", "restart", "ignore"] = "restart"
+    name: str = ""
+    """The node's name, if it is not the executable's."""
 
     @property
     def ours(self) -> bool:
@@ -45,7 +47,7 @@ class NodeSpec:
 
     @property
     def full_name(self) -> str:
-        return "/".join(("", *filter(None, (self.namespace, self.executable))))
+        return "/".join(("", *filter(None, (self.namespace, self.name or self.executable))))
 
 
 @dataclass(frozen=True)

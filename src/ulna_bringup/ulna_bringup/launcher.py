@@ -5,7 +5,7 @@ import os
 
 from ulna_bringup import children
 from ulna_bringup.description import Kind
-from ulna_bringup.plan import arguments, make_plan
+from ulna_bringup.plan import Plan, arguments, make_plan
 from ulna_core import ConfigError
 
 MAX_DOMAIN = 232
@@ -23,7 +23,11 @@ def _launch(kind: Kind, argv: list[str]) -> int:
     if "--help" in argv or "-h" in argv:
         print(_usage(kind))
         return 0
-    plan = make_plan(kind, dict(map(_split, argv)))
+    return start(make_plan(kind, dict(map(_split, argv))))
+
+
+def start(plan: Plan) -> int:
+    """Run a plan until it is interrupted."""
     if importlib.util.find_spec("rclpy") is None:
         raise ConfigError("this Python has no ROS 2: source one, or run pip install '.[ros]'")
     domain = os.environ.get("ROS_DOMAIN_ID") or "0"

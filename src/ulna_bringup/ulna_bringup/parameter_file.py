@@ -30,7 +30,9 @@ def apply(path: Path, specs: list[NodeSpec]) -> list[NodeSpec]:
 def _names(pattern: str, spec: NodeSpec) -> bool:
     if pattern == "/**":
         return spec.executable == "controller_manager"
-    return pattern == f"/{spec.executable}" or fnmatch(spec.full_name, pattern.replace("**/", "*"))
+    return pattern == f"/{spec.name or spec.executable}" or fnmatch(
+        spec.full_name, pattern.replace("**/", "*")
+    )
 
 
 def _sections(fields: Fields, name: str) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -55,9 +55,16 @@ def make_plan(kind: Kind, given: Mapping[str, str]) -> Plan:
         specs = [replace(s, parameters={"use_sim_time": True, **s.parameters}) for s in specs]
     if setup.text("params"):
         specs = parameter_file.apply(Path(setup.path("params")), specs)
+    return Plan(with_ready(specs), setup.text("discovery"))
+
+
+def with_ready(specs: list[NodeSpec]) -> list[NodeSpec]:
+    """These nodes, and the one that says when they are at work."""
     awaited = {"nodes": ",".join(spec.full_name for spec in specs if spec.ours)}
-    ready = NodeSpec("ulna_bringup", "ready", setup.namespaces[0], awaited, on_exit="ignore")
-    return Plan([*specs, ready], setup.text("discovery"))
+    return [
+        *specs,
+        NodeSpec("ulna_bringup", "ready", specs[0].namespace, awaited, on_exit="ignore"),
+    ]
 
 
 def split_namespaces(text: str) -> tuple[str, ...]:

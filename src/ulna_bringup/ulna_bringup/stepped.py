@@ -5,9 +5,9 @@ from typing import Any
 
 from ulna_control.commands import Commands
 from ulna_control.manager import Manager
-from ulna_core import Controller, Hardware, Robot, State, load_robot
+from ulna_core import Controller, Hardware, Robot, Simulator, State, load_robot
 from ulna_core.geometry import Pose
-from ulna_sim.simulator import MujocoSimulator
+from ulna_core.loading import build, load_class
 
 
 class SteppedRobot:
@@ -37,7 +37,7 @@ class SteppedRobot:
     ) -> "SteppedRobot":
         """An enabled robot at home. `options` are the simulator's: plant, scene and payload."""
         robot = load_robot(robot) if isinstance(robot, str) else robot
-        stepped = cls(MujocoSimulator(robot, **options), controller)
+        stepped = cls(build(load_class(robot.simulator, Simulator), robot, options), controller)
         stepped.manager.set_mode(mode or stepped.manager.mode.name)
         stepped.manager.enable()
         return stepped

@@ -9,7 +9,7 @@ from ulna_core.errors import ConfigError
 
 @cache
 def share_dir() -> Path:
-    """The folder that holds launch/, config/ and urdf/.
+    """The folder that holds launch/, config/, urdf/ and firmware/.
 
     A checkout comes first, so that edits take effect under an editable or symlinked install.
     Then the prefix that the wheel or colcon installed into, then the ament prefixes.

@@ -1,6 +1,5 @@
 """A robot as data. Everything is in SI units; a sliding joint reads m and N for rad and N m."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,6 +12,8 @@ from ulna_core.errors import ConfigError, Refused, unknown
 from ulna_core.fields import Fields
 from ulna_core.geometry import Array, Pose, Vector
 from ulna_core.urdf import Urdf
+
+_LARGEST = 1e9
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,14 @@ class Robot:
         return self.per_joint("upper")
 
     @cached_property
+    def task_lower(self) -> Array:
+        return self.per_joint("task_lower")
+
+    @cached_property
+    def task_upper(self) -> Array:
+        return self.per_joint("task_upper")
+
+    @cached_property
     def home(self) -> Array:
         return self.per_joint("home")
 
@@ -128,6 +137,11 @@ class Robot:
     @cached_property
     def max_torque(self) -> Array:
         return self.per_joint("max_torque")
+
+    @property
+    def simulator(self) -> str:
+        """The `module:Class` that simulates this robot."""
+        return self.settings.section("sim").text("simulator", "ulna_sim.simulator:MujocoSimulator")
 
     def per_joint(self, figure: str) -> Array:
         """One field of `Joint` for all joints. Read-only, because it is shared."""
@@ -149,8 +163,8 @@ class Robot:
             index = self.index(name)
             if index in matched:
                 raise Refused(f"joint {name!r} is named twice")
-            if not math.isfinite(value):
-                raise Refused(f"{name} is {value}, which is not a finite number")
+            if not abs(value) < _LARGEST:
+                raise Refused(f"{name} is {value}; it must be finite, and under {_LARGEST:g}")
             matched[index] = float(value)
         return matched
 
@@ -167,6 +181,25 @@ class Robot:
             raise ConfigError(f"{self.name} has no `tcp` to carry a payload")
         link = f"payload_{len(self.urdf.links)}"
         return replace(self, urdf=self.urdf.attach(link, self.tcp, offset, mass=mass))
+
+    def summary(self) -> dict[str, object]:
+        """What a client needs and the URDF does not say, ready for JSON."""
+        return {
+            "version": 1,
+            "name": self.name,
+            "joint_names": self.names,
+            "joint_limits": [[joint.lower, joint.upper] for joint in self.joints],
+            "sliding": [joint.sliding for joint in self.joints],
+            "max_speed": self.max_speed.tolist(),
+            "max_effort": self.max_torque.tolist(),
+            "home": self.home.tolist(),
+            "rest": None if self.rest is None else self.rest.tolist(),
+            "base": self.base,
+            "base_position": self.base_pose.position.tolist(),
+            "base_quaternion": self.base_pose.quaternion,
+            "tcp": self.tcp,
+            "gripper": self.gripper,
+        }
 
     def description(self, *, with_meshes: bool = True) -> str:
         """The URDF to show, in the looks of the robot file's `meshes` if those are installed."""

@@ -1,5 +1,6 @@
 """The simulation as a node of its own, joined to the controller manager by two topics."""
 
+import math
 import time
 
 from sensor_msgs.msg import JointState
@@ -10,6 +11,7 @@ from ulna_core.ros import messages, plant_topics, qos
 from ulna_core.ros.commands import CommandInbox
 from ulna_core.ros.inbox import Inbox
 from ulna_core.ros.node import UlnaNode, run_node
+from ulna_core.ros.sensor_topics import SensorTopics
 from ulna_core.ros.sim_runner import SimRunner
 
 FRAME = 0.004
@@ -29,6 +31,7 @@ class SimNode(UlnaNode):
         self._sim.activate()
         self._effort_life, self._released = 0, False
         self._states = self.create_publisher(JointState, plant_topics.STATES, qos.STREAM)
+        self._sensors, self._sensed_at = SensorTopics(self), -math.inf
         self._inbox, self._commands = Inbox(self), CommandInbox(self)
         self._inbox.subscribe(JointState, plant_topics.COMMANDS, self._take, plant_topics.NEWEST)
         self._runner = SimRunner(self, self._commands, self._sim, self._step)
@@ -79,6 +82,9 @@ class SimNode(UlnaNode):
         )
         message.header.frame_id = str(plant_topics.SimClock(state.time, state.resets))
         self._states.publish(message)
+        if state.time > self._sensed_at:
+            self._sensed_at = state.time
+            self._sensors.publish(message.header.stamp, state.sensors)
 
 
 def main() -> None:

@@ -42,10 +42,8 @@ def _simulator(setup: Setup) -> dict[str, object]:
         "payload": setup.number("payload", 0, 1000),
     }
     defaults = {"plant": "torque", "scene": "empty", "payload": 0}
-    spec = setup.robot.settings.section("sim").text(
-        "simulator", "ulna_sim.simulator:MujocoSimulator"
-    )
-    return backend(spec, {key: value for key, value in options.items() if value != defaults[key]})
+    changed = {key: value for key, value in options.items() if value != defaults[key]}
+    return backend(setup.robot.simulator, changed)
 
 
 def _joined_by_topics(setup: Setup) -> dict[str, object]:

@@ -36,6 +36,7 @@ def node_action(spec: NodeSpec, discovery: str) -> Node:
     return Node(
         package=spec.package,
         executable=spec.executable,
+        name=spec.name or None,
         namespace=spec.namespace or None,
         parameters=[parameters] if parameters else None,
         arguments=list(spec.arguments),

@@ -13,7 +13,7 @@ from sensor_msgs.msg import BatteryState, Imu, JointState
 from std_msgs.msg import Bool
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ulna_core.geometry import Array, Pose, Vector
+from ulna_core.geometry import Array, Pose, Vector, rotation_from_quaternion
 from ulna_core.scene import SceneBox
 from ulna_core.sensors import BatteryReading, ImuReading, Reading
 
@@ -34,6 +34,11 @@ def xyz(message: Any) -> Array:
 
 def set_xyz(message: Any, values: Vector) -> None:
     message.x, message.y, message.z = map(float, values)
+
+
+def pose(message: PoseMessage) -> Pose:
+    turn = message.orientation
+    return Pose(xyz(message.position), rotation_from_quaternion((turn.x, turn.y, turn.z, turn.w)))
 
 
 def set_pose(message: PoseMessage, pose: Pose) -> None:
@@ -98,3 +103,12 @@ def scene_markers(time: Time, frame: str, boxes: Sequence[SceneBox]) -> MarkerAr
         marker.color.r, marker.color.g, marker.color.b, marker.color.a = box.rgba
         markers.append(marker)
     return MarkerArray(markers=markers)
+
+
+def scene_boxes(message: MarkerArray) -> list[SceneBox]:
+    boxes = []
+    for marker in message.markers:
+        size, colour = marker.scale, marker.color
+        rgba = (colour.r, colour.g, colour.b, colour.a)
+        boxes.append(SceneBox(marker.ns, pose(marker.pose), (size.x, size.y, size.z), rgba))
+    return boxes
