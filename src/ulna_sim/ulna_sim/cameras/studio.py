@@ -1,0 +1,131 @@
+"""Pictures of a robot and its scene. Nothing is simulated here: both are put where they were."""
+
+import io
+import math
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from ulna_core import Robot
+from ulna_core.cameras import JPEG_QUALITY, Camera
+from ulna_core.geometry import Array, Pose
+from ulna_core.scene import SceneBox
+from ulna_sim.spec import compile_spec, robot_spec
+
+NEAR, FAR = 0.005, 20.0
+"""The clipping distances, m."""
+_OPTICAL_TO_MUJOCO = Pose(rotation=np.diag([1.0, -1.0, -1.0]))
+"""MuJoCo's cameras look along -z, with y up."""
+
+
+class Studio:
+    def __init__(self, robot: Robot, cameras: Sequence[Camera]) -> None:
+        spec = robot_spec(robot, visuals=True)
+        _hide_collision_shapes(spec)
+        _add_backdrop(spec)
+        for camera in cameras:
+            pose = camera.pose @ _OPTICAL_TO_MUJOCO
+            x, y, z, w = pose.quaternion
+            spec.body(camera.link).add_camera(
+                name=camera.name,
+                pos=pose.position,
+                quat=(w, x, y, z),
+                fovy=math.degrees(camera.fov),
+            )
+        self._model = model = compile_spec(spec, robot)
+        model.vis.global_.offwidth = max(camera.width for camera in cameras)
+        model.vis.global_.offheight = max(camera.height for camera in cameras)
+        model.vis.map.znear, model.vis.map.zfar = NEAR / model.stat.extent, FAR / model.stat.extent
+        # Without a GPU, shadows and multisampling make a frame ten times dearer.
+        quality = model.vis.quality
+        quality.offsamples, quality.shadowsize, quality.numslices = 0, 0, 16
+        quality.numstacks, quality.numquads = 6, 1
+        self._data = mujoco.MjData(model)
+        self._joints = [model.joint(name).qposadr[0] for name in robot.names]
+        self._ground = robot.settings.section("sim").number("table_height", 0.0)
+        self._boxes: Sequence[SceneBox] = ()
+        sizes = {(camera.height, camera.width) for camera in cameras}
+        self._renderers = {size: mujoco.Renderer(model, *size) for size in sizes}
+
+    def arrange(self, position: Array, boxes: Sequence[SceneBox]) -> None:
+        model, qpos = self._model, self._data.qpos
+        qpos[self._joints] = position
+        for follower, leader, (offset, ratio, *_) in zip(
+            model.eq_obj1id, model.eq_obj2id, model.eq_data, strict=True
+        ):
+            qpos[model.jnt_qposadr[follower]] = offset + ratio * qpos[model.jnt_qposadr[leader]]
+        mujoco.mj_kinematics(model, self._data)
+        mujoco.mj_comPos(model, self._data)
+        mujoco.mj_camlight(model, self._data)
+        # A table's underside, but not a cube's that has fallen off it.
+        largest = max(boxes, key=lambda box: math.prod(box.size), default=None)
+        self._data.geom("floor").xpos[2] = (
+            largest.pose.position[2] - largest.size[2] / 2 if largest else self._ground
+        )
+        self._boxes = boxes
+
+    def render(self, camera: Camera) -> NDArray[np.uint8]:
+        """(height, width, 3), RGB."""
+        renderer = self._renderers[camera.height, camera.width]
+        renderer.update_scene(self._data, camera.name)
+        scene = renderer.scene
+        scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
+        scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
+        for box in self._boxes[: scene.maxgeom - scene.ngeom]:
+            mujoco.mjv_initGeom(
+                scene.geoms[scene.ngeom],
+                mujoco.mjtGeom.mjGEOM_BOX,
+                np.array(box.size) / 2,
+                box.pose.position,
+                box.pose.rotation.ravel(),
+                np.array(box.rgba, dtype=np.float32),
+            )
+            scene.geoms[scene.ngeom].specular = 0
+            scene.ngeom += 1
+        return renderer.render()
+
+    def jpeg(self, camera: Camera) -> bytes:
+        file = io.BytesIO()
+        Image.fromarray(self.render(camera)).save(file, "JPEG", quality=JPEG_QUALITY)
+        return file.getvalue()
+
+    def close(self) -> None:
+        for renderer in self._renderers.values():
+            renderer.close()
+
+
+def _hide_collision_shapes(spec: mujoco.MjSpec) -> None:
+    """Except on a link that has nothing else to show. MuJoCo draws groups 0 to 2."""
+    for body in spec.bodies:
+        if any(not geom.contype for geom in body.geoms):
+            for geom in body.geoms:
+                geom.group = 3 if geom.contype else 1
+
+
+def _add_backdrop(spec: mujoco.MjSpec) -> None:
+    spec.add_texture(
+        name="backdrop",
+        type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,
+        builtin=mujoco.mjtBuiltin.mjBUILTIN_GRADIENT,
+        rgb1=(0.85, 0.88, 0.92),
+        rgb2=(0.6, 0.63, 0.68),
+        width=32,
+        height=32 * 6,
+    )
+    spec.worldbody.add_geom(
+        name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=(3, 3, 6), rgba=(0.45, 0.47, 0.5, 1)
+    )
+    # The lamp is off to one side, so that each face of a box gets a shade of its own.
+    spec.worldbody.add_light(
+        type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
+        dir=(0.25, 0.45, -1),
+        diffuse=(0.4, 0.4, 0.4),
+        specular=(0, 0, 0),
+        castshadow=False,
+    )
+    headlight = spec.visual.headlight
+    headlight.ambient, headlight.diffuse = (0.42, 0.42, 0.42), (0.25, 0.25, 0.25)
+    headlight.specular = (0, 0, 0)
