@@ -1,0 +1,12 @@
+"""Probes, for a robot whose file has any."""
+
+from ulna_bringup.description import Argument, NodeSpec, Setup
+
+ARGUMENTS: tuple[Argument, ...] = ()
+
+
+def nodes(setup: Setup) -> list[NodeSpec]:
+    if not list(setup.robot.settings.section("probes")):
+        return []
+    parameters = {"robot": str(setup.robot.path)}
+    return [NodeSpec("ulna_viz", "probes", name, parameters) for name in setup.namespaces]

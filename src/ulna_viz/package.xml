@@ -1,0 +1,16 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>ulna_viz</name>
+  <version>0.1.0</version>
+  <description>RViz configurations, markers, probes and the browser viewer.</description>
+  <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>ulna_client</exec_depend>
+  <exec_depend>ulna_core</exec_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from ulna_core import load_robot
+from ulna_core.geometry import Pose, rotation_from_rpy
+from ulna_core.model import Model
+from ulna_viz.handle import Handle
+from ulna_viz.rviz.overlay import FULL_ARROW, Overlay
+from ulna_viz.trail import Trail
+
+
+def at(x, yaw=0.0):
+    return Pose(np.array([x, 0.0, 0.0]), rotation_from_rpy((0, 0, yaw)))
+
+
+def test_the_handle_stays_in_the_hand_and_then_returns_to_the_target():
+    handle = Handle()
+    assert handle.follow(at(0.1), now=0)
+    assert not handle.follow(at(0.1), now=1)
+    handle.drag(at(0.2), now=2)
+    assert not handle.follow(at(0.1), now=2.1)
+    assert handle.pose.position[0] == 0.2
+    assert handle.follow(at(0.1), now=3)  # the drag was refused
+    assert handle.pose.position[0] == 0.1
+
+
+def test_the_handle_asks_for_an_orientation_only_once_it_is_turned():
+    handle = Handle()
+    handle.follow(at(0.1, yaw=0.3), now=0)
+    for x in (0.11, 0.12):
+        handle.drag(at(x, yaw=0.25), now=1)
+    assert not handle.oriented
+    handle.drag(at(0.12, yaw=0.5), now=1)
+    handle.follow(at(0.12, yaw=0.5), now=2)
+    assert handle.oriented
+    handle.follow(at(0.3), now=3)
+    assert not handle.oriented
+
+
+def test_the_trail_fades_and_does_not_cross_a_reset():
+    trail = Trail()
+    for step in range(100):
+        trail.add(np.array([step * 0.002, 0, 0]), now=step * 0.1)
+    assert len(trail.points) in (60, 61)
+    trail.add(np.array([0.0, 0.2, 0]), now=10)
+    assert trail.points.tolist() == [[0, 0.2, 0]]
+
+
+def test_the_overlay_shows_the_error_and_each_torque_along_its_axis():
+    robot = load_robot("arm6")
+    tcp = Model(robot).pose(robot.home).position
+    effort, target = np.zeros(robot.dof), tcp + np.array([0, 0.03, 0.04])
+    effort[robot.index("shoulder_pitch")] = -2.5
+    shapes = {(s.group, s.kind): s for s in Overlay(robot).shapes(robot.home, effort, target, 0)}
+    assert shapes["error", "line"].points == pytest.approx(np.array([tcp, target]))
+    assert shapes["error", "text"].text == "50.0mm"
+    tail, head = shapes["torque", "arrow"].points
+    assert head - tail == pytest.approx([0, -FULL_ARROW / 2, 0])

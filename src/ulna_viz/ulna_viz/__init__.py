@@ -1,0 +1,1 @@
+"""RViz configurations, markers, probes and the browser viewer."""

@@ -1,0 +1,83 @@
+"""The `markers` node: the overlay on `markers`, and the draggable `target_marker`."""
+
+import os
+import time
+
+from geometry_msgs.msg import PoseStamped
+from rclpy.qos import QoSProfile
+from sensor_msgs.msg import JointState
+from visualization_msgs.msg import MarkerArray
+
+from ulna_core import Refused, load_robot
+from ulna_core.geometry import Pose
+from ulna_core.process import claim
+from ulna_core.ros import messages, qos
+from ulna_core.ros.inbox import Inbox
+from ulna_core.ros.node import UlnaNode, run_node
+from ulna_viz.ros.shape_markers import ShapeMarkers
+from ulna_viz.ros.target_marker import TargetMarker
+from ulna_viz.rviz.overlay import Overlay
+
+PERIOD = 1 / 30
+"""RViz's own frame rate."""
+_NEWEST = QoSProfile(depth=1)
+
+
+class MarkersNode(UlnaNode):
+    def __init__(self) -> None:
+        super().__init__("markers")
+        self._robot = load_robot(self.setting("robot", "so101", "a robot's name or YAML file"))
+        self._frame = self.frame_prefix + self._robot.base
+        self._overlay, self._markers = Overlay(self._robot), ShapeMarkers(self._frame)
+        self._target: Pose | None = None
+
+    def run(self) -> None:
+        # Two servers would number the target's updates against each other, so a second one waits.
+        name = f"markers {os.environ.get('ROS_DOMAIN_ID') or 0} {self.get_namespace()}"
+        if (claimed := claim(name)) is None:
+            self.announce_ready()
+        while claimed is None:
+            if not self.running:
+                return
+            self.spin_once(0.5)
+            claimed = claim(name)
+        with claimed:
+            self._serve()
+
+    def _serve(self) -> None:
+        inbox = Inbox(self)
+        self._publisher = self.create_publisher(MarkerArray, "markers", qos.STREAM)
+        inbox.subscribe(JointState, "joint_states", self._on_state, _NEWEST)
+        if self._robot.tcp:
+            self._handle = TargetMarker(self, self._frame)
+            inbox.subscribe(PoseStamped, "active_target", self._on_target, _NEWEST)
+        self.announce_ready()
+        while self.running:
+            self.spin_until(time.monotonic() + PERIOD)
+            inbox.deliver()
+
+    def _on_target(self, message: PoseStamped) -> None:
+        self._target = messages.pose(message.pose)
+        self._handle.follow(self._target)
+
+    def _on_state(self, state: JointState) -> None:
+        if not self._publisher.get_subscription_count():
+            return
+        try:
+            position = self._robot.match_all(state.name, state.position)
+            effort = self._robot.match_all(state.name, state.effort) if state.effort else None
+        except Refused as refusal:
+            problem = f"joint_states does not fit robot:={self._robot.name}: {refusal}"
+            self.get_logger().warning(problem, throttle_duration_sec=10)
+            return
+        target = self._target.position if self._target else None
+        shapes = self._overlay.shapes(position, effort, target, time.monotonic())
+        self._publisher.publish(self._markers.array(shapes))
+
+
+def main() -> None:
+    run_node(MarkersNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Probes: the pose, twist and acceleration of points on the robot, from its joint states."""
+
+import re
+from collections import deque
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pinocchio as pin
+
+from ulna_core import Robot
+from ulna_core.geometry import Array, Pose
+from ulna_core.model import Model
+
+MAX_GAP = 0.5
+"""s. Nothing is differentiated across a longer silence."""
+JUMP = 0.05
+"""rad beyond twice a joint's top speed. Such a step is a reset, not a motion."""
+
+
+@dataclass(frozen=True, eq=False)
+class JointMotion:
+    stamp: int
+    """ns."""
+    position: Array
+    velocity: Array
+    acceleration: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """In the base link's axes. Twist and acceleration are (6,): linear, then angular."""
+
+    pose: Pose
+    twist: Array
+    acceleration: Array
+
+
+class Differentiator:
+    """Fits a parabola to the last `window` samples, and reads it at the middle one.
+
+    So the result is late, but not out of phase: it carries the middle sample's stamp.
+    """
+
+    def __init__(self, robot: Robot, window: int = 5) -> None:
+        self._max_speed = robot.max_speed
+        self._samples: deque[tuple[int, Array, Array | None]] = deque(maxlen=window)
+
+    def add(self, stamp: int, position: Array, velocity: Array | None) -> JointMotion | None:
+        samples = self._samples
+        if samples:
+            last_stamp, last_position, last_velocity = samples[-1]
+            if stamp == last_stamp:  # a paused simulation
+                return None
+            dt = (stamp - last_stamp) / 1e9
+            jumped = (np.abs(position - last_position) > 2 * self._max_speed * dt + JUMP).any()
+            if jumped or not 0 < dt < MAX_GAP or (velocity is None) != (last_velocity is None):
+                samples.clear()
+        samples.append((stamp, position, velocity))
+        if len(samples) != samples.maxlen:
+            return None
+        stamps, positions, velocities = zip(*samples, strict=True)
+        middle = len(samples) // 2
+        times = (np.array(stamps) - stamps[middle]) / 1e9
+        fit = np.linalg.pinv(np.vander(times, 3, increasing=True))
+        if velocity is None:
+            _, speed, half = fit @ np.array(positions)
+            return JointMotion(stamps[middle], positions[middle], speed, 2 * half)
+        slope = fit[1] @ np.array(velocities)
+        return JointMotion(stamps[middle], positions[middle], velocities[middle], slope)
+
+
+class Probes:
+    """The `probes` section of a robot file."""
+
+    def __init__(self, robot: Robot) -> None:
+        section, urdf = robot.settings.section("probes"), robot.urdf
+        for name in section:
+            if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
+                section.fail(name, "a probe's name must be a letter, then letters, digits or _")
+            fields = section.section(name).only(("link", "offset", "rpy"))
+            link = fields.text("link", choices=robot.urdf.links)
+            if any(joint.mimics and joint.type != "fixed" for joint in urdf.chain(link)):
+                fields.fail("link", f"{link} hangs on a mimic joint, which probes do not follow")
+            offset, rpy = (fields.vector(key, 3, (0, 0, 0)) for key in ("offset", "rpy"))
+            urdf = urdf.attach(f"probes/{name}", link, offset, rpy)
+        self._model = Model(replace(robot, urdf=urdf))
+        self._frames = {name: self._model.frame_id(f"probes/{name}") for name in section}
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._frames)
+
+    def read(self, motion: JointMotion) -> dict[str, Reading]:
+        model, data, axes = self._model.pinocchio, self._model.data, pin.LOCAL_WORLD_ALIGNED
+        pin.forwardKinematics(model, data, motion.position, motion.velocity, motion.acceleration)
+        readings = {}
+        for name, frame in self._frames.items():
+            placed = pin.updateFramePlacement(model, data, frame)
+            readings[name] = Reading(
+                Pose(placed.translation.copy(), placed.rotation.copy()),
+                pin.getFrameVelocity(model, data, frame, axes).vector.copy(),
+                pin.getFrameClassicalAcceleration(model, data, frame, axes).vector.copy(),
+            )
+        return readings

@@ -1,0 +1,1 @@
+"""The messages of RViz. Only this folder and the nodes import ROS."""

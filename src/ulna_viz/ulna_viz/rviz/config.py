@@ -1,0 +1,55 @@
+"""Fitting a configuration of config/rviz/, which shows one SO-101, to the robots of a launch."""
+
+import copy
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ulna_core import Robot
+from ulna_core.files import read_yaml, write_atomically
+from ulna_core.paths import share_dir, user_dir
+
+LAYOUTS = ("sim", "hardware", "teleop")
+_SHARED = ("rviz_default_plugins/Grid", "rviz_default_plugins/TF")
+_HANDLE = "Interactive Markers Namespace"
+
+
+def fitted_config(layout: str, robot: Robot, namespaces: Sequence[str]) -> dict[str, Any]:
+    """Each robot's displays are a group named for its namespace."""
+    config: dict[str, Any] = read_yaml(share_dir() / "config" / "rviz" / f"{layout}.rviz")
+    manager = config["Visualization Manager"]
+    shared = [display for display in manager["Displays"] if display["Class"] in _SHARED]
+    own = [d for d in manager["Displays"] if d not in shared and (robot.tcp or _HANDLE not in d)]
+    manager["Displays"] = shared + [
+        {
+            "Class": "rviz_common/Group",
+            "Name": namespace or robot.name,
+            "Enabled": True,
+            "Displays": [_in_namespace(display, namespace) for display in own],
+        }
+        for namespace in namespaces
+    ]
+    # Only tf2_msgs can place a base in `world`, so a lone robot does not depend on it.
+    base = f"{namespaces[0]}/{robot.base}".lstrip("/")
+    manager["Global Options"]["Fixed Frame"] = base if len(namespaces) == 1 else "world"
+    return config
+
+
+def write_config(layout: str, robot: Robot, namespaces: Sequence[str]) -> Path:
+    name = "-".join(filter(None, (layout, robot.name, *namespaces))).replace("/", "-")
+    path = user_dir() / "rviz" / f"{name}.rviz"
+    write_atomically(path, yaml.safe_dump(fitted_config(layout, robot, namespaces)))
+    return path
+
+
+def _in_namespace(display: dict[str, Any], namespace: str) -> dict[str, Any]:
+    display, prefix = copy.deepcopy(display), f"/{namespace}".rstrip("/")
+    for key in display.keys() & {"Topic", "Description Topic"}:
+        display[key]["Value"] = prefix + display[key]["Value"]
+    if _HANDLE in display:
+        display[_HANDLE] = prefix + display[_HANDLE]
+    if "TF Prefix" in display:
+        display["TF Prefix"] = namespace
+    return display

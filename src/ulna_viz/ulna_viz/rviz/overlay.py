@@ -1,0 +1,71 @@
+"""What is drawn over the robot in RViz, as plain shapes in the base link's frame."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ulna_core import Robot
+from ulna_core.geometry import Array
+from ulna_core.model import Model
+from ulna_viz.trail import Trail
+
+FULL_ARROW = 0.15
+"""The length of a torque arrow at the joint's `max_torque`, m."""
+TARGET, TRAIL, ERROR = (0.2, 0.85, 0.45), (0.3, 0.65, 1.0), (1.0, 0.3, 0.25)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """`group` is what RViz lets the user switch off. `points` is (n, 3), and `width` in metres."""
+
+    group: str
+    kind: Literal["ball", "line", "arrow", "text"]
+    points: Array
+    width: float
+    rgb: tuple[float, float, float]
+    text: str = ""
+
+
+class Overlay:
+    def __init__(self, robot: Robot) -> None:
+        self._robot, self._model, self._trail = robot, Model(robot), Trail()
+        self._links = [joint.child for joint in robot.urdf.joints if joint.driven]
+
+    def shapes(
+        self, position: Array, effort: Array | None, target: Array | None, now: float
+    ) -> list[Shape]:
+        shapes = [] if effort is None else self._torques(position, effort)
+        if self._robot.tcp is None:
+            return shapes
+        tcp = self._model.pose(position).position
+        self._trail.add(tcp, now)
+        if len(trail := self._trail.points) > 1:
+            shapes.append(Shape("trail", "line", trail, 0.0015, TRAIL))
+        if target is not None:
+            label, above = f"{math.dist(tcp, target) * 1e3:.1f}mm", np.array([[0, 0, 0.03]])
+            shapes += [
+                Shape("target", "ball", target[None], 0.012, TARGET),
+                Shape("error", "line", np.array([tcp, target]), 0.002, ERROR),
+                Shape("error", "text", target + above, 0.014, ERROR, label),
+            ]
+        return shapes
+
+    def _torques(self, position: Array, effort: Array) -> list[Shape]:
+        """Along each joint's axis, by the right-hand rule: green at rest, red at the limit."""
+        shapes = []
+        for index, (joint, link) in enumerate(zip(self._robot.joints, self._links, strict=True)):
+            limit = joint.max_torque if math.isfinite(joint.max_torque) else 1.0
+            load = min(max(effort[index] / limit, -1.0), 1.0)
+            if abs(load) < 0.01:
+                continue
+            column = self._model.jacobian(position, link)[:, index]
+            axis = column[:3] if joint.sliding else column[3:]
+            origin = self._model.pose(position, link).position
+            # A link is a few centimetres thick, and would hide an arrow that began inside it.
+            start = origin + math.copysign(0.05, load) * axis
+            points = np.array([start, start + FULL_ARROW * load * axis])
+            rgb = (min(2 * abs(load), 1.0), min(2 - 2 * abs(load), 1.0) * 0.8, 0.1)
+            shapes.append(Shape("torque", "arrow", points, 0.005, rgb))
+        return shapes

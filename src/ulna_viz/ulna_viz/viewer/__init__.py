@@ -1,0 +1,1 @@
+"""The browser viewer. It is a client of the gateway, and needs no ROS."""
