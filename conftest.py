@@ -19,7 +19,8 @@ if importlib.util.find_spec("hypothesis"):
 
 
 @pytest.fixture(autouse=True)
-def _own_folders(tmp_path, monkeypatch):
+def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("ULNA_CACHE", str(tmp_path_factory.getbasetemp() / "shared-cache"))
     monkeypatch.setenv("ULNA_HOME", str(tmp_path / "ulna-home"))
     monkeypatch.setenv("ROS_HOME", str(tmp_path / "ros-home"))
     monkeypatch.setenv("HF_LEROBOT_CALIBRATION", str(tmp_path / "lerobot-calibration"))
