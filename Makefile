@@ -21,7 +21,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 
 # `ulna` keeps a sourced ROS away from its own nodes, and still finds that ROS's RViz.
 sim: setup
-	@exec $(VENV)/bin/ulna sim $(ARGS)
+	@exec $(VENV)/bin/ulna sim viewer:=true $(ARGS)
 
 test: setup
 	$(BIN)/pytest $(ARGS)

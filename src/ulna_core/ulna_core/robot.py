@@ -202,7 +202,13 @@ class Robot:
         }
 
     def description(self, *, with_meshes: bool = True) -> str:
-        """The URDF to show, in the looks of the robot file's `meshes` if those are installed."""
-        donor = self.settings.text("meshes", "") if with_meshes else ""
-        path = meshes.resolve(donor, self.path.parent) if donor else None
-        return (meshes.with_visuals_of(self.urdf, Urdf.load(path)) if path else self.urdf).text
+        """The URDF to show.
+
+        `with_meshes` gives it the looks of the robot file's `meshes`, if those are installed,
+        and this machine's addresses for all mesh files.
+        """
+        if not with_meshes:
+            return self.urdf.text
+        urdf = meshes.with_mesh_files(self.urdf)
+        donor = meshes.resolve(self.settings.text("meshes", ""), self.path.parent)
+        return (meshes.with_visuals_of(urdf, Urdf.load(donor)) if donor else urdf).text
