@@ -152,9 +152,7 @@ class Arm {
     }
     if (outside) return change(state_.mode, Cause::OutOfRange, outside);
     for (size_t i = 0; i < servos_.count; ++i) {
-      // A held goal that the host asks for again is what carries a load or keeps a grasp.
-      const bool kept = state_.mode == Mode::Holding && command_.goals[i] == joints_[i].goal();
-      joints_[i].start_at(kept ? joints_[i].goal() : state_.servos[i].position);
+      joints_[i].start(state_.servos[i].position, command_.goals[i], state_.mode == Mode::Holding);
     }
     write_all(sts::kAcceleration, 1, 0);  // another program may have left caps on these
     write_all(sts::kGoalSpeed, 2, 0);

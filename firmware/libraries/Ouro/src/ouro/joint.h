@@ -17,7 +17,11 @@ class Joint {
     return low_ < high_ && high_ < 4096 && position >= low_ - kSlack && position <= high_ + kSlack;
   }
 
-  void start_at(int32_t position) { milliticks_ = 1000 * clamped(position, low_, high_); }
+  // A held goal stays if the host asks for it again, since it carries a load or keeps a grasp.
+  void start(int32_t position, uint16_t wanted, bool holding) {
+    const bool kept = holding && wanted == goal() && approach(position, wanted, kSag) == wanted;
+    milliticks_ = 1000 * clamped(kept ? wanted : position, low_, high_);
+  }
 
   // Time beyond one slow cycle is not made up for, since that would be a jump.
   void follow(uint16_t wanted, Micros elapsed) {
@@ -30,6 +34,7 @@ class Joint {
 
  private:
   static constexpr int32_t kSlack = 57;  // ticks: 5 degrees
+  static constexpr int32_t kSag = 170;   // 15 degrees; further from its goal, it has fallen
   static constexpr Micros kLongestStep = 20 * kMillisecond;
 
   int32_t low_ = 0, high_ = 0, milliticks_ = 0;

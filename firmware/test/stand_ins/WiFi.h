@@ -1,0 +1,9 @@
+#pragma once
+
+enum wifi_mode_t { WIFI_OFF, WIFI_STA };
+
+struct WiFiClass {
+  bool mode(wifi_mode_t mode);
+};
+
+extern WiFiClass WiFi;

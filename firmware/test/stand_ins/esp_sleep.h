@@ -1,0 +1,3 @@
+#pragma once
+
+[[noreturn]] void esp_deep_sleep_start();
