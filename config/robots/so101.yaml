@@ -31,6 +31,11 @@ servo:
 sim:
   table_height: -0.0024  # the underside of the base
 
+hardware:
+  ids: {shoulder_pan: 1, shoulder_lift: 2, elbow_flex: 3, wrist_flex: 4, wrist_roll: 5, gripper: 6}
+  voltage: [4.3, 13.0]  # kits run on 5, 7.4 or 12 V; a 7.4 V servo on 12 V raises its own alarm
+  max_temperature: 65
+
 teleop:
   gripper_open: 1.2  # rad with the trigger slack; the full range opens to 100°
 

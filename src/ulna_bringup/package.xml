@@ -6,11 +6,19 @@
   <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_control</exec_depend>
   <exec_depend>ulna_core</exec_depend>
+  <exec_depend>ulna_data</exec_depend>
+  <exec_depend>ulna_gateway</exec_depend>
+  <exec_depend>ulna_hardware</exec_depend>
+  <exec_depend>ulna_ouro</exec_depend>
   <exec_depend>ulna_sim</exec_depend>
+  <exec_depend>ulna_teleop</exec_depend>
+  <exec_depend>ulna_viz</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>std_msgs</exec_depend>
