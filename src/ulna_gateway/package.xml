@@ -6,8 +6,20 @@
   <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>python3-cryptography</exec_depend>
+  <exec_depend>python3-websockets</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+  <exec_depend>trajectory_msgs</exec_depend>
   <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_core</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

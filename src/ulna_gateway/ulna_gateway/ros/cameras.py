@@ -1,4 +1,4 @@
-"""A robot's cameras. Each is subscribed to only once a client has asked for it."""
+"""A robot's cameras. Each is subscribed to only while asked for, since that makes it render."""
 
 import asyncio
 import base64
@@ -18,17 +18,24 @@ from ulna_core.ros.node import UlnaNode
 from ulna_gateway.feed import age_of
 
 PICTURE_TIMEOUT = 5.0
+CLOSE_AFTER = 30.0
 _ANY_PUBLISHER = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class Camera:
     def __init__(self, node: UlnaNode, stem: str) -> None:
-        self.inbox = Inbox(node)
+        self._node, self._stem, self.inbox = node, stem, Inbox(node)
+        self.asked_at = time.monotonic()
         self.picture, self.taken_at = CompressedImage(), -math.inf
         self.intrinsics: list[float] | None = None
         topic = f"{stem}/image_raw/compressed"
         self.inbox.subscribe(CompressedImage, topic, self._see, _ANY_PUBLISHER)
         self.inbox.subscribe(CameraInfo, f"{stem}/camera_info", self._learn, _ANY_PUBLISHER)
+
+    def close(self) -> None:
+        for subscription in list(self._node.subscriptions):
+            if subscription.topic_name.startswith(f"{self._stem}/"):
+                self._node.destroy_subscription(subscription)
 
     def _see(self, message: CompressedImage) -> None:
         age = age_of(messages.nanoseconds(message.header.stamp))
@@ -51,8 +58,10 @@ class Cameras:
         )
 
     def poll(self) -> None:
-        for camera in self._open.values():
+        for name, camera in list(self._open.items()):
             camera.inbox.deliver()
+            if time.monotonic() - camera.asked_at > CLOSE_AFTER:
+                self._open.pop(name).close()
 
     async def picture(self, name: str, max_age: float) -> Answer:
         if name not in self.names:
@@ -60,7 +69,8 @@ class Cameras:
             return Answer("refused", unknown("camera", name, self.names) + hint)
         if name not in self._open:
             self._open[name] = Camera(self._node, f"{self._prefix}{name}_camera")
-        camera, asked_at = self._open[name], time.monotonic()
+        camera = self._open[name]
+        camera.asked_at = asked_at = time.monotonic()
         camera.inbox.deliver()
         while camera.taken_at < asked_at - max_age:
             if time.monotonic() - asked_at > PICTURE_TIMEOUT:
