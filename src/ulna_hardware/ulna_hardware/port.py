@@ -9,10 +9,12 @@ import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from pathlib import Path
-
-import serial
+from typing import TYPE_CHECKING
 
 from ulna_core import HardwareError
+
+if TYPE_CHECKING:
+    import serial
 
 _USB_SERIAL = ("ttyACM*", "ttyUSB*", "cu.usb*")
 
@@ -58,6 +60,8 @@ class SerialPort(Port):
         self._serial: serial.Serial | None = None
 
     def open(self) -> None:
+        import serial  # here, so that `ulna doctor` can say that it is missing
+
         if self._serial is not None:
             return
         if not self.name:

@@ -17,10 +17,11 @@ MULTI_TURN = 0x10
 DUTY_PER_RAD = 0.166
 """Drive duty for a radian of error, for each unit of `P_GAIN`."""
 MAX_DUTY = 0.97
-TORQUE_PER_VOLT = 1.21164 / 2.67617
-"""N m at full duty and standstill: the torque constant over the resistance."""
+RESISTANCE = 2.67617
 VOLTS_PER_SPEED = 1.21164
-"""Back-EMF, V s/rad."""
+"""Back-EMF in V s/rad, which is also the torque constant in N m/A."""
+TORQUE_PER_VOLT = VOLTS_PER_SPEED / RESISTANCE
+"""N m at full duty and standstill."""
 MAX_SLEW = 3400
 """ticks/s, of the servo's inner target."""
 

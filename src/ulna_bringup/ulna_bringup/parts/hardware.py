@@ -1,27 +1,72 @@
-"""Real robots."""
+"""Real robots, and the emulators that stand in for them."""
+
+import os
+from pathlib import Path
 
 from ulna_bringup.description import FLAG, Argument, NodeSpec, Setup
 from ulna_bringup.manager_spec import backend, manager_node
 from ulna_core import ConfigError
 from ulna_core.errors import unknown
+from ulna_core.paths import user_dir
+from ulna_hardware.backends import BACKENDS, DEFAULT, usual_type
 
-BACKENDS = {"topic": "ulna_control.ros.topic_hardware:TopicHardware"}
+TOPIC = "ulna_control.ros.topic_hardware:TopicHardware"
+TYPES = (*BACKENDS, "topic")
+EMULATOR_START = 60.0
+"""Seconds that a manager waits for its emulator's port."""
+
+
+def _argument(name: str, default: str, description: str, *choices: str) -> Argument:
+    return Argument(name, default, description, choices, ("hardware",))
+
+
 ARGUMENTS = (
-    Argument(
+    _argument(
         "hardware_type",
-        "topic",
-        f"{', '.join(BACKENDS)}, or your own file.py:Class",
-        kinds=("hardware",),
+        "",
+        f"{', '.join(TYPES)} or your file.py:Class; {DEFAULT} unless the robot file names one",
     ),
-    Argument("enable", "false", "power the robot at start", FLAG, ("hardware",)),
+    _argument("usb_port", "", "the serial device; one for each namespace, comma-separated"),
+    _argument("calibration", "", "a calibration file for each; by default it is looked for"),
+    _argument("emulate", "false", "run on an emulator, and leave usb_port alone", *FLAG),
+    _argument("emulator_link", "", "where to link each emulator's port"),
+    _argument("enable", "false", "power the robot at start", *FLAG),
 )
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
     if setup.kind != "hardware":
         return []
-    name = setup.text("hardware_type")
-    if name not in BACKENDS and ":" not in name:
-        raise ConfigError(unknown("hardware_type", name, BACKENDS))
-    parameters = backend(BACKENDS.get(name, name), {}) | {"enable": setup.flag("enable")}
-    return [manager_node(setup, namespace, parameters) for namespace in setup.namespaces]
+    name, emulate = setup.text("hardware_type") or usual_type(setup.robot), setup.flag("emulate")
+    if name not in TYPES and ":" not in name:
+        raise ConfigError(unknown("hardware_type", name, TYPES))
+    if emulate and name not in BACKENDS:
+        raise ConfigError(f"emulate:=true needs one of the hardware types {', '.join(BACKENDS)}")
+    if setup.text("emulator_link") and not emulate:
+        raise ConfigError("emulator_link needs emulate:=true")
+    ports = paths_by_namespace(setup, "emulator_link" if emulate else "usb_port")
+    calibrations = paths_by_namespace(setup, "calibration")
+    spec = BACKENDS[name].hardware if name in BACKENDS else TOPIC if name == "topic" else name
+    specs = []
+    for index, namespace in enumerate(setup.namespaces):
+        options: dict[str, object] = {"port": ports[namespace]}
+        if emulate:
+            link = ports[namespace] or str(user_dir() / "emulators" / f"{os.getpid()}-{index}")
+            options = {"port": link, "wait": EMULATOR_START}
+            given = {"hardware_type": name, "robot": str(setup.robot.path), "link": link}
+            given["calibration"] = calibrations[namespace]
+            specs.append(NodeSpec("ulna_hardware", "emulator", namespace, given, on_exit="end"))
+        options["calibration"] = calibrations[namespace]
+        parameters = backend(spec, {key: value for key, value in options.items() if value})
+        specs.append(manager_node(setup, namespace, parameters | {"enable": setup.flag("enable")}))
+    return specs
+
+
+def paths_by_namespace(setup: Setup, argument: str) -> dict[str, str]:
+    """An argument that lists a path for each robot. One that is left out is empty."""
+    text, count = setup.text(argument), len(setup.namespaces)
+    words = text.split(",") if text and count > 1 else [text] * count
+    if len(words) != count:
+        raise ConfigError(f"{argument} needs {count} comma-separated values, one a namespace")
+    paths = [word and str(Path(word).expanduser().absolute()) for word in map(str.strip, words)]
+    return dict(zip(setup.namespaces, paths, strict=True))

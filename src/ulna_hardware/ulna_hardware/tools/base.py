@@ -2,11 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
-from ulna_core import Hardware, Robot, State
+from ulna_core import ConfigError, Hardware, Robot, State, UlnaError
+from ulna_core.errors import one_line
 from ulna_core.geometry import Array
 from ulna_hardware.port import Clock
 from ulna_hardware.tools.console import Console
@@ -20,6 +22,9 @@ class Finding:
     subject: str
     ok: bool
     text: str
+
+    def __str__(self) -> str:
+        return f"{'ok ' if self.ok else 'BAD'}  {self.subject}: {self.text}"
 
 
 @dataclass(frozen=True)
@@ -62,8 +67,11 @@ class Rig(Protocol):
 
     def tcp(self, position: Array) -> Array: ...
 
+    def axis(self, position: Array, index: int) -> Array:
+        """A joint's axis in the base frame; zero if the joint does not turn the TCP."""
+
     def leave(self, park: bool = True) -> bool:
-        """Release the robot if that is safe, having parked it if asked. Returns whether it was."""
+        """Park and release, or release where it is. Returns False if it had to stay powered."""
 
 
 MakeRig: TypeAlias = Callable[[Hardware, Clock], Rig]
@@ -79,7 +87,7 @@ class Tools(ABC):
 
     @abstractmethod
     def diagnose(self) -> Iterator[Finding]:
-        """Check everything behind a port that is known to open. Nothing may move."""
+        """Check the port and all behind it. Nothing may move. `UlnaError` ends the list."""
 
     @abstractmethod
     def calibrate(self, output: Path | None, source: Path | None) -> Path:
@@ -89,6 +97,30 @@ class Tools(ABC):
     def identify(self, make_rig: MakeRig) -> Identified:
         """Measure delay and slew."""
 
-    def rehearsal(self) -> Device:
-        """An emulated robot like this one, on which `ulna check` tries everything first."""
-        return self.device.emulated()
+    def convert(self, output: Path) -> None:
+        """Write the device's calibration file in the format that `output`'s suffix names."""
+        raise ConfigError("this robot's calibration has only one format")
+
+
+def collect(subject: str, findings: Iterator[Finding]) -> list[Finding]:
+    """All the findings, with an error that ends them as the last."""
+    found = []
+    try:
+        for finding in findings:
+            found.append(finding)
+    except UlnaError as error:
+        found.append(Finding(subject, False, one_line(error)))
+    return found
+
+
+@contextmanager
+def driven(device: Device, make_rig: MakeRig, console: Console, park: bool = True) -> Iterator[Rig]:
+    """An enabled robot, which is parked and released however the block ends."""
+    with device.configured() as hardware:
+        rig = make_rig(hardware, device.clock)
+        try:
+            rig.enable()
+            yield rig
+        finally:
+            if not rig.leave(park):
+                console.say("The robot is still powered: support it, then switch it off.")

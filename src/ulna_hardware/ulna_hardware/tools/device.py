@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ulna_core import Hardware, Robot
+from ulna_core.geometry import Vector
 from ulna_core.loading import build, load_class
 from ulna_hardware.backends import Backend
 from ulna_hardware.emulation.emulator import Emulator
@@ -48,6 +49,11 @@ class Device:
         for fault in faults:
             emulator.inject(fault)
         return emulator
+
+    def with_max_speed(self, speeds: Vector) -> "Device":
+        pairs = zip(self.robot.joints, speeds, strict=True)
+        joints = tuple(replace(joint, max_speed=float(speed)) for joint, speed in pairs)
+        return replace(self, robot=replace(self.robot, joints=joints))
 
     def emulated(self, faults: Sequence[str] = ()) -> "Device":
         """The same robot on a new emulator, in stepped time."""

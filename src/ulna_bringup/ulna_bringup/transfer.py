@@ -1,0 +1,105 @@
+"""`ulna check` and `ulna sysid`: the hardware package's tools, under the controller manager."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from ulna_control.commands import Commands
+from ulna_control.controllers.trajectory import Trajectory
+from ulna_control.manager import Manager
+from ulna_core import Hardware, HardwareError, Refused, State
+from ulna_core.geometry import Array
+from ulna_hardware import cli
+from ulna_hardware.port import Clock
+
+SETTLE_TIME = 0.3
+OWNER = "bring-up"
+
+
+class ManagedRig:
+    """The `Rig` of `ulna_hardware.tools`: a manager without ROS, ticked on the port's clock."""
+
+    def __init__(self, hardware: Hardware, clock: Clock) -> None:
+        self.hardware, self.robot, self.clock = hardware, hardware.robot, clock
+        self.manager = Manager(hardware)
+        self.commands = Commands(self.manager)
+
+    @property
+    def state(self) -> State:
+        return self.manager.state
+
+    @property
+    def reference(self) -> Array:
+        return self.manager.drive.limiter.reference
+
+    @property
+    def fault(self) -> str:
+        return self.manager.fault
+
+    def enable(self, compensated: bool = True) -> None:
+        offered = compensated and "joint_pd_compensated" in self.manager.offer.names
+        self.manager.set_mode("joint_pd_compensated" if offered else "position")
+        self.manager.enable()
+
+    def target(self, goal: Array) -> None:
+        self.commands.target_joints(self.robot.names, goal)
+
+    def take_over(self, goal: Array) -> None:
+        self.commands.override(OWNER, self.robot.names, goal)
+
+    def tick(self) -> State:
+        """One period, whatever the manager's state."""
+        began = self.clock.now()
+        self.manager.tick()
+        self.clock.sleep(began + self.hardware.period - self.clock.now())
+        return self.state
+
+    def run(self, seconds: float) -> list[State]:
+        end, states = self.clock.now() + seconds, [self._tick_or_fail()]
+        while self.clock.now() < end:
+            states.append(self._tick_or_fail())
+        return states
+
+    def move(self, goal: Array, speed: float) -> list[State]:
+        self.manager.require_free()
+        move = Trajectory.ease(self.robot, self.reference, goal, speed)
+        self.manager.motion.start(move, OWNER, self.manager.mode.compensated)
+        states = []
+        while move.overdue < SETTLE_TIME:
+            states.append(self._tick_or_fail())
+            if self.manager.motion.controller is not move:
+                raise Refused(f"the move was given up: {self.manager.last_refusal}")
+        return states
+
+    def tcp(self, position: Array) -> Array:
+        return self.manager.model.pose(position).position
+
+    def axis(self, position: Array, index: int) -> Array:
+        return self.manager.model.jacobian(position)[3:, index] if self.robot.tcp else np.zeros(3)
+
+    def leave(self, park: bool = True) -> bool:
+        manager = self.manager
+        if park:
+            manager.shut_down()
+            while manager.parking:
+                self.tick()
+        else:
+            manager.stop()
+            for _ in range(2):  # away from its rest pose, an arm must be asked twice
+                with suppress(Refused):
+                    manager.disable()
+        return not manager.powered
+
+    def _tick_or_fail(self) -> State:
+        state = self.tick()
+        if self.fault:
+            raise HardwareError(self.fault)
+        return state
+
+
+def check(argv: list[str]) -> int:
+    return cli.check(argv, ManagedRig)
+
+
+def sysid(argv: list[str]) -> int:
+    return cli.sysid(argv, ManagedRig)

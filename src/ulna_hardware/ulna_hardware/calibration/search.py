@@ -1,0 +1,85 @@
+"""Finding an arm's calibration. The right file is the one that agrees with its servos."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ulna_core import ConfigError, HardwareError, Robot
+from ulna_core.paths import user_dir
+from ulna_hardware.arm.transport import Zeroing
+from ulna_hardware.calibration.file import read_calibration
+from ulna_hardware.calibration.judge import WHOLE_TURN, disagreements, flaws, in_words
+from ulna_hardware.calibration.record import Calibration, JointCalibration
+
+_LEROBOT_FOLDERS = (
+    *("robots/so_follower", "robots/so101_follower", "robots/so100_follower"),
+    *("teleoperators/so_leader", "teleoperators/so101_leader", "teleoperators/so100_leader"),
+)
+
+
+class Found(NamedTuple):
+    calibration: Calibration
+    passed_over: list[str]
+    """Why each file that might have been meant was not used."""
+
+
+def own_folder() -> Path:
+    return user_dir() / "calibrations"
+
+
+def lerobot_folder() -> Path:
+    variable = os.environ.get
+    cache = variable("XDG_CACHE_HOME") or Path.home() / ".cache"
+    hugging_face = variable("HF_HOME") or Path(cache, "huggingface")
+    home = variable("HF_LEROBOT_HOME") or Path(hugging_face, "lerobot")
+    return Path(variable("HF_LEROBOT_CALIBRATION") or Path(home, "calibration")).expanduser()
+
+
+def candidates() -> list[Path]:
+    """Ulna's files before LeRobot's, since they may hold more."""
+    theirs = (sorted((lerobot_folder() / name).glob("*.json")) for name in _LEROBOT_FOLDERS)
+    return [*sorted(own_folder().glob("*.yaml")), *(path for paths in theirs for path in paths)]
+
+
+def in_servos(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Calibration:
+    joints = {
+        name: JointCalibration.usual(robot, name, servo, servos[servo])
+        for name, servo in zip(robot.names, ids, strict=True)
+    }
+    return Calibration(robot.name, joints)
+
+
+def find(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Found:
+    """The file that the servos agree with or, without one, what they hold themselves."""
+    passed_over, unreadable = [], []
+    for path in candidates():
+        try:
+            calibration = read_calibration(path, robot)
+        except ConfigError as error:
+            unreadable.append(str(error))
+            continue
+        if set(calibration.ids) != set(ids):
+            passed_over.append(f"{path} is for other servo IDs")
+        elif differences := disagreements(calibration, servos):
+            held = sorted(joint.zeroing for joint in calibration.joints.values())
+            if held == sorted(servos.values()):  # this very arm, so its joints are mixed up
+                return Found(calibration, unreadable)
+            passed_over.append(f"{path} disagrees with the servos at {', '.join(differences)}")
+        else:
+            return Found(calibration, unreadable)
+    return Found(in_servos(robot, ids, servos), unreadable + passed_over)
+
+
+def require_sound(calibration: Calibration, robot: Robot, servos: Mapping[int, Zeroing]) -> None:
+    if calibration.path is None and all(held[1:] == WHOLE_TURN for held in servos.values()):
+        raise HardwareError("this arm has never been calibrated: run `ulna calibrate`")
+    if found := flaws(calibration, robot):
+        raise HardwareError(
+            f"{calibration.source} looks like a bad sweep ({in_words(found)}): run `ulna calibrate`"
+        )
+    if found := disagreements(calibration, servos):
+        raise HardwareError(
+            f"{calibration.source} disagrees with the servos ({in_words(found)}): is it another "
+            "arm's? To write it to this one, run `ulna calibrate --from FILE`"
+        )

@@ -1,0 +1,65 @@
+"""The command-line arguments that the bring-up verbs share."""
+
+import argparse
+import re
+from pathlib import Path
+
+from ulna_core import ConfigError, load_robot
+from ulna_core.loading import load_class
+from ulna_hardware.backends import BACKENDS, DEFAULT, find_backend, usual_type
+from ulna_hardware.tools.base import Tools
+from ulna_hardware.tools.console import Console
+from ulna_hardware.tools.device import Device
+
+
+def robot_parser(verb: str, description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"ulna {verb}", description=description)
+    parser.add_argument("--robot", default="so101", help="a built-in robot, or a robot YAML")
+    parser.set_defaults(type="", port="", calibration="", emulate=False, fault=[], yes=False)
+    return parser
+
+
+def device_parser(
+    verb: str, description: str | None, emulates: bool = True
+) -> argparse.ArgumentParser:
+    parser = robot_parser(verb, description)
+    add = parser.add_argument
+    types = f"{', '.join(BACKENDS)} (a plain USB bus adapter is feetech); default {DEFAULT}"
+    add("--type", "--hardware-type", default="", help=types)
+    add("--port", "--usb-port", default="", help="the serial device")
+    add("--calibration", default="", metavar="FILE", help="by default it is looked for")
+    if emulates:
+        add("--emulate", action="store_true", help="use an emulator in place of the port")
+        add("--fault", action="append", default=[], help="for the emulator, such as 'voltage 4'")
+        add("--json", action="store_true", help="report as JSON")
+    return parser
+
+
+def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespace:
+    """Launch arguments are taken too, so that they can be pasted: `usb_port:=X`."""
+    words = []
+    for word in argv:
+        if word == "emulate:=true":
+            words.append("--emulate")
+        elif word != "emulate:=false":
+            words.append(re.sub(r"^(\w+):=", lambda m: f"--{m[1].replace('_', '-')}=", word))
+    return parser.parse_intermixed_args(words)
+
+
+def device_from(args: argparse.Namespace) -> Device:
+    robot = load_robot(args.robot)
+    args.type = args.type or usual_type(robot)
+    port = args.port and str(Path(args.port).expanduser())
+    return Device(find_backend(args.type), robot, port, args.calibration)
+
+
+def tools_from(args: argparse.Namespace) -> Tools:
+    if args.fault and not args.emulate:
+        raise ConfigError("--fault needs --emulate")
+    device = device_from(args)
+    if args.emulate:
+        device = device.emulated(args.fault)
+    tools: Tools = load_class(device.backend.tools, Tools)(
+        device, Console(args.yes or args.emulate)
+    )
+    return tools

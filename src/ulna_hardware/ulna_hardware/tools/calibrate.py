@@ -1,0 +1,97 @@
+"""`ulna calibrate` for an arm. Nothing is written until the whole result has been judged."""
+
+import math
+import zlib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ulna_core import HardwareError, UlnaError
+from ulna_hardware import sts3215 as sts
+from ulna_hardware.arm import identity
+from ulna_hardware.arm.samples import Samples
+from ulna_hardware.arm.servo_arm import ServoArm
+from ulna_hardware.arm.transport import ServoInfo
+from ulna_hardware.calibration import search
+from ulna_hardware.calibration.file import write_calibration
+from ulna_hardware.calibration.judge import WHOLE_TURN, disagreements, flaws, in_words
+from ulna_hardware.calibration.record import Calibration, JointCalibration
+from ulna_hardware.calibration.sweep import Sweep
+from ulna_hardware.tools.console import Console
+
+SAMPLE_PERIOD = 0.02
+
+
+def calibrate(arm: ServoArm, console: Console, adopt: bool, output: Path | None) -> Path:
+    """With `adopt`, the arm's given file is written to the servos. Else it is swept anew."""
+    robot, servos = arm.robot, arm.connect()
+    identity.require_model(servos, arm.names, arm.given.servo_model if arm.given else sts.MODEL)
+    if any(info.powered for info in servos.values()):
+        console.consent("The arm is powered, and will be released. Support it, or it will fall.")
+        arm.deactivate()
+    held = {servo: info.zeroing for servo, info in servos.items()}
+    known = arm.given or search.find(robot, arm.ids, held).calibration
+    new = known if adopt else _swept(arm, known, servos, console)
+    if found := flaws(new, robot):
+        raise UlnaError(f"this looks like a bad sweep ({in_words(found)}); nothing was written")
+    console.consent("The offsets and ranges will now be written to the servos' EEPROM.")
+
+    old = search.in_servos(robot, known.ids, held)
+    if disagreements(new, held) and any(zeroing[1:] != WHOLE_TURN for zeroing in held.values()):
+        console.say(f"What they held before is kept in {_keep(old)}")
+    if output is not None:
+        write_calibration(output, new)
+    path = output or _keep(new)
+    try:
+        for joint in new.joints.values():
+            arm.transport.store(joint.id, joint.zeroing)
+        stored = {servo: info.zeroing for servo, info in arm.connect().items()}
+        if found := disagreements(new, stored):
+            raise HardwareError(in_words(found))
+    except HardwareError as error:
+        raise HardwareError(f"{error}; finish with `ulna calibrate --from {path}`") from None
+    return path
+
+
+def _swept(
+    arm: ServoArm, known: Calibration, servos: Mapping[int, ServoInfo], console: Console
+) -> Calibration:
+    """A new zero and range for each joint. Signs, frames, payload and cameras stay as known."""
+    names = {joint.id: name for name, joint in known.joints.items()}
+    samples, clock = Samples(arm.transport, names, arm.stale_after), arm.transport.clock
+    offsets = [0 if servos[i].mode else servos[i].zeroing.homing_offset for i in names]
+
+    def encoders() -> list[int]:
+        samples.require_fresh()
+        return [s.position + offset for s, offset in zip(samples.latest, offsets, strict=True)]
+
+    def follow() -> None:
+        for sweep, encoder in zip(sweeps, encoders(), strict=True):
+            sweep.add(encoder)
+        spans = (math.degrees(sweep.span * sts.RAD_PER_TICK) for sweep in sweeps)
+        console.show("  ".join(f"{span:3.0f}°" for span in spans))
+        clock.sleep(SAMPLE_PERIOD)
+
+    console.ask("Turn the wrist so that the jaws are straight, then press Enter.")
+    sweeps = [Sweep(encoder) for encoder in encoders()]
+    console.ask(
+        "Move each joint gently to both of its stops, the gripper too. Then press Enter.\n"
+        f"Travel so far, of {', '.join(names.values())}:",
+        meanwhile=follow,
+    )
+    joints = {
+        name: JointCalibration.usual(arm.robot, name, joint.id, sweep.zeroing(), joint.sign)
+        for (name, joint), sweep in zip(known.joints.items(), sweeps, strict=True)
+    }
+    return replace(known, joints=joints, path=None)
+
+
+def _keep(calibration: Calibration) -> Path:
+    """Save it where it will be found, under a name that only these servo figures get."""
+    figures = [(joint.id, *joint.zeroing) for joint in calibration.joints.values()]
+    path = (
+        search.own_folder() / f"{calibration.robot}-{zlib.crc32(repr(figures).encode()):08x}.yaml"
+    )
+    if not path.exists():
+        write_calibration(path, calibration)
+    return path

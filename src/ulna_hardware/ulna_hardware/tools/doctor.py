@@ -1,0 +1,28 @@
+"""`ulna doctor`: what keeps a real robot from starting, and the cure."""
+
+import importlib.util
+from collections.abc import Iterator
+
+from ulna_hardware.tools.base import Finding, Tools, collect
+
+_LIBRARIES = {
+    "serial": "to open the port: run pip install pyserial",
+    "pinocchio": "for the robot's model: run pip install pin",
+    "mujoco": "for the emulators: run pip install mujoco-core",
+    "rclpy": "to launch: source ROS 2, or in Ulna's folder run pip install '.[ros]'",
+}
+
+
+def examine(tools: Tools) -> list[Finding]:
+    findings = [*_libraries(), *collect("settings", tools.review())]
+    if importlib.util.find_spec("serial"):
+        findings += collect("robot", tools.diagnose())
+    return findings
+
+
+def _libraries() -> Iterator[Finding]:
+    missing = [name for name in _LIBRARIES if importlib.util.find_spec(name) is None]
+    for name in missing:
+        yield Finding("libraries", False, f"{name} is missing, and is needed {_LIBRARIES[name]}")
+    if not missing:
+        yield Finding("libraries", True, ", ".join(_LIBRARIES))

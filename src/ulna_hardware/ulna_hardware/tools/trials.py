@@ -1,0 +1,145 @@
+"""The motions of `ulna check`. Each runs on the emulator first, and then on the robot."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ulna_core import HardwareError, Robot, State
+from ulna_core.geometry import Array
+from ulna_hardware.emulation.emulator import Emulator
+from ulna_hardware.tools.base import Finding, Rig
+
+SPEED = 0.8
+"""rad/s."""
+SMALL_MOVE = 0.15
+MOVE_TOLERANCE = math.radians(2.5)
+TASK_REACH = 0.2
+REST_TOLERANCE = 0.5
+
+Watch = Callable[[int, float], Callable[[], str]]
+"""Told of a joint's index and its step before a move. Its result gives the verdict after it."""
+
+
+@dataclass
+class Trace:
+    """What one robot did: degrees moved in each small move, and its states in each task leg."""
+
+    moves: dict[str, float] = field(default_factory=dict)
+    legs: list[list[State]] = field(default_factory=list)
+
+
+def resting(robot: Robot, position: Array) -> Iterator[Finding]:
+    """A folded arm shows its signs and IDs without moving, at the joints that rest off zero."""
+    rest = robot.rest
+    if rest is None:
+        return
+    telling = [i for i in range(robot.dof) if abs(rest[i]) > REST_TOLERANCE and i in robot.arm]
+    for index in telling:
+        here, due = position[index], rest[index]
+        text = f"reads {math.degrees(here):.0f}°, and rests at {math.degrees(due):.0f}°"
+        ok = bool(abs(here - due) < REST_TOLERANCE)
+        if not ok:
+            traded = [
+                robot.names[other]
+                for other in robot.arm
+                if max(abs(here - rest[other]), abs(position[other] - due)) < REST_TOLERANCE
+            ]
+            causes = [f"its ID is swapped with {name}'s" for name in traded]
+            causes += ["it is reversed"] if abs(here + due) < REST_TOLERANCE else []
+            text += f": {' or '.join([*causes, 'the arm is not folded into its rest pose'])}"
+        yield Finding(robot.names[index], ok, text)
+
+
+def small_moves(rig: Rig, trace: Trace, watch: Watch | None) -> Iterator[Finding]:
+    """Each joint goes towards its home and back, so a resting arm lifts off the table."""
+    robot = rig.robot
+    start = np.clip(rig.state.position, robot.lower, robot.upper)
+    rig.move(start, SPEED)
+    for index, joint in enumerate(robot.joints):
+        away = start.copy()
+        upwards = start[index] < joint.home or start[index] - SMALL_MOVE < joint.lower
+        away[index] += SMALL_MOVE if upwards else -SMALL_MOVE
+        findings = []
+        for goal in (away, start):
+            before, step = rig.state.position, float(goal[index] - rig.reference[index])
+            verdict = watch(index, step) if watch and goal is away else None
+            rig.move(goal, SPEED)
+            subject, moved = f"{joint.name} {'+' if step > 0 else '-'}", rig.state.position - before
+            trace.moves[subject] = math.degrees(moved[index])
+            problem = (verdict() if verdict else "") or _misfit(robot, index, step, moved)
+            text = f"moved {trace.moves[subject]:.2f}° of {math.degrees(step):.2f}°"
+            findings.append(Finding(subject, not problem, problem or text))
+        yield from findings
+
+
+def task(rig: Rig, trace: Trace) -> None:
+    """From home, a closed path on which every joint moves both ways."""
+    robot = rig.robot
+    rig.move(robot.home, SPEED)
+    signs = (-1.0) ** np.arange(robot.dof)
+    for offset in (TASK_REACH * signs, -TASK_REACH * signs, 0.0):
+        trace.legs.append(rig.move(np.clip(robot.home + offset, robot.lower, robot.upper), SPEED))
+
+
+def deviation(rig: Rig, first: Trace, second: Trace) -> tuple[float, float]:
+    """The furthest that two runs of the task were apart at equal times: rad, and m at the TCP."""
+    worst_joint = worst_tcp = 0.0
+    for ours, theirs in zip(first.legs, second.legs, strict=True):
+        times, other_times = ([s.time - s.age - leg[0].time for s in leg] for leg in (ours, theirs))
+        columns = np.array([state.position for state in theirs]).T
+        others = np.array([np.interp(times, other_times, column) for column in columns]).T
+        for state, other in zip(ours, others, strict=True):
+            worst_joint = max(worst_joint, float(np.abs(state.position - other).max()))
+            if rig.robot.tcp:
+                apart = rig.tcp(state.position) - rig.tcp(other)
+                worst_tcp = max(worst_tcp, float(np.linalg.norm(apart)))
+    return worst_joint, worst_tcp
+
+
+def mishaps(rig: Rig, emulator: Emulator) -> Iterator[Finding]:
+    """From home: a target out of range, a command that goes stale, a pulled cable, recovery."""
+    robot = rig.robot
+    index = robot.gripper_index or int((robot.upper - robot.home).argmin())
+    name, home, beyond = robot.names[index], robot.home, robot.home.copy()
+    beyond[index] = robot.upper[index] + 0.2
+    journey = robot.upper[index] - home[index]
+    seconds = journey / robot.max_speed[index] + 0.3
+
+    def progress() -> float:
+        return float((emulator.truth().position[name] - home[index]) / journey)
+
+    rig.target(beyond)
+    rig.run(seconds)
+    inside = rig.reference[index] <= robot.upper[index] + 1e-9 and 0.9 < progress() < 1.05
+    yield Finding("boundary", bool(inside), f"{name} went {progress():.0%} of the way to its limit")
+    rig.move(home, SPEED)
+
+    rig.take_over(beyond)
+    rig.run(seconds)
+    yield Finding("stale command", progress() < 0.75, f"it held at {progress():.0%} of the way")
+    rig.enable()
+
+    rig.target(beyond)
+    emulator.inject("unplug")
+    try:
+        rig.run(rig.hardware.stale_after + 0.1)
+    except HardwareError as error:
+        yield Finding("disconnect", True, f"fault: {error}")
+    else:
+        yield Finding("disconnect", False, "no fault was raised")
+    emulator.inject("plug")
+
+    rig.enable()
+    rig.move(home, SPEED)
+    yield Finding("recovery", abs(progress()) < 0.05, "enabled again, and sent home")
+
+
+def _misfit(robot: Robot, index: int, step: float, moved: Array) -> str:
+    errors = np.abs(moved - step * (np.arange(robot.dof) == index))
+    if errors.max() <= MOVE_TOLERANCE:
+        return ""
+    worst = int(errors.argmax())
+    due = math.degrees(step) if worst == index else 0.0
+    return f"{robot.names[worst]} moved {math.degrees(moved[worst]):.1f}°, not {due:.1f}°"

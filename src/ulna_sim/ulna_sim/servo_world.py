@@ -1,0 +1,53 @@
+"""The arm behind an emulated servo bus: MuJoCo's servo plant, and things to get in its way."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ulna_core import ConfigError, Robot
+from ulna_core.geometry import Array
+from ulna_sim.plants import ServoPlant
+from ulna_sim.spec import TIMESTEP
+from ulna_sim.world import World
+
+
+class ServoWorld(ServoPlant):
+    """`lower` and `upper` are the hard stops, which on a real arm lie beyond the URDF's limits.
+
+    Goals act at once here, because their delay belongs to the emulated servos.
+    """
+
+    timestep = TIMESTEP
+
+    def __init__(self, robot: Robot, lower: Array, upper: Array, start: Array) -> None:
+        if robot.servo is None:
+            raise ConfigError(f"emulating servos needs a `servo` section in {robot.path}")
+        world = World(replace(robot, servo=replace(robot.servo, delay=0.0)))
+        self._joints = [world.model.joint(name).id for name in robot.names]
+        world.model.jnt_limited[self._joints] = True
+        world.model.jnt_range[self._joints] = np.column_stack((lower, upper))
+        world.reset(start)
+        super().__init__(world)
+
+    @property
+    def angle(self) -> Array:
+        return self.world.position
+
+    @property
+    def velocity(self) -> Array:
+        return self.world.velocity
+
+    @property
+    def drive(self) -> Array:
+        """What each position loop asks of its motor, as the torque at standstill."""
+        wanted = self.stiffness * (self._target - self.position())
+        drive: Array = np.clip(wanted, -self.max_drive, self.max_drive) * self.powered
+        return drive
+
+    def confine(self, index: int, lower: float, upper: float) -> None:
+        """Move a joint's stops. If it is outside them, it is carried along."""
+        world = self.world
+        world.model.jnt_range[self._joints[index]] = (lower, upper)
+        if not lower <= self.angle[index] <= upper:
+            world.data.qpos[world.position_index[index]] = np.clip(self.angle[index], lower, upper)
+            world.data.qvel[world.velocity_index[index]] = 0.0
