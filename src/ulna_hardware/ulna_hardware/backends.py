@@ -32,7 +32,7 @@ BACKENDS = {
     "ouro": Backend(
         "ulna_hardware.ouro.robot:OuroRobot",
         "ulna_hardware.ouro.emulation.robot:OuroRobotEmulator",
-        "ulna_hardware.ouro.tools:OuroTools",
+        "ulna_hardware.ouro.tools.robot_tools:OuroTools",
     ),
 }
 DEFAULT = "ouro_arm"

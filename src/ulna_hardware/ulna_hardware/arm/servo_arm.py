@@ -73,7 +73,7 @@ class ServoArm(Hardware):
             raise
         infos = [servos[servo] for servo in self.ids]
         self._motors = Motors(infos, self.samples.latest, self.robot.gripper_index, self.settings)
-        self.stiffness = self._motors.stiffness
+        self.stiffness, self._link_fault = self._motors.stiffness, ""
         self.read()
 
     def activate(self) -> None:

@@ -91,17 +91,15 @@ class Check:
 
     def small_moves(self) -> Iterator[Finding]:
         console, emulator = self._console, self._device.emulator
-        console.consent("Each joint will move a little. Keep a hand near the power switch.")
+        console.consent(
+            "Each joint will move a little, and the robot will then be released where it lies. "
+            "Keep a hand near the power switch."
+        )
         # It ends where it lay limp. Parking would be a long move on joints that may be wrong.
         with driven(self._device, self._make_rig, console, park=False) as rig:
-            watch = _watch_by(emulator, rig) if emulator else None
-            if not emulator and not console.agreed:
-                watch = partial(person_sees, console, rig)
+            watch = _watch_by(emulator, rig) if emulator else partial(person_sees, console, rig)
             yield from trials.small_moves(rig, self.real, watch)
             measured = "position" not in rig.hardware.estimated
-        self.comparison["directions_seen"] = watch is not None
-        if watch is None:
-            yield Finding("directions", False, "nobody watched: run it again without --yes")
         if measured:
             self.comparison["small_moves_deg"] = {
                 move: {"simulated": self.simulated.moves.get(move), "real": degrees}

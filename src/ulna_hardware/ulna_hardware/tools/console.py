@@ -9,7 +9,7 @@ from ulna_core import UlnaError
 
 
 class Console:
-    """`agreed` answers yes to every request for consent. It cannot stand in for seeing."""
+    """`agreed` answers yes to every request for consent. Other questions are still asked."""
 
     def __init__(self, agreed: bool = False) -> None:
         self.agreed = agreed

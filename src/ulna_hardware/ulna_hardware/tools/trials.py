@@ -52,7 +52,7 @@ def resting(robot: Robot, position: Array) -> Iterator[Finding]:
         yield Finding(robot.names[index], ok, text)
 
 
-def small_moves(rig: Rig, trace: Trace, watch: Watch | None) -> Iterator[Finding]:
+def small_moves(rig: Rig, trace: Trace, watch: Watch) -> Iterator[Finding]:
     """Each joint goes towards its home and back, so a resting arm lifts off the table."""
     robot = rig.robot
     start = np.clip(rig.state.position, robot.lower, robot.upper)
@@ -64,7 +64,7 @@ def small_moves(rig: Rig, trace: Trace, watch: Watch | None) -> Iterator[Finding
         findings = []
         for goal in (away, start):
             before, step = rig.state.position, float(goal[index] - rig.reference[index])
-            verdict = watch(index, step) if watch and goal is away else None
+            verdict = watch(index, step) if goal is away else None
             rig.move(goal, SPEED)
             subject, moved = f"{joint.name} {'+' if step > 0 else '-'}", rig.state.position - before
             trace.moves[subject] = math.degrees(moved[index])
