@@ -57,7 +57,7 @@ class Link(ABC):
         self._echoed_at = -math.inf
         """When the newest command that the robot is known to have was sent."""
         self._sent_at, self._commanded = -math.inf, False
-        self._mean_round_trip = math.nan
+        self.mean_round_trip = math.nan
         self._parser = packets.FrameParser()
         self._other_kind = False
 
@@ -127,7 +127,7 @@ class Link(ABC):
     def diagnostics(self) -> dict[str, str]:
         return {
             "robot_id": str(self.robot_id),
-            "round_trip": f"{self._mean_round_trip:.4f}",
+            "round_trip": f"{self.mean_round_trip:.4f}",
             "command_age": f"{self.clock.now() - self._echoed_at:.4f}",
             "command_loss": f"{self.command_loss.share:.3f}",
             "state_loss": f"{self.state_loss.share:.3f}",
@@ -136,5 +136,5 @@ class Link(ABC):
 
     def _note_echo(self, sent_at: float, round_trip: float) -> None:
         self._echoed_at, self.round_trip = sent_at, round_trip
-        mean = self._mean_round_trip
-        self._mean_round_trip = round_trip if math.isnan(mean) else mean + 0.1 * (round_trip - mean)
+        mean = self.mean_round_trip
+        self.mean_round_trip = round_trip if math.isnan(mean) else mean + 0.1 * (round_trip - mean)

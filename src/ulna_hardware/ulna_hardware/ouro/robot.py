@@ -21,7 +21,7 @@ MAX_CURRENT, OVER_CURRENT_TIME = 3.1, 2.0
 """A, and the seconds for which more is borne."""
 FIRMWARE_SLEW = 6400 / US_PER_RAD
 NO_PACK_MV = 3000
-_IMU_SCALE = np.repeat((4 * 9.81 / 32768, math.radians(1000) / 32768), 3)
+IMU_SCALE = np.repeat((4 * 9.81 / 32768, math.radians(1000) / 32768), 3)
 _SILENT = Status.MID_IMU_SILENT | Status.HEAD_IMU_SILENT | Status.CURRENT_SENSOR_SILENT
 
 
@@ -174,7 +174,7 @@ class OuroRobot(Hardware):
             ("head", telemetry.head_imu, Status.HEAD_IMU_SILENT),
         ):
             if silent not in status:
-                values = _IMU_SCALE * raw
+                values = IMU_SCALE * raw
                 sensors[f"imu/{name}"] = ImuReading(f"imu_{name}", values[:3], values[3:])
         return sensors
 

@@ -10,6 +10,7 @@ from ulna_hardware.ouro.packets import Command, Status, Telemetry
 from ulna_hardware.ouro.world import CENTRE_US
 from ulna_hardware.port import Port
 
+REPORT_PERIOD = 0.01
 _WRAP = 1 << 8
 _LIMP_COMMANDS = 5
 _DRIFT = 0.01
@@ -29,6 +30,8 @@ class RobotLink(Link):
         self.telemetry: Telemetry | None = None
         self.timed_out = False
         """The robot's watchdog has acted. It would obey the next pulses, so none are sent."""
+        self.trace: list[tuple[float, Telemetry]] | None = None
+        """If a list, it gets every packet and its `sampled_at`: twice as many as there are reads."""
         self._sequence = 0
         self._sent = [-math.inf] * _WRAP
         self._offset, self._read_at = math.inf, 0.0
@@ -74,6 +77,8 @@ class RobotLink(Link):
         robot_time, allowed = telemetry.clock_ms / 1000, _DRIFT * (now - self._read_at)
         self._offset, self._read_at = min(self._offset + allowed, now - robot_time), now
         self.sampled_at = robot_time + self._offset
+        if self.trace is not None:
+            self.trace.append((self.sampled_at, telemetry))
 
     def _time_out(self) -> None:
         self.timed_out |= self.pulses is not None
