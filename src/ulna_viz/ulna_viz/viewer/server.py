@@ -1,0 +1,94 @@
+"""viser's server, closed to everything but this machine's browser on the viewer's own page.
+
+As it comes, viser answers any Origin, takes the next port if its own is in use, and will ask an
+outside relay for a public address. It has no setting for any of these.
+"""
+
+import contextlib
+import io
+import os
+import socket
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any
+from unittest import mock
+
+import viser
+import websockets.asyncio.server
+from websockets.http11 import Request, Response
+
+from ulna_core import ConfigError
+
+HOST = "127.0.0.1"
+LOOPBACK_NAMES = (HOST, "localhost", "[::1]")
+MAX_MESSAGE_BYTES = 64 * 1024
+
+
+class LocalServer(viser.ViserServer):
+    def __init__(self, port: int, port_option: str) -> None:
+        """`port_option` is how the user would choose another port."""
+        listener, real_serve = _listen(port, port_option), websockets.asyncio.server.serve
+
+        def serve(handler: Any, *_: object, process_request: Any, **options: Any) -> Any:
+            options |= {"sock": listener, "max_size": MAX_MESSAGE_BYTES}
+            return real_serve(handler, process_request=_guarded(process_request), **options)
+
+        with mock.patch.object(websockets.asyncio.server, "serve", serve), _quiet():
+            super().__init__(HOST, 0, label="Ulna", verbose=False)
+        if self.get_port() != listener.getsockname()[1]:
+            self.stop()
+            listener.close()
+            raise ConfigError(f"viser {viser.__version__} cannot be secured; install viser 1.1")
+
+    @property
+    def url(self) -> str:
+        return f"http://{HOST}:{self.get_port()}"
+
+    def request_share_url(self, verbose: bool = True) -> None:
+        """Hiding the button is not enough: a page can still send its message."""
+
+    def stop(self) -> None:
+        with _quiet():
+            super().stop()
+
+
+def objection(request: Request) -> str | None:
+    """Any port will do in Host, since an SSH tunnel may change it. The name stops DNS rebinding."""
+    hosts, origins = request.headers.get_all("Host"), request.headers.get_all("Origin")
+    host = hosts[0] if len(hosts) == 1 else ""
+    name, _, port = host.rpartition(":")
+    if (name if port.isdecimal() else host) not in LOOPBACK_NAMES:
+        return "the viewer answers only to localhost; from elsewhere, use `ulna view --url`"
+    if origins not in ([], [f"http://{host}"]):
+        return "the viewer answers only its own page"
+    return None
+
+
+def _guarded(serve_page: Callable[[Any, Request], Response | None]) -> Any:
+    def process(connection: Any, request: Request) -> Response | None:
+        if reason := objection(request):
+            return connection.respond(HTTPStatus.FORBIDDEN, f"{reason}\n")
+        if response := serve_page(connection, request):
+            # viser's page would join any server named in its address, and run what that sends.
+            response.headers["Content-Security-Policy"] = (
+                f"connect-src 'self' ws://{request.headers['Host']} blob: data:; "
+                "frame-ancestors 'none'"
+            )
+        return response
+
+    return process
+
+
+def _listen(port: int, port_option: str) -> socket.socket:
+    try:
+        return socket.create_server((HOST, port))
+    except OSError as error:
+        raise ConfigError(
+            f"the viewer cannot use port {port}: {os.strerror(error.errno or 0)}; "
+            f"choose another with {port_option}"
+        ) from None
+
+
+def _quiet() -> contextlib.AbstractContextManager[object]:
+    """viser prints a banner whatever `verbose` says."""
+    return contextlib.redirect_stdout(io.StringIO())
