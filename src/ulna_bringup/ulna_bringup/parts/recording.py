@@ -1,0 +1,44 @@
+"""Recording: one recorder and one bag for each robot."""
+
+import uuid
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ulna_bringup.description import FLAG, Argument, NodeSpec, Setup
+from ulna_core import ConfigError
+from ulna_data.recording import require_unused
+
+ARGUMENTS = (
+    Argument("record", "", "a new folder to record a bag and episodes to"),
+    Argument("task", "", "what the recorded episodes show"),
+    Argument("resume", "false", "add to the recording in that folder", FLAG),
+    Argument("record_topics", "", "further topics to record, comma-separated"),
+)
+
+
+def nodes(setup: Setup) -> list[NodeSpec]:
+    folder = setup.text("record")
+    if folder.lower() == "true":
+        raise ConfigError("record takes a folder, as in record:=runs/first")
+    if folder.lower() in ("", "false"):
+        return []
+    parameters = {"task": setup.text("task"), "topics": setup.text("record_topics")}
+    stored = {name: value for name, value in setup.values.items() if value and "token" not in name}
+    parameters |= {f"launch.{name}": value for name, value in stored.items()}
+    return recorder_nodes(
+        Path(setup.path("record")), setup.namespaces, setup.flag("resume"), parameters
+    )
+
+
+def recorder_nodes(
+    folder: Path, namespaces: Sequence[str], resume: bool, parameters: Mapping[str, Any]
+) -> list[NodeSpec]:
+    """A lone robot's bag is the folder itself. Several get a folder each within it."""
+    specs = []
+    for namespace in namespaces:
+        own = folder / namespace.replace("/", "_") if len(namespaces) > 1 else folder
+        require_unused(own, resume=resume)
+        place = {"folder": str(own.absolute()), "session": uuid.uuid4().hex, "resume": resume}
+        specs.append(NodeSpec("ulna_data", "recorder", namespace, {**parameters, **place}))
+    return specs

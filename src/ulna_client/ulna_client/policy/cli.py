@@ -1,0 +1,100 @@
+"""`ulna policy`, which is also `python -m ulna_client.policy`."""
+
+import argparse
+import ast
+import json
+import math
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from ulna_client.errors import ClientError
+from ulna_client.options import add_options, connect
+from ulna_client.policy.base import PolicyError
+from ulna_client.policy.loading import load_policy
+from ulna_client.policy.runner import Runner
+from ulna_client.policy.stream import JOINT_MODES
+
+
+def policy(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="ulna policy",
+        description="Run a policy until it ends, or until Ctrl-C. An operator can take over.",
+    )
+    add = parser.add_argument
+    add("spec", metavar="SPEC", help="file.py:Class or module:Class")
+    add("arguments", nargs="*", type=_argument, metavar="NAME=VALUE", help="given to the class")
+    add("--rate", type=within(0.1, 120), default=30.0, help="actions a second (default: 30)")
+    add("--gain", type=within(0, 1), default=1.0, help="0 to 1: scales motion from the start pose")
+    add("--max-age", type=within(0.01, 60), default=0.5, help="s; an older observation holds")
+    add("--seconds", type=within(0, math.inf), default=math.inf, help="end after so long")
+    add("--mode", choices=JOINT_MODES, help="default: the joint mode in force, or the best")
+    add("--episode", metavar="TASK", help="record the run as an episode; needs a recorder")
+    add("--traceback", action="store_true", help="show the policy's own traceback if it fails")
+    add("--json", action="store_true", help="report as JSON")
+    add_options(parser)
+    given = parser.parse_intermixed_args(argv)
+    try:
+        _run(given)
+    except PolicyError as error:
+        if given.traceback and error.__cause__:
+            traceback.print_exception(error.__cause__)
+        raise
+    return 0
+
+
+def within(low: float, high: float) -> Callable[[str], float]:
+    """An argparse type for a number in a range."""
+
+    def number(word: str) -> float:
+        if not low <= float(word) <= high:
+            raise argparse.ArgumentTypeError(f"must be from {low:g} to {high:g}, not {word}")
+        return float(word)
+
+    return number
+
+
+def _run(given: argparse.Namespace) -> None:
+    built = load_policy(given.spec, dict(given.arguments))
+    with connect(given, rate=120 if given.rate > 30 else 60) as client:
+        pace = {"rate": given.rate, "gain": given.gain, "max_age": given.max_age}
+        runner = Runner(client, built, given.robot, say=_say, **pace)
+        mode = runner.stream.set_mode(given.mode)
+        if given.episode is not None:
+            client.start_episode(given.episode, given.robot)
+        _say(f"running {given.spec} at {given.rate:g} Hz in mode {mode}")
+        try:
+            with suppress(KeyboardInterrupt):
+                runner.run(given.seconds)
+        except ClientError:
+            if given.episode is not None:
+                with suppress(ClientError):
+                    client.discard_episode(given.robot)
+            raise
+        running = client.episode(given.robot)  # the operator may have kept or discarded it
+        if given.episode is not None and (running is None or running.recording):
+            _say(client.keep_episode(given.robot).reason)
+    if runner.stream.clamped:
+        _say(f"some actions were clamped: {runner.stream.clamped}")
+    done = runner.rollout
+    counts = f"{done.actions} actions, {done.takeovers} take-overs, {done.stale_holds} stale holds"
+    print(json.dumps(asdict(done)) if given.json else counts)
+    if done.stale_holds and not done.actions:
+        raise PolicyError("no action was sent, since every observation was stale; see --max-age")
+
+
+def _argument(word: str) -> tuple[str, Any]:
+    name, separator, text = word.partition("=")
+    if not separator or not name.isidentifier():
+        raise argparse.ArgumentTypeError(f"{word!r} must be NAME=VALUE")
+    try:
+        return name, ast.literal_eval(text)
+    except (ValueError, SyntaxError):
+        return name, text
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)

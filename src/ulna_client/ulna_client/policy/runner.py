@@ -1,0 +1,144 @@
+"""The loop that runs a policy, gives way to an operator, and holds when it cannot see."""
+
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from ulna_client.errors import Disconnected, Overridden, Refused
+from ulna_client.observer import Which
+from ulna_client.policy.base import Observation, Policy, PolicyError
+from ulna_client.policy.loading import blamed
+from ulna_client.policy.stream import Ease, GoalStream
+from ulna_client.robot import Joints, Robot
+
+
+@dataclass
+class Rollout:
+    """`finished` tells whether the policy ended the run itself."""
+
+    actions: int = 0
+    takeovers: int = 0
+    stale_holds: int = 0
+    finished: bool = False
+
+
+class Runner:
+    """goal = start + gain (action - start), where `start` is the pose at the first action.
+
+    The first action, and the first after each interruption, is eased into.
+    """
+
+    def __init__(
+        self,
+        client: Robot,
+        policy: Policy,
+        robot: Which = 0,
+        *,
+        rate: float = 30.0,
+        gain: float = 1.0,
+        max_age: float = 0.5,
+        say: Callable[[str], object] = lambda _: None,
+    ) -> None:
+        self._client, self._policy, self._say = client, policy, say
+        self._period, self._gain, self._max_age = 1 / rate, gain, max_age
+        self.stream = GoalStream(client, robot)
+        self._robot = self.stream.robot
+        self._cameras = tuple(getattr(policy, "cameras", ()))
+        self.rollout = Rollout()
+        self._start: dict[str, float] = {}
+        self._ease: Ease | None = None
+        self._began_at = self._eased_at = 0.0
+        self._resets: str | None = None
+        """The simulation's count of resets when the policy was reset; None if it is to be."""
+        self._interruption = ""
+
+    def run(self, seconds: float = math.inf) -> Rollout:
+        """Until the policy ends or the time is up. The robot must be in a joint mode."""
+        for camera in self._cameras:  # one that is not there is an error, and no cause to wait
+            self._client.camera(camera, self._robot.index, max_age=self._client.timeout)
+        deadline = time.monotonic()
+        end = deadline + seconds
+        with self.stream.held_on_failure():
+            while not self.rollout.finished and time.monotonic() < end:
+                try:
+                    self._step()
+                except Overridden:
+                    self._interrupt("taken over", "an operator has taken over")
+                except Disconnected as error:
+                    self._interrupt("stale", f"holding: {error}")
+                deadline = max(deadline + self._period, time.monotonic())
+                time.sleep(max(deadline - time.monotonic(), 0.0))
+        if not self.rollout.finished:
+            self.stream.hold()
+        return self.rollout
+
+    def _step(self) -> None:
+        observation = self._observe()
+        state = observation.state
+        if self._resets != (resets := state.status.values.get("resets", "")):
+            self._resets, self._began_at, self._ease = resets, state.time, None
+            with blamed("the policy failed, so the arm holds"):
+                getattr(self._policy, "reset", lambda _: None)(observation)
+        with blamed("the policy failed, so the arm holds"):
+            action = self._policy.act(replace(observation, time=state.time - self._began_at))
+            wanted = None if action is None else self._named(action)
+        if wanted is None:
+            self.rollout.finished = True
+            return
+        if observation.age > self._max_age:
+            raise Disconnected(
+                f"the observation was {observation.age:.2f} s old once the policy had answered, "
+                f"and max-age is {self._max_age:g} s"
+            )
+        self._command(wanted, self._observe(with_images=False))
+
+    def _command(self, wanted: dict[str, float], now: Observation) -> None:
+        standing = self.stream.standing(now.state)
+        start = self._start = self._start or standing
+        scaled = {name: start[name] + self._gain * (q - start[name]) for name, q in wanted.items()}
+        if self._ease is None:
+            self._ease, self._eased_at = Ease(standing, scaled), now.state.time
+        self.stream.send(self._ease(scaled, now.state.time - self._eased_at))
+        self.rollout.actions += 1
+        if self._interruption:
+            self._interruption = ""
+            self._say("the policy has the arm again")
+
+    def _observe(self, *, with_images: bool = True) -> Observation:
+        client, index = self._client, self._robot.index
+        try:
+            cameras = self._cameras if with_images else ()
+            images = {name: client.camera(name, index, max_age=self._max_age) for name in cameras}
+        except Refused as error:
+            raise Disconnected(str(error)) from None
+        status = client.status(index, timeout=0)
+        if status.phase != "active":
+            raise Refused(f"the policy ends: {status.fault or f'the robot is {status.phase}'}")
+        if status.owner:
+            raise Overridden(status.owner)
+        state = client.state(index, max_age=self._max_age, timeout=0)
+        return Observation(0.0, self._robot, state, images, client.scene(index))
+
+    def _interrupt(self, kind: str, text: str) -> None:
+        self._resets = None
+        if kind != self._interruption:
+            self._interruption = kind
+            self.stream.hold()
+            self.rollout.takeovers += kind == "taken over"
+            self.rollout.stale_holds += kind == "stale"
+            self._say(text)
+
+    def _named(self, action: Joints) -> dict[str, float]:
+        names = self._robot.joint_names
+        values = [float(q) for q in (action.values() if isinstance(action, Mapping) else action)]
+        keys = list(action) if isinstance(action, Mapping) else list(names)
+        if len(values) != len(keys) or not keys:
+            problem = f"{len(values)} values for {len(names)} joints"
+        elif strangers := set(keys) - set(names):
+            problem = f"the unknown joint {min(map(str, strangers))!r} (known: {', '.join(names)})"
+        elif not all(map(math.isfinite, values)):
+            problem = f"a value that is not finite, in {values}"
+        else:
+            return dict(zip(keys, values, strict=True))
+        raise PolicyError(f"the policy returned {problem}, so the arm holds")

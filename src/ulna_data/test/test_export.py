@@ -1,0 +1,166 @@
+"""The LeRobot dataset, read back with pyarrow and PyAV, and by LeRobot itself."""
+
+import importlib.util
+import json
+import math
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rosbags")
+pytest.importorskip("av")
+pytest.importorskip("pyarrow")
+
+import av
+import pyarrow.parquet as pq
+
+from sample_bags import NAMES, SteppedRecorder, foreign_bag, merged, motion, status, video, wave
+from ulna_core import UlnaError
+from ulna_data import cli
+from ulna_data.export import export
+from ulna_data.lerobot import actions
+from ulna_data.lerobot.stats import RESERVOIR, Stats
+from ulna_data.run import Run
+
+WRIST = "observation.images.wrist"
+IN_LEROBOT = """
+import json, sys
+from lerobot.datasets.lerobot_dataset import LeRobotDataset
+dataset = LeRobotDataset("local/test", root=sys.argv[1])
+keys = ("action", "observation.state", "intervention", "episode_index")
+frames = [
+    {key: frame[key].tolist() for key in keys}
+    | {"task": frame["task"], "grey": 255 * frame[sys.argv[2]].mean().item()}
+    for frame in (dataset[index] for index in range(len(dataset)))
+]
+print(json.dumps({"frames": frames, "mean": dataset.meta.stats["action"]["mean"].tolist()}))
+"""
+
+
+def table(root):
+    return pq.read_table(root / "data").to_pydict()
+
+
+def three_episodes(folder):
+    """The second is discarded. In the third an operator has the arm from 4.5 s to 5.2 s."""
+    recorder = SteppedRecorder(folder)
+    owners = {4.5: "hand", 5.2: ""}
+    for start, task in ((0, "wave"), (2, "oops"), (4, "würfel <b>")):
+        statuses = [(t, "/status", status(owner=o)) for t, o in owners.items() if start == 4]
+        pictures = video(start + np.arange(44) / 30)
+        moves = motion(start, start + 1.5, wave, lambda t: wave(t - 0.05))
+        recorder.episode(merged(statuses, moves, pictures), task, keep=task != "oops")
+    recorder.close()
+    return Run(folder)
+
+
+def test_kept_episodes_are_exported_in_lerobot_units(tmp_path):
+    export(three_episodes(tmp_path / "bag"), tmp_path / "out")
+    rows, info = table(tmp_path / "out"), json.loads((tmp_path / "out/meta/info.json").read_text())
+    assert (info["total_episodes"], info["total_frames"]) == (2, 90)
+    assert info["features"]["action"]["names"] == [f"{name}.pos" for name in NAMES]
+    assert rows["index"] == list(range(90)) and rows["frame_index"] == [*range(45)] * 2
+    times = np.array(rows["timestamp"]) + 4 * np.array(rows["episode_index"])
+    for key, late in (("action", 0), ("observation.state", 0.05)):
+        radians, got = np.array([wave(time - late) for time in times]), np.array(rows[key])
+        assert got[:, :5] == pytest.approx(np.degrees(radians[:, :5]), abs=1e-3)
+        assert got[:, 5] == pytest.approx((radians[:, 5] + 0.174533) / 1.919863 * 100, abs=1e-3)
+    assert rows["intervention"] == [4.49 < time < 5.19 for time in times]
+    _, samples = actions.read_episode(tmp_path / "out", 1, "action")
+    assert np.array([s.value for s in samples]) == pytest.approx(
+        np.array([wave(time) for time in times[45:]]), abs=1e-5
+    )
+
+
+def test_a_slow_camera_with_a_gap_is_resampled_by_its_stamps(tmp_path, capsys, figure):
+    taken = np.array([time for time in np.arange(221) / 22 if not 5.0 < time < 5.4])
+    bag = foreign_bag(tmp_path / "bag", merged(motion(0, 10), video(taken)), "SQLITE3")
+    cli.export([str(bag), "-o", str(tmp_path / "out"), "--task", "wave", "--json"])
+    printed = capsys.readouterr()
+    (episode,) = json.loads(printed.out)["episodes"]
+    assert abs(figure("frames", episode["frames"]) - 300) <= 1
+    assert episode["captures"][1]["gaps"] == [{"start": 5.0, "length": 0.409}]
+    assert "wrist camera had a gap of 409 ms at 5.00 s" in printed.err
+    assert "came at 21.2 Hz" in printed.err and "300/300" in printed.err
+    with av.open(str(next((tmp_path / "out").rglob("*.mp4")))) as film:
+        frames = [(f.time, f.to_ndarray(format="rgb24").mean()) for f in film.decode(video=0)]
+    times, greys = np.array(frames).T
+    assert times == pytest.approx(np.arange(300) / 30, abs=1e-5)
+    nearest = taken[np.abs(taken - times[:, None]).argmin(axis=1)]
+    assert greys == pytest.approx(20 * nearest, abs=3)
+
+
+def test_a_calibrated_arm_is_exported_in_its_own_units(tmp_path):
+    units = {name: [-50.0, 3.0 * index] for index, name in enumerate(NAMES)}
+    told = [(0, "/status", status(lerobot_units=json.dumps(units)))]
+    export(Run(foreign_bag(tmp_path / "bag", merged(told, motion(0, 1)))), tmp_path / "out")
+    wanted = -50 * np.array(wave(0)) + 3 * np.arange(6)
+    assert table(tmp_path / "out")["action"][0] == pytest.approx(wanted, abs=1e-4)
+    assert next(actions.read_episode(tmp_path / "out", 0, "action")[1]).value == pytest.approx(
+        wave(0), abs=1e-6
+    )
+
+
+def test_what_is_missing_is_reported(tmp_path):
+    recorder = SteppedRecorder(tmp_path / "bag")
+    recorder.episode(merged(motion(0, 1, None, wave), video(np.arange(28) / 30)), task="")
+    recorder.episode(motion(1, 2))
+    recorder.start()
+    recorder.hear(motion(2, 3)).die()
+    done = export(Run(tmp_path / "bag"), tmp_path / "out")
+    assert done.warnings == [
+        "episode 2 is left out: it has nothing from the wrist camera",
+        "episode 3 is left out: it is incomplete",
+        "episode 1 has no task text; --task gives it one",
+        "episode 1: 30 frames had no position command, so their action is the state",
+    ]
+    assert len(export(Run(tmp_path / "bag"), tmp_path / "blind", cameras=[]).episodes) == 2
+
+
+def test_a_refused_or_failed_export_leaves_nothing_behind(tmp_path):
+    pictures = video(np.arange(30) / 30)
+    pictures[20][2].data = pictures[20][2].data[:100]
+    run = Run(foreign_bag(tmp_path / "bag", merged(motion(0, 1), pictures)))
+    for output, options, cause in (
+        ("bag", {}, "already exists"),
+        ("out", {"cameras": ["rist"]}, "did you mean 'wrist'"),
+        ("out", {}, "not a whole JPEG"),
+    ):
+        with pytest.raises(UlnaError, match=cause):
+            export(run, tmp_path / output, **options)
+    assert [path.name for path in tmp_path.iterdir()] == ["bag"]
+
+
+def test_statistics_hold_beyond_the_reservoir():
+    rows, stats = np.arange(10.0 * RESERVOIR)[:, None] / (10 * RESERVOIR), Stats(1)
+    for part in np.array_split(rows, 100):
+        stats.add(part)
+    result = {name: value[0] for name, value in stats.result(len(rows)).items()}
+    assert (result["mean"], result["std"]) == pytest.approx((0.5, 1 / math.sqrt(12)), abs=1e-5)
+    assert (result["q10"], result["q50"], result["q99"]) == pytest.approx(
+        (0.1, 0.5, 0.99), abs=0.01
+    )
+
+
+def test_lerobot_loads_the_dataset(tmp_path):
+    python = os.environ.get("ULNA_LEROBOT_PYTHON")
+    if not python and not importlib.util.find_spec("lerobot"):
+        pytest.skip("lerobot is not installed, and ULNA_LEROBOT_PYTHON is not set")
+    export(three_episodes(tmp_path / "bag"), tmp_path / "out")
+    environ = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+    for name in ("LD_LIBRARY_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE", "PYTHONPATH"):
+        environ.pop(name, None)
+    command = [python or sys.executable, "-c", IN_LEROBOT, tmp_path / "out", WRIST]
+    done = subprocess.run(command, env=environ, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    loaded, rows = json.loads(done.stdout.splitlines()[-1]), table(tmp_path / "out")
+    frames = loaded["frames"]
+    assert [frame["task"] for frame in frames] == ["wave"] * 45 + ["würfel <b>"] * 45
+    for key in ("action", "observation.state", "intervention", "episode_index"):
+        assert [frame[key] for frame in frames] == rows[key]
+    times = np.array(rows["timestamp"]) + 4 * np.array(rows["episode_index"])
+    assert [frame["grey"] for frame in frames] == pytest.approx(20 * times, abs=3)
+    assert loaded["mean"] == pytest.approx(np.mean(rows["action"], axis=0), abs=1e-4)

@@ -1,0 +1,129 @@
+"""The figures of `ulna plot` and `ulna compare`, on signals whose answers are known."""
+
+import json
+import math
+from html.parser import HTMLParser
+
+import numpy as np
+import pytest
+
+pytest.importorskip("rosbags")
+pytest.importorskip("matplotlib")
+
+from PIL import Image
+
+from sample_bags import NAMES, SteppedRecorder, foreign_bag, joints, motion, wave
+from ulna_core import UlnaError, load_robot
+from ulna_core.model import Model
+from ulna_data import cli
+from ulna_data.bag.storage import ALWAYS
+from ulna_data.comparison import compare
+from ulna_data.envelope import BUCKETS, Envelope
+from ulna_data.run import Run
+from ulna_data.steps import StepFinder
+
+ZETA, WN = 0.5, 10.0
+
+
+def second_order(time):
+    """Its rise time is 1.6376 / WN, and its overshoot 16.3 %."""
+    if time <= 0:
+        return 0.0
+    root = math.sqrt(1 - ZETA**2)
+    return 1 - math.exp(-ZETA * WN * time) * math.sin(WN * root * time + math.acos(ZETA)) / root
+
+
+def steps_of(goal, measured, seconds):
+    finder = StepFinder("joint", 0.02)
+    for time in np.arange(0, seconds, 1 / 120):
+        finder.add(time, [goal(time)], [measured(time)])
+    return finder.finish()
+
+
+def compared(tmp_path, first, second, align="auto"):
+    runs = Run(foreign_bag(tmp_path / "a", first)), Run(foreign_bag(tmp_path / "b", second))
+    return compare(runs, (ALWAYS, ALWAYS), align)
+
+
+@pytest.mark.parametrize("storage", ["MCAP", "SQLITE3"])
+def test_plot_measures_a_known_step(tmp_path, capsys, storage):
+    entries = motion(
+        0,
+        4,
+        lambda t: [0, -0.5 * (t >= 1), 0, 0, 0, 0],
+        lambda t: [0, -0.49 * second_order(t - 1), 0, 0, 0, 0],
+    )
+    bag, picture = foreign_bag(tmp_path / "$x^", entries, storage), tmp_path / "new" / "plot.png"
+    assert cli.plot([str(bag), "-o", str(picture), "--json"]) == 0
+    (step,) = json.loads(capsys.readouterr().out)["steps"]
+    assert (step["signal"], step["size"], step["time"]) == ("shoulder_lift", -0.5, 1.0)
+    assert step["rise_time"] == pytest.approx(1.6376 / WN, abs=5e-4)
+    assert step["overshoot"] == pytest.approx(0.163, abs=1e-3)
+    assert step["steady_error"] == pytest.approx(0.01, abs=1e-5)
+    assert Image.open(picture).width > 1000
+
+
+def test_only_a_goal_that_rests_on_both_sides_is_a_step():
+    assert steps_of(math.sin, math.sin, 20) == []
+    assert steps_of(lambda t: float(t > 1), lambda t: 0.0, 1.1) == []
+    (stuck,) = steps_of(lambda t: float(t > 1), lambda t: 0.0, 2)
+    assert (stuck.rise_time, stuck.overshoot, stuck.steady_error) == (None, None, 1.0)
+    square = steps_of(lambda t: t // 1 % 2, lambda t: (t - 0.1) // 1 % 2, 6)
+    assert [step.size for step in square] == [1, -1, 1, -1, 1]
+
+
+def test_an_envelope_keeps_a_single_spike_in_a_long_run():
+    envelope = Envelope(1)
+    for tick in range(30_000):
+        envelope.add(tick / 10, np.array([7.0 if tick == 12_345 else 0.0]))
+    times, values = envelope.curve(0)
+    assert len(times) <= 2 * BUCKETS and values.max() == 7
+    assert times[values.argmax()] == pytest.approx(1234.5, abs=2.1)
+
+
+def test_runs_made_together_are_aligned_by_their_stamps(tmp_path):
+    result = compared(tmp_path, motion(0, 5), motion(1, 6, wave, lambda t: wave(t - 0.03)))
+    assert (result.aligned_by, result.offset) == ("stamps", pytest.approx(-1))
+    assert result.delay == pytest.approx(0.03, abs=5e-4)
+    assert result.joints[2].response_delays == pytest.approx((0, 0.03), abs=5e-4)
+
+
+def test_runs_made_apart_are_aligned_by_their_commands(tmp_path):
+    def sagging(time):
+        return np.add(wave(time - 100.777 - 0.045), [0, 0.02, 0, 0, 0, 0])
+
+    later = motion(99, 107, lambda t: wave(max(t - 100.777, 0)), sagging)
+    result = compared(tmp_path, motion(0, 5), later)
+    assert (result.aligned_by, result.offset) == ("commands", pytest.approx(1.777, abs=5e-4))
+    assert [joint.delay for joint in result.joints] == pytest.approx([0.045] * 6, abs=1e-3)
+    assert result.command_rms < 1e-3
+
+
+def test_errors_are_given_for_each_joint_by_name_and_at_the_tcp(tmp_path):
+    robot = load_robot("so101")
+    bent = robot.home + np.array([0, 0, 0.01, 0, 0, 0])
+    backwards = [(t, "/joint_states", joints(t, bent[::-1], NAMES[::-1])) for t in (50, 51)]
+    result = compared(tmp_path, motion(0, 1, lambda _: robot.home), backwards)
+    assert [joint.mean for joint in result.joints] == pytest.approx([0, 0, 0.01, 0, 0, 0])
+    apart = Model(robot).pose(bent).position - Model(robot).pose(robot.home).position
+    assert result.tcp.rms == pytest.approx(np.linalg.norm(apart))
+    assert (result.aligned_by, result.delay) == ("start", None)
+
+
+def test_no_delay_is_claimed_when_the_motion_itself_aligned_the_runs(tmp_path):
+    result = compared(tmp_path, motion(0, 3), motion(50, 53, None, lambda t: wave(t - 50.2)))
+    assert (result.aligned_by, result.delay) == ("states", None)
+    with pytest.raises(UlnaError, match="share no time"):
+        compare((Run(tmp_path / "a"), Run(tmp_path / "b")), (ALWAYS, ALWAYS), "stamps")
+
+
+def test_task_text_stays_text_in_the_report(tmp_path):
+    task, bag = '<script>alert("x")</script> & </td><b>', tmp_path / "<i>"
+    recorder = SteppedRecorder(bag)
+    recorder.episode(motion(0, 1), task)
+    recorder.close()
+    assert cli.compare([str(bag), str(bag), "-o", str(tmp_path / "report.html")]) == 0
+    tags, texts, page = [], [], HTMLParser()
+    page.handle_starttag, page.handle_data = lambda tag, _: tags.append(tag), texts.append
+    page.feed((tmp_path / "report.html").read_text())
+    assert task in texts and "img" in tags and not {"script", "b", "i"} & set(tags)

@@ -1,0 +1,180 @@
+"""Episodes, crashes and full disks, on a stepped clock."""
+
+import resource
+import signal
+from contextlib import contextmanager
+
+import pytest
+
+pytest.importorskip("rosbags")
+
+from rosbags.rosbag2 import Reader
+
+from sample_bags import SteppedRecorder, motion, nanoseconds
+from ulna_core import Refused, UlnaError, load_robot
+from ulna_data import episodes, recording
+from ulna_data.run import Run
+
+
+def outcomes(folder):
+    return {episode.number: episode.outcome.value for episode in episodes.load(folder)}
+
+
+@contextmanager
+def files_limited_to(size):
+    """The kernel refuses to write beyond it, as it does on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+        signal.signal(signal.SIGXFSZ, handler)
+
+
+def killed_in_episode_four(folder):
+    recorder = SteppedRecorder(folder)
+    for second in range(3):
+        recorder.episode(motion(second, second + 1))
+    recorder.start()
+    recorder.hear(motion(3, 4.45)).die()
+
+
+def test_episodes_are_started_kept_and_discarded(tmp_path):
+    recorder = SteppedRecorder(tmp_path / "bag")
+    with pytest.raises(Refused, match="no joint_states"):
+        recorder.start()
+    with pytest.raises(Refused, match="no episode is running"):
+        recorder.keep()
+    assert recorder.episode(motion(0, 1), "no: 'yes'\n立方体 \x07") == "kept episode 1"
+    assert recorder.episode(motion(1, 2), keep=False) == "discarded episode 2"
+    assert recorder.start() == "recording episode 3"
+    with pytest.raises(Refused, match="episode 3 is running"):
+        recorder.start()
+    recorder.set_task("1e3")
+    wanted = {"state": "recording", "index": "3", "kept": "1", "task": "1e3", "error": ""}
+    assert wanted.items() <= recorder.status().items()
+    recorder.close()
+    assert recorder.warnings == ["episode 3 is incomplete"]
+    assert outcomes(recorder.folder) == {1: "kept", 2: "discarded", 3: "incomplete"}
+    tasks = [episode.task for episode in episodes.load(recorder.folder)]
+    assert tasks == ["no: 'yes'\n立方体 \x07", "wave", "1e3"]
+
+
+def test_an_existing_folder_is_never_written_over(tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "mine.txt").write_text("mine")
+    for folder in (tmp_path / "notes", tmp_path / "notes" / "mine.txt"):
+        with pytest.raises(UlnaError, match=r"exists"):
+            SteppedRecorder(folder, resume=True)
+    first = SteppedRecorder(tmp_path / "bag").hear(motion(0, 1))
+    with pytest.raises(UlnaError, match="is being recorded"):
+        SteppedRecorder(tmp_path / "bag", "another", resume=True)
+    first.close()
+    before = {path: path.read_bytes() for path in tmp_path.glob("*/*")}
+    with pytest.raises(UlnaError, match="resume:=true"):
+        SteppedRecorder(tmp_path / "bag", "another")
+    assert {path: path.read_bytes() for path in tmp_path.glob("*/*")} == before
+
+
+def test_a_killed_recording_is_repaired_when_it_is_opened(tmp_path, figure):
+    killed_in_episode_four(tmp_path / "bag")
+    run = Run(tmp_path / "bag")
+    assert "cut off" in run.notes[0] and "episode 4 is incomplete" in run.notes[0]
+    assert outcomes(run.path) == {1: "kept", 2: "kept", 3: "kept", 4: "incomplete"}
+    assert figure("lost, s", (nanoseconds(4.45) - max(run.stamps("joint_states"))) / 1e9) <= 0.26
+    with Reader(run.path) as reader:
+        assert sum(1 for _ in reader.messages()) == run.bag.contents.total
+    assert Run(run.path).notes == run.notes[:1]
+
+
+@pytest.mark.parametrize("how", [{"session": "one"}, {"session": "two", "resume": True}])
+def test_numbering_goes_on_after_a_kill(tmp_path, how):
+    killed_in_episode_four(tmp_path / "bag")
+    recorder = SteppedRecorder(tmp_path / "bag", time=9, **how)
+    assert "episode 4 is incomplete" in recorder.warnings[0]
+    assert recorder.episode(motion(9, 10)) == "kept episode 5"
+    recorder.close()
+    run = Run(recorder.folder)
+    assert list(outcomes(run.path).values()) == ["kept"] * 3 + ["incomplete", "kept"]
+    assert all(len(list(run.stamps("joint_states", e.window))) >= 119 for e in run.episodes)
+
+
+def test_a_recording_in_progress_is_read_and_left_alone(tmp_path):
+    recorder = SteppedRecorder(tmp_path / "bag")
+    recorder.episode(motion(0, 1))
+    run = Run(recorder.folder)
+    assert "still being recorded" in run.notes[0] and len(list(run.stamps("joint_states"))) == 120
+    recorder.hear(motion(1, 2)).close()
+    assert len(list(Run(recorder.folder).stamps("joint_states"))) == 240
+
+
+def test_a_full_disk_is_reported_and_outlived(tmp_path):
+    recorder = SteppedRecorder(tmp_path / "bag")
+    recorder.episode(motion(0, 1))
+    recorder.start()
+    with files_limited_to(30_000):
+        for entry in motion(1, 60):
+            if recorder.hear([entry]).error:
+                break
+        failed_at = recorder.time
+        assert "episode 2 is incomplete" in recorder.warnings[0]
+        assert recorder.status()["state"] == "idle" and "too large" in recorder.status()["error"]
+        with pytest.raises(Refused, match="make room"):
+            recorder.keep()
+    recorder.hear(motion(70, 71))
+    assert recorder.episode(motion(71, 72)) == "kept episode 3"
+    recorder.close()
+    run = Run(recorder.folder)
+    assert outcomes(run.path) == {1: "kept", 2: "incomplete", 3: "kept"}
+    last = max(run.stamps("joint_states", run.episode(2).window))
+    assert nanoseconds(failed_at) - last < 0.3e9 and "recording stopped" in run.notes[0]
+
+
+def test_with_no_room_a_killed_recording_is_still_read_and_its_recorder_still_restarts(tmp_path):
+    killed_in_episode_four(tmp_path / "bag")
+    with files_limited_to(0):
+        run = Run(tmp_path / "bag")
+        recorder = SteppedRecorder(tmp_path / "bag", time=9)
+    assert "cannot be repaired" in run.notes[-1] and run.episode(4).outcome == "incomplete"
+    assert recorder.error and recorder.status()["index"] == "5"
+    assert recorder.episode(motion(20, 21)) == "kept episode 5"
+    recorder.close()
+
+
+def test_the_stored_robot_needs_no_other_file(tmp_path):
+    own = tmp_path / "mine.yaml"
+    own.write_text("extends: so101\npayload: 0.1\njoints: {gripper: {range: [0, 1]}}\n")
+    robot = load_robot(own)
+    recording.store_robot(tmp_path / "bag", robot)
+    own.unlink()
+    stored = load_robot(tmp_path / "bag" / "robot.yaml")
+    assert (stored.joints, stored.urdf.links) == (robot.joints, robot.urdf.links)
+    assert stored.urdf.path.parent == tmp_path / "bag"
+
+
+def test_each_calibration_is_stored_once(tmp_path):
+    source, folder = tmp_path / "arm.json", tmp_path / "bag"
+    folder.mkdir()
+    for text in ("1", "1", "2"):
+        source.write_text(text)
+        recording.store_calibration(folder, source)
+    stored = {path.name: path.read_text() for path in folder.iterdir()}
+    assert stored == {"calibration.json": "1", "calibration-2.json": "2"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("version: 2", "newer than this Ulna"),
+        ("episodes: {1: {outcome: kep, start: 1, end: 2}}", "did you mean 'kept'"),
+        ("episodes: {1: {outcome: kept, start: 1.8e+18, end: 2}}", "whole number of nanoseconds"),
+        ("episodes: {1: {outcome: kept, start: 1}}", "episodes.1.end: is missing"),
+        ("episodes: {one: {}}", "must be an episode's number"),
+    ],
+)
+def test_a_slip_in_an_edited_episode_list_is_named(tmp_path, text, cause):
+    (tmp_path / "episodes.yaml").write_text(text)
+    with pytest.raises(UlnaError, match=cause):
+        episodes.load(tmp_path)

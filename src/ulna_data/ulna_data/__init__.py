@@ -1,0 +1,1 @@
+"""Record, replay, plot, compare and export."""

@@ -1,0 +1,82 @@
+"""rosbag2's metadata.yaml, in version 9, which Jazzy and Kilted write."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from ulna_core.fields import Fields
+from ulna_core.files import read_text, write_atomically
+from ulna_data.bag.storage import BagError, Contents
+
+NAME = "metadata.yaml"
+_ROOT = "rosbag2_bagfile_information"
+_MAX_BYTES = 16 * 1024 * 1024
+
+
+class Listing(NamedTuple):
+    files: list[str]
+    packed_messages: bool
+    """Whether each message is compressed by itself."""
+
+
+def read(folder: Path) -> Listing | None:
+    """None if there is no such file, as when `ros2 bag record` was killed."""
+    path = folder / NAME
+    if not path.exists():
+        return None
+    try:
+        document = yaml.safe_load(read_text(path, _MAX_BYTES))
+    except yaml.YAMLError:
+        document = None
+    if not isinstance(document, dict) or _ROOT not in document:
+        raise BagError(f"{path} is damaged or not rosbag2's; the bag can be read without it")
+    fields = Fields(document, str(path)).section(_ROOT)
+    names = fields.value("relative_file_paths", [])
+    if not isinstance(names, list):
+        fields.fail("relative_file_paths", "must be a list")
+    packed = fields.text("compression_mode", "").lower() == "message"
+    return Listing([Path(str(name)).name for name in names], packed)
+
+
+def write(folder: Path, files: Mapping[str, Contents]) -> None:
+    whole = Contents()
+    for contents in files.values():
+        whole.absorb(contents)
+    topics = [
+        {
+            "topic_metadata": {
+                "name": topic.name,
+                "type": topic.type,
+                "serialization_format": "cdr",
+                "offered_qos_profiles": yaml.safe_load(topic.qos),
+                "type_description_hash": topic.type_hash,
+            },
+            "message_count": whole.counts.get(topic.name, 0),
+        }
+        for topic in whole.topics.values()
+    ]
+    information = {
+        "version": 9,
+        "storage_identifier": "mcap",
+        **_extent(whole),
+        "topics_with_message_count": topics,
+        "compression_format": "",
+        "compression_mode": "",
+        "relative_file_paths": list(files),
+        "files": [{"path": name, **_extent(contents)} for name, contents in files.items()],
+        "custom_data": None,
+        "ros_distro": os.environ.get("ROS_DISTRO", ""),
+    }
+    write_atomically(folder / NAME, yaml.safe_dump({_ROOT: information}, sort_keys=False))
+
+
+def _extent(contents: Contents) -> dict[str, Any]:
+    start, end = (contents.start, contents.end) if contents.total else (0, 0)
+    return {
+        "duration": {"nanoseconds": end - start},
+        "starting_time": {"nanoseconds_since_epoch": start},
+        "message_count": contents.total,
+    }

@@ -1,0 +1,186 @@
+"""The verbs `replay`, `plot`, `compare`, `export` and `policy`. Each loads only what it needs."""
+
+import argparse
+import importlib.util
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ulna_client import ClientError
+from ulna_client.options import add_options, connect
+from ulna_client.policy import cli as policy_cli
+from ulna_client.policy.stream import JOINT_MODES, GoalStream
+from ulna_core.errors import ConfigError, MissingExtra, UlnaError
+from ulna_core.files import write_atomically
+from ulna_data.bag.storage import ALWAYS, BagError, Window
+
+if TYPE_CHECKING:
+    from ulna_data.run import Run
+
+MAX_LISTED_STEPS = 60
+
+
+def replay(argv: list[str]) -> int:
+    parser = _parser("replay", "Play recorded commands on the running robot, easing to the start.")
+    add = parser.add_argument
+    add("bag", type=Path, metavar="DIR", help="a bag, or a dataset from `ulna export`")
+    add("--episode", type=int, help="one episode; a dataset's count from 0, and default to it")
+    add("--speed", type=policy_cli.within(0.05, 4), default=1.0, help="0.05 to 4 (default: 1)")
+    add("--states", action="store_true", help="play the measured positions, not the commands")
+    add("--mode", choices=JOINT_MODES, help="default: the joint mode in force, or the best")
+    add_options(parser)
+    given = _parse(parser, argv, "pyarrow")
+    from ulna_data.lerobot import actions
+    from ulna_data.replay import play
+
+    if actions.is_dataset(given.bag):
+        key = "observation.state" if given.states else "action"
+        names, samples = actions.read_episode(given.bag, given.episode or 0, key)
+    else:
+        run = _open(given.bag, given.namespace, given.salvage)
+        topic = "joint_states" if given.states else "joint_commands"
+        names, samples = run.names, run.positions(topic, _window(run, given.episode))
+    if (first := next(samples, None)) is None:
+        raise BagError(f"{given.bag} has no position commands; --states plays what was measured")
+    with _client_errors(), connect(given, rate=120) as client:
+        stream = GoalStream(client, given.robot)
+        done = play(client, stream, names, chain([first], samples), given.speed, given.mode)
+    _warn([f"some commands were clamped: {stream.clamped}"] if stream.clamped else [])
+    parts = f", in {done.parts} parts with an ease between them" if done.parts > 1 else ""
+    return _report(given, asdict(done), f"replayed {done.seconds:.1f} s{parts}")
+
+
+def plot(argv: list[str]) -> int:
+    parser = _parser("plot", "Draw a bag's targets, tracking and torque, and measure its steps.")
+    add = parser.add_argument
+    add("bag", type=Path, metavar="DIR", help="a bag's folder, or an .mcap or .db3 file")
+    add("-o", "--output", type=Path, help="a .png, .svg or .pdf file (default: DIR's name.png)")
+    add("--episode", type=int, help="one episode, by its number")
+    given = _parse(parser, argv, "matplotlib")
+    from ulna_data import figures, tables, tracking
+
+    name = given.bag.resolve().stem
+    output = given.output or Path(f"{name}.png")
+    if output.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise ConfigError(f"{output} must end in .png, .svg or .pdf")
+    run = _open(given.bag, given.namespace, given.salvage)
+    result = tracking.measure(run, _window(run, given.episode))
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        figures.tracking_figure(result, name).savefig(output, dpi=110)
+    except OSError as error:
+        raise ConfigError(f"cannot write {output}: {error.strerror}") from None
+    listed, more = result.steps[:MAX_LISTED_STEPS], len(result.steps) - MAX_LISTED_STEPS
+    lines = [tables.as_text(tables.step_table(listed)) if listed else "no steps were commanded"]
+    lines += [f"and {more} more, which --json lists"] * (more > 0)
+    steps = [asdict(step) for step in result.steps]
+    values = {"plot": str(output), "seconds": result.duration, "steps": steps, "notes": run.notes}
+    return _report(given, values, *lines, f"drew {result.duration:.1f} s in {output}")
+
+
+def compare(argv: list[str]) -> int:
+    parser = _parser("compare", "Lay two bags on one time line, and report how they differ.")
+    add = parser.add_argument
+    add("a", type=Path, metavar="A", help="the reference, such as the simulation's bag")
+    add("b", type=Path, metavar="B", help="the bag to compare with it")
+    add("-o", "--output", type=Path, default=Path("compare.html"), help="default: compare.html")
+    ways = ("auto", "stamps", "commands", "states", "start")
+    add("--align", choices=ways, default="auto", help="auto takes the first of these that works")
+    add("--offset", type=policy_cli.within(-1e9, 1e9), help="s into B at which A starts")
+    add("--episodes", type=int, nargs=2, default=(None, None), metavar="N", help="one of each")
+    add("--namespace-b", help="B's robot, if not the same as A's")
+    given = _parse(parser, argv, "matplotlib")
+    from ulna_data import comparison, report, tables
+
+    if given.output.suffix.lower() not in (".html", ".htm"):
+        raise ConfigError(f"{given.output} must end in .html")
+    other = given.namespace if given.namespace_b is None else given.namespace_b
+    runs = _open(given.a, given.namespace, given.salvage), _open(given.b, other, given.salvage)
+    windows = _window(runs[0], given.episodes[0]), _window(runs[1], given.episodes[1])
+    align = given.align if given.offset is None else given.offset
+    result = comparison.compare(runs, windows, align)
+    write_atomically(given.output, report.html_report(result, runs, windows))
+    keys = ("aligned_by", "offset", "delay", "command_rms", "joints", "tcp", "notes")
+    values = {"report": str(given.output)} | {key: getattr(result, key) for key in keys}
+    table = tables.as_text(tables.difference_table(result))
+    return _report(given, values, *tables.summary(result), table, f"wrote {given.output}")
+
+
+def export(argv: list[str]) -> int:
+    parser = _parser("export", "Write a recording's kept episodes as a LeRobot v3.0 dataset.")
+    add = parser.add_argument
+    add("bag", type=Path, metavar="DIR", help="a recording; a bag with no episodes becomes one")
+    add("-o", "--output", type=Path, required=True, metavar="OUT", help="a new folder")
+    add("--fps", type=int, default=30, help="frames a second (default: 30)")
+    add("--task", default="", help="the text for episodes that have none")
+    add("--cameras", help="which to take, comma-separated (default: all; '' for none)")
+    given = _parse(parser, argv, "av", "pyarrow", "tqdm")
+    if not 1 <= given.fps <= 1000:
+        raise ConfigError(f"--fps must be from 1 to 1000, not {given.fps}")
+    from ulna_data.export import export as write
+
+    run = _open(given.bag, given.namespace, given.salvage)
+    cameras = None if given.cameras is None else given.cameras.replace(",", " ").split()
+    done = write(run, given.output, fps=given.fps, task=given.task, cameras=cameras, progress=True)
+    _warn(done.warnings)
+    frames = sum(episode.frames for episode in done.episodes)
+    values = {"dataset": str(given.output), "frames": frames, "notes": run.notes} | asdict(done)
+    counts = f"episodes: {len(done.episodes)}, frames: {frames} at {done.fps} fps"
+    return _report(given, values, f"wrote {given.output}; {counts}")
+
+
+def policy(argv: list[str]) -> int:
+    with _client_errors():
+        return policy_cli.policy(argv)
+
+
+def _parser(verb: str, description: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(prog=f"ulna {verb}", description=description)
+
+
+def _parse(parser: argparse.ArgumentParser, argv: list[str], *needs: str) -> argparse.Namespace:
+    """With the options of every verb that reads a bag."""
+    parser.add_argument("--namespace", help="which robot, if the bag holds several")
+    parser.add_argument(
+        "--salvage", action="store_true", help="read a truncated bag as far as it goes"
+    )
+    parser.add_argument("--json", action="store_true", help="report as JSON")
+    given = parser.parse_args(argv)
+    if not all(map(importlib.util.find_spec, ("rosbags", *needs))):
+        raise MissingExtra(parser.prog, "data")
+    return given
+
+
+def _open(path: Path, namespace: str | None, salvage: bool) -> "Run":
+    from ulna_data.run import Run
+
+    run = Run(path, namespace, salvage=salvage)
+    _warn(f"{path}: {note}" for note in run.notes)
+    return run
+
+
+def _window(run: "Run", episode: int | None) -> Window:
+    return ALWAYS if episode is None else run.episode(episode).window
+
+
+@contextmanager
+def _client_errors() -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        raise UlnaError(str(error)) from None
+
+
+def _warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+
+
+def _report(given: argparse.Namespace, values: dict[str, Any], *lines: str) -> int:
+    print(json.dumps(values, default=asdict) if given.json else "\n".join(lines))
+    return 0

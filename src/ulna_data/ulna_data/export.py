@@ -1,0 +1,136 @@
+"""`ulna export`: a recording's kept episodes as a LeRobot dataset."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ulna_core import ConfigError
+from ulna_core.errors import unknown
+from ulna_data.bag.storage import ALWAYS, BagError
+from ulna_data.episodes import Episode, Outcome
+from ulna_data.lerobot import actions, video
+from ulna_data.lerobot.dataset import DatasetWriter, Frame
+from ulna_data.resample import Capture, EmptyEpisode, Resampled
+from ulna_data.run import Run
+
+_LEROBOT_NAMES = {"so101": "so_follower"}
+
+
+@dataclass(frozen=True)
+class Exported:
+    """`index` is the episode's in the dataset, and `number` its own in the recording."""
+
+    index: int
+    number: int
+    task: str
+    frames: int
+    uncommanded_frames: int
+    captures: list[Capture]
+    units: dict[str, list[float]]
+
+
+@dataclass(frozen=True)
+class Export:
+    fps: int
+    episodes: list[Exported]
+    warnings: list[str]
+
+
+def export(
+    run: Run,
+    output: Path,
+    *,
+    fps: int = 30,
+    task: str = "",
+    cameras: Sequence[str] | None = None,
+    progress: bool = False,
+) -> Export:
+    """`task` is for episodes that have none. `output` appears only once it is whole."""
+    if output.exists() and not (output.is_dir() and not any(output.iterdir())):
+        raise ConfigError(f"{output} already exists; name a new folder")
+    cameras = run.cameras if cameras is None else cameras
+    for camera in cameras:
+        if camera not in run.cameras:
+            raise BagError(f"{run.path}: {unknown('camera', camera, run.cameras)}")
+    warnings, planned = [], []
+    for episode in _chosen(run, task):
+        try:
+            planned.append((episode, Resampled(run, episode.window, cameras, fps)))
+        except EmptyEpisode as why:
+            warnings.append(f"episode {episode.number} is left out: {why}")
+    if not planned:
+        raise BagError(f"{run.path} has nothing to export: {'; '.join(warnings)}")
+    unfinished = (e for e in run.episodes if e.outcome in (Outcome.INCOMPLETE, Outcome.RECORDING))
+    warnings += [f"episode {e.number} is left out: it is incomplete" for e in unfinished]
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=output.parent, prefix=".ulna-") as scratch:
+            draft = Path(scratch, output.name)
+            exported = _write(run, draft, planned, cameras, fps, progress)
+            draft.replace(output)
+    except OSError as error:
+        raise ConfigError(f"cannot write {output}: {error.strerror or error}") from None
+    return Export(fps, exported, warnings + [w for e in exported for w in _warnings(e, fps)])
+
+
+def _chosen(run: Run, task: str) -> list[Episode]:
+    """The kept episodes. A bag in which none was ever started is one episode."""
+    listed = run.episodes or [Episode(1, "", Outcome.KEPT, *ALWAYS)]
+    kept = [replace(e, task=e.task or task) for e in listed if e.outcome is Outcome.KEPT]
+    if not kept:
+        raise BagError(
+            f"{run.path} has no kept episode; its episodes.yaml tells what became of each"
+        )
+    return kept
+
+
+def _write(
+    run: Run,
+    root: Path,
+    planned: list[tuple[Episode, Resampled]],
+    cameras: Sequence[str],
+    fps: int,
+    progress: bool,
+) -> list[Exported]:
+    first = next(planned[0][1].frames()).images
+    sizes = dict(zip(cameras, map(video.frame_size, first), strict=True))
+    writer, exported = DatasetWriter(root, fps, run.names, sizes), []
+    total = sum(resampled.length for _, resampled in planned)
+    with tqdm(total=total, unit="frame", desc="export", disable=not progress, mininterval=1) as bar:
+
+        def counted(frames: Iterator[Frame]) -> Iterator[Frame]:
+            for frame in frames:
+                yield frame
+                bar.update()
+
+        for index, (episode, resampled) in enumerate(planned):
+            writer.add_episode(episode.task, counted(resampled.frames()))
+            figures = resampled.length, resampled.uncommanded, resampled.captures
+            exported.append(
+                Exported(index, episode.number, episode.task, *figures, resampled.units.pairs)
+            )
+    name = run.robot.name if run.robot else None
+    writer.finish(name and _LEROBOT_NAMES.get(name, name))
+    sources = {str(episode.index): asdict(episode) for episode in exported}
+    writer.write_json(actions.SOURCES, {"version": actions.VERSION, "episodes": sources})
+    return exported
+
+
+def _warnings(episode: Exported, fps: int) -> Iterator[str]:
+    where = f"episode {episode.number}"
+    if not episode.task:
+        yield f"{where} has no task text; --task gives it one"
+    for capture in episode.captures:
+        if capture.rate < 0.9 * fps:
+            yield f"{where}: the {capture.stream} came at {capture.rate:g} Hz, under {fps} fps"
+        if capture.gaps:
+            worst = max(capture.gaps, key=lambda gap: gap.length)
+            more = f", the longest of {len(capture.gaps)}" if len(capture.gaps) > 1 else ""
+            gap = f"a gap of {worst.length * 1e3:.0f} ms at {worst.start:.2f} s{more}"
+            yield f"{where}: the {capture.stream} had {gap}"
+    if episode.uncommanded_frames:
+        count = episode.uncommanded_frames
+        yield f"{where}: {count} frames had no position command, so their action is the state"

@@ -1,0 +1,64 @@
+"""Reading an episode's motion back out of a dataset, in SI units."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.dataset
+
+from ulna_core import ConfigError
+from ulna_core.errors import one_line
+from ulna_core.fields import Fields
+from ulna_core.files import read_text
+from ulna_core.geometry import Array
+from ulna_data.lerobot.units import Units
+from ulna_data.run import Sample
+
+SOURCES = "meta/ulna.json"
+"""What LeRobot's own files do not say: each episode's source, units and gaps."""
+VERSION = 1
+_MAX_BYTES = 64 * 1024 * 1024
+
+
+def is_dataset(path: Path) -> bool:
+    return (path / "meta" / "info.json").is_file()
+
+
+def read_episode(root: Path, index: int, key: str) -> tuple[list[str], Iterator[Sample[Array]]]:
+    """The joints' names and positions. `key` is `action` or `observation.state`."""
+    info = _read_json(root / "meta" / "info.json")
+    if not 0 <= index < (total := info.integer("total_episodes")):
+        raise ConfigError(f"{root} has the episodes 0 to {total - 1}, and no episode {index}")
+    labels = info.section("features").section(key).value("names")
+    names = [str(label).removesuffix(".pos") for label in labels]
+    units, period = _units(root, index, names), 1e9 / info.number("fps", low=1)
+    try:
+        files = pyarrow.dataset.dataset(root / "data")
+        wanted = pyarrow.dataset.field("episode_index") == index
+        table = files.to_table([key, "frame_index"], wanted).sort_by("frame_index")
+    except (OSError, pa.ArrowException) as error:
+        raise ConfigError(f"cannot read {root / 'data'}: {one_line(error)}") from None
+    rows = units.to_si(np.array(table[key].to_pylist()).reshape(-1, len(names)))
+    if not np.isfinite(rows).all():
+        raise ConfigError(f"{root}: episode {index} holds a value that is not finite")
+    return names, (Sample(round(frame * period), row) for frame, row in enumerate(rows))
+
+
+def _units(root: Path, index: int, names: list[str]) -> Units:
+    if not (root / SOURCES).is_file():
+        raise ConfigError(
+            f"{root} has no {SOURCES}, so its units are unknown: LeRobot's may be degrees or "
+            "-100 to 100. Only a dataset from `ulna export` can be replayed"
+        )
+    sources = _read_json(root / SOURCES)
+    sources.version(VERSION)
+    return Units.of(names, sources.section("episodes").section(str(index)).section("units"))
+
+
+def _read_json(path: Path) -> Fields:
+    try:
+        return Fields(json.loads(read_text(path, _MAX_BYTES)), str(path))
+    except ValueError as error:
+        raise ConfigError(f"{path}: not valid JSON: {error}") from None

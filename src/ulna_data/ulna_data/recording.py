@@ -1,0 +1,138 @@
+"""A recording: a bag's folder, with what Ulna stores beside the data. See docs/recording.md."""
+
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ulna_core import ConfigError, Robot, UlnaError
+from ulna_core.fields import Fields
+from ulna_core.files import read_yaml, write_atomically
+from ulna_data import episodes
+from ulna_data.episodes import Episode, Outcome
+
+MANIFEST, ROBOT, URDF, SETTINGS = "recording.yaml", "robot.yaml", "robot.urdf", "settings.yaml"
+VERSION = 1
+
+
+class Busy(UlnaError):
+    """A recorder is writing to the folder."""
+
+
+@dataclass
+class Manifest:
+    session: str
+    """Names the launch that records, so that only its own restarted recorder may carry on."""
+    state: str = "open"
+    """`closed` once the bag is sealed. `open` with no recorder at work means that it was killed."""
+    interruptions: list[str] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest | None":
+        path = folder / MANIFEST
+        if not path.is_file():
+            return None
+        fields = Fields(read_yaml(path), str(path))
+        fields.version(VERSION)
+        notes = fields.value("interruptions", [])
+        if not isinstance(notes, list):
+            fields.fail("interruptions", "must be a list")
+        state = fields.text("state", choices=("open", "closed"))
+        return cls(fields.text("session", ""), state, [str(note) for note in notes])
+
+    def save(self, folder: Path) -> None:
+        _write_yaml(folder / MANIFEST, {"version": VERSION, **asdict(self)})
+
+
+def require_unused(folder: Path, *, resume: bool = False) -> None:
+    """Refuse a folder that holds anything but, with `resume`, an earlier recording."""
+    try:
+        if not folder.exists() or not any(folder.iterdir()):
+            return
+    except OSError as error:
+        raise ConfigError(f"cannot record to {folder}: {error.strerror}") from None
+    if not (folder / MANIFEST).is_file():
+        raise ConfigError(f"{folder} already exists and is not empty; name a new folder")
+    if not resume:
+        raise ConfigError(
+            f"{folder} already exists and holds a recording; name a new folder, or add to this "
+            "one with resume:=true (`ulna record --resume`)"
+        )
+
+
+@contextmanager
+def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
+    """Be the folder's only writer. The lock ends with the process, however that ends."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            raise Busy(f"{folder} is being recorded") from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def wind_up(folder: Path, listed: list[Episode], *, killed: bool) -> str:
+    """Mark an episode that was left running, in `listed` alone. Returns what was lost, if any."""
+    # A launch imports this module, and its Python may lack the MCAP library.
+    from ulna_data.bag.mcap_file import McapFile
+    from ulna_data.bag.reader import storage_files
+
+    ends = (McapFile(path, salvage=True).contents.end for path in storage_files(folder)[::-1])
+    last = next(filter(None, ends), 0)
+    losses = []
+    if killed:
+        when = f"at {clock_time(last)}" if last else "before its first message"
+        losses.append(f"the recording was cut off {when}, and at most its last second is lost")
+    for index, episode in enumerate(listed):
+        if episode.outcome is Outcome.RECORDING:
+            listed[index] = episode.cut_off(last)
+            losses.append(f"episode {episode.number} is incomplete")
+    return "; ".join(losses)
+
+
+def seal(folder: Path, manifest: Manifest, listed: list[Episode]) -> None:
+    """Repair and list the bag's files, and mark the recording as closed."""
+    from ulna_data.bag import writer
+
+    writer.seal(folder)
+    episodes.save(folder, listed)
+    replace(manifest, state="closed").save(folder)
+
+
+def clock_time(nanoseconds: int) -> str:
+    return datetime.fromtimestamp(nanoseconds / 1e9).astimezone().isoformat(" ", "milliseconds")
+
+
+def store_robot(folder: Path, robot: Robot) -> None:
+    """A robot file that stands alone: what it extends is merged in, and its payload attached."""
+    settings = robot.settings
+    kept = [key for key in settings if key in settings and key not in ("extends", "payload")]
+    values = {key: settings.value(key) for key in kept} | {"name": robot.name, "urdf": URDF}
+    write_atomically(folder / URDF, robot.urdf.text)
+    _write_yaml(folder / ROBOT, values)
+
+
+def store_settings(folder: Path, sections: Mapping[str, Mapping[str, Any]]) -> None:
+    _write_yaml(folder / SETTINGS, {"version": VERSION, **sections})
+
+
+def store_calibration(folder: Path, source: Path) -> None:
+    """Copy the file, unless this very text is there. A later, different one gets a number."""
+    stored = sorted(folder.glob("calibration*"))
+    if all(path.read_bytes() != source.read_bytes() for path in stored):
+        number = f"-{len(stored) + 1}" if stored else ""
+        shutil.copyfile(source, folder / f"calibration{number}{source.suffix}")
+
+
+def _write_yaml(path: Path, document: Mapping[str, Any]) -> None:
+    write_atomically(path, yaml.safe_dump(document, sort_keys=False, allow_unicode=True))

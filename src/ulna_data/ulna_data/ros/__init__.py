@@ -1,0 +1,1 @@
+"""The recorder's side of the ROS graph."""

@@ -1,0 +1,109 @@
+"""Subscriptions to whichever of the wanted topics exist, read as raw CDR."""
+
+import importlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+import yaml
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from ulna_data.bag.definitions import definition
+from ulna_data.bag.storage import Message, Topic
+
+DEPTH, IMAGE_DEPTH = 2400, 300
+"""Twenty seconds of state and ten of video, so that a slow disk loses nothing."""
+
+
+class _NeverExecuted(ReentrantCallbackGroup):
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class _Tap:
+    topic: Topic
+    subscription: Any
+
+
+class Taps:
+    """`patterns` are topic names, relative to the node's namespace, in which * matches any text."""
+
+    def __init__(self, node: Node, patterns: Sequence[str]) -> None:
+        self._node, self._group = node, _NeverExecuted()
+        prefix = node.get_namespace().rstrip("/")
+        self._patterns = [p if p.startswith("/") else f"{prefix}/{p}" for p in patterns]
+        self._taps: dict[str, _Tap] = {}
+        self._unknown: set[str] = set()
+        self._early: list[tuple[Topic, Message]] = []
+
+    def discover(self) -> None:
+        for name, _ in self._node.get_topic_names_and_types():
+            if name in self._taps or name in self._unknown or not self._wanted(name):
+                continue
+            if publishers := self._node.get_publishers_info_by_topic(name):
+                self._subscribe(name, publishers)
+
+    def take(self) -> list[tuple[Topic, Message]]:
+        """What had come when this was called, in the order of its arrival across all topics."""
+        began, batch, carried = time.time_ns(), self._early, len(self._early)
+        for tap in self._taps.values():
+            subscription = tap.subscription
+            with subscription.handle:
+                while taken := subscription.handle.take_message(subscription.msg_type, True):
+                    data, info = taken
+                    received = info["received_timestamp"] or began  # not every RMW gives it
+                    sent = info["source_timestamp"] or received
+                    batch.append((tap.topic, Message(tap.topic.name, received, sent, data)))
+        # A later arrival waits a turn, since a topic read before it may hold an earlier one.
+        self._early = [entry for entry in batch[carried:] if entry[1].received > began]
+        due = batch[:carried] + [entry for entry in batch[carried:] if entry[1].received <= began]
+        return sorted(due, key=lambda entry: entry[1].received)
+
+    def _wanted(self, name: str) -> bool:
+        """As in a shell, * does not cross a slash, which keeps other robots' topics out."""
+        return any(
+            fnmatchcase(name, pattern) and name.count("/") == pattern.count("/")
+            for pattern in self._patterns
+        )
+
+    def _subscribe(self, name: str, publishers: list[Any]) -> None:
+        kind = publishers[0].topic_type
+        package, _, type_name = kind.split("/")
+        try:
+            message_type = getattr(importlib.import_module(f"{package}.msg"), type_name)
+        except (ImportError, AttributeError):
+            self._unknown.add(name)
+            self._node.get_logger().warning(f"{name} is not recorded: {kind} is not installed")
+            return
+        offers = [publisher.qos_profile for publisher in publishers]
+        profile = QoSProfile(depth=IMAGE_DEPTH if "Image" in type_name else DEPTH)
+        if any(offer.reliability != ReliabilityPolicy.RELIABLE for offer in offers):
+            profile.reliability = ReliabilityPolicy.BEST_EFFORT
+        if all(offer.durability == DurabilityPolicy.TRANSIENT_LOCAL for offer in offers):
+            profile.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        type_hash = str(publishers[0].topic_type_hash).replace("INVALID", "")
+        subscription = self._node.create_subscription(
+            message_type, name, lambda _: None, profile, callback_group=self._group, raw=True
+        )
+        topic = Topic(name, kind, definition(kind), type_hash, _offered(profile))
+        self._taps[name] = _Tap(topic, subscription)
+
+
+def _offered(profile: QoSProfile) -> str:
+    """The QoS with which `ros2 bag play` should publish, in rosbag2's YAML."""
+    spans = ("deadline", "lifespan", "liveliness_lease_duration")
+    offer = {
+        "history": "unknown",
+        "depth": 0,
+        "reliability": profile.reliability.name.lower(),
+        "durability": profile.durability.name.lower(),
+        "liveliness": "automatic",
+        **{span: {"sec": 9223372036, "nsec": 854775807} for span in spans},  # for ever
+        "avoid_ros_namespace_conventions": False,
+    }
+    return yaml.safe_dump([offer], sort_keys=False)
