@@ -44,8 +44,8 @@ struct DongleBoard final : Board {
 };
 
 struct ArmBoard final : Board {
-  ArmBoard(uint8_t id, uint32_t boot, Send bus, Send air)
-      : Board(bus, air), core(id, boot, wire, radio) {}
+  ArmBoard(uint8_t id, Micros timeout, uint32_t boot, Send bus, Send air)
+      : Board(bus, air), core(id, timeout, boot, wire, radio) {}
   void on_radio(const uint8_t* packet, size_t size, Micros now) override {
     core.on_radio(packet, size, now);
   }
@@ -55,8 +55,8 @@ struct ArmBoard final : Board {
 };
 
 struct OuroBoard final : Board, RobotBoard, I2c {
-  OuroBoard(uint8_t id, const RobotHooks& hooks, Send air)
-      : Board(nullptr, air), hooks(hooks), core(id, *this, *this, radio) {}
+  OuroBoard(uint8_t id, Micros timeout, const RobotHooks& hooks, Send air)
+      : Board(nullptr, air), hooks(hooks), core(id, timeout, *this, *this, radio) {}
   void on_radio(const uint8_t* packet, size_t size, Micros now) override {
     core.on_radio(packet, size, now);
   }
@@ -84,12 +84,12 @@ extern "C" {
 
 Board* ouro_dongle(uint8_t id, Send usb, Send air) { return new DongleBoard(id, usb, air); }
 
-Board* ouro_arm(uint8_t id, uint32_t boot, Send bus, Send air) {
-  return new ArmBoard(id, boot, bus, air);
+Board* ouro_arm(uint8_t id, Micros timeout, uint32_t boot, Send bus, Send air) {
+  return new ArmBoard(id, timeout, boot, bus, air);
 }
 
-Board* ouro_robot(uint8_t id, const RobotHooks* hooks, Send air) {
-  return new OuroBoard(id, *hooks, air);
+Board* ouro_robot(uint8_t id, Micros timeout, const RobotHooks* hooks, Send air) {
+  return new OuroBoard(id, timeout, *hooks, air);
 }
 
 void ouro_on_radio(Board* board, const uint8_t* packet, size_t size, Micros now) {

@@ -17,7 +17,7 @@ void setup() {
   Serial1.begin(kBusBaud, SERIAL_8N1, kBusRxPin, kBusTxPin);
   ouro::start_radio(radio, kLedPin);
   // esp_random is random only once the radio is on.
-  static ouro::Arm instance(ouro::kRobotId, esp_random(), bus, radio);
+  static ouro::Arm instance(ouro::kRobotId, ouro::kCommandTimeout, esp_random(), bus, radio);
   arm = &instance;
 }
 

@@ -81,7 +81,7 @@ class WireBus final : public ouro::I2c {
 Board board;
 WireBus i2c;
 ouro::Radio radio;
-ouro::Robot robot(ouro::kRobotId, board, i2c, radio);
+ouro::Robot robot(ouro::kRobotId, ouro::kCommandTimeout, board, i2c, radio);
 
 void setup() {
   board.begin();

@@ -75,7 +75,7 @@ struct RobotBench final : RobotBoard, I2c {
   uint8_t status() const { return radio.last<Telemetry>().status; }
 
   Recorder radio;
-  Robot robot{7, *this, *this, radio};
+  Robot robot{7, kCommandTimeout, *this, *this, radio};
   std::vector<uint16_t> pulses;
   Bytes rail = hex("27 10");
   Micros now = 0;
@@ -161,7 +161,7 @@ struct ArmBench final : Sink {
   bool powered(int id = 1) const { return memory[id][sts::kTorque] != 0; }
 
   Recorder radio;
-  Arm arm{7, 0xA0B0C0D0, *this, radio};
+  Arm arm{7, kCommandTimeout, 0xA0B0C0D0, *this, radio};
   ArmCommand command = {
       kArmCommandMagic, 7, kArmVersion, Want::Watch, 0x11223344, 0, 0, 2, {1, 2}, {2048, 2048}, {}, 0};
   Bytes memory[3], wire;

@@ -9,8 +9,8 @@ from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.transport import INFO_SIZE, Feedback, ServoInfo, ServoTransport, Zeroing
 from ulna_hardware.ouro import packets
 from ulna_hardware.ouro.arm_link import ArmLink
-from ulna_hardware.ouro.link import PATIENCE, robot_id_of
 from ulna_hardware.ouro.packets import ArmState, Cause, Mode, Outcome, Request, Want
+from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.port import Port, as_port
 from ulna_hardware.sts3215 import Register
 
@@ -23,7 +23,7 @@ class OuroArm(ServoArm):
     def __init__(
         self, robot: Robot, port: str | Port = "", calibration: str = "", wait: float = 0.0
     ) -> None:
-        self.link = ArmLink(as_port(port, packets.BAUD, wait), robot_id_of(robot))
+        self.link = ArmLink(as_port(port, packets.BAUD, wait), LinkSettings.of(robot))
         super().__init__(robot, RadioTransport(self.link), calibration)
 
 
@@ -31,11 +31,9 @@ class RadioTransport(ServoTransport):
     def __init__(self, link: ArmLink) -> None:
         self._link, self.clock, self.name = link, link.clock, link.port.name
         self.period = link.period
-        self._stale_after = 0.0
         self._engaged_boot: int | None = None
 
     def open(self, ids: Sequence[int], patience: float) -> None:
-        self._stale_after = patience
         self._link.connect(list(ids))
 
     def close(self) -> None:
@@ -49,7 +47,7 @@ class RadioTransport(ServoTransport):
         return {servo: ServoInfo.from_memory(m) for servo, m in memories.items() if m is not None}
 
     def poll(self) -> Mapping[int, Feedback]:
-        self._link.poll(self._stale_after)
+        self._link.poll()
         fresh, self._link.feedback = self._link.feedback, {}
         return fresh
 
@@ -62,13 +60,13 @@ class RadioTransport(ServoTransport):
             started = self._state.mode is Mode.DRIVING and link.sampled_at > began
             return started or self._state.permit != link.permit
 
-        if link.until(decided, PATIENCE) and self._state.permit == link.permit:
+        if link.until(decided) and self._state.permit == link.permit:
             self._engaged_boot = self._state.boot
             return
         link.want = Want.WATCH
         if self._state.permit != link.permit:
-            raise HardwareError(f"the arm's board would not start: {_cause(self._state, link.ids)}")
-        if link.sampled_at < self.clock.now() - self._stale_after:
+            raise HardwareError(f"the arm's board would not start: {self._cause()}")
+        if link.stale:
             raise link.lost()
         raise HardwareError("the arm's board would not start: not all of its servos answer")
 
@@ -85,7 +83,7 @@ class RadioTransport(ServoTransport):
 
         link.want = Want.RELEASE
         try:
-            if not link.until(limp, PATIENCE):
+            if not link.until(limp):
                 raise link.lost()
             return [servo for servo in link.ids if not self._holds(servo, sts.TORQUE_ENABLE, 0)]
         finally:
@@ -112,9 +110,9 @@ class RadioTransport(ServoTransport):
         if self._state.boot != self._engaged_boot:
             return "the arm's board restarted; the servos keep their last goals"
         if self._state.permit != self._link.permit:
-            return f"the arm's board is holding: {_cause(self._state, self._link.ids)}"
-        if self.clock.now() - self._link.sampled_at > self._stale_after:
-            return f"no state for more than {self._stale_after:g} s: {self._link.lost()}"
+            return f"the arm's board is holding: {self._cause()}"
+        if self._link.stale:
+            return f"no state from the arm: {self._link.lost()}"
         return ""
 
     def diagnostics(self) -> Mapping[str, str]:
@@ -145,18 +143,19 @@ class RadioTransport(ServoTransport):
         for _ in range(TRIES):
             if self._link.ask(request).outcome is Outcome.REFUSED:
                 raise HardwareError("the arm's board changes no settings until the arm is released")
-            self._link.until(lambda: False, EEPROM_TIME)
+            self._link.stream(EEPROM_TIME)
             if self._holds(servo, register, value):
                 return
         raise HardwareError(f"servo {servo} did not take register {register.address}")
 
-
-def _cause(state: ArmState, ids: Sequence[int]) -> str:
-    culprits = [servo for place, servo in enumerate(ids) if state.culprits >> place & 1]
-    return {
-        Cause.NONE: "it has restarted",
-        Cause.ASKED: "a host told it to stop",
-        Cause.HOST_SILENT: f"it had no command for {packets.COMMAND_TIMEOUT * 1e3:g} ms",
-        Cause.SERVO_SILENT: f"the servos with the IDs {culprits} stopped answering",
-        Cause.OUT_OF_RANGE: f"the servos with the IDs {culprits} are outside their ranges",
-    }[state.cause]
+    def _cause(self) -> str:
+        """Why the board's permit last changed."""
+        state, link = self._state, self._link
+        culprits = [servo for place, servo in enumerate(link.ids) if state.culprits >> place & 1]
+        return {
+            Cause.NONE: "it has restarted",
+            Cause.ASKED: "a host told it to stop",
+            Cause.HOST_SILENT: f"it {link.settings.no_command}",
+            Cause.SERVO_SILENT: f"the servos with the IDs {culprits} stopped answering",
+            Cause.OUT_OF_RANGE: f"the servos with the IDs {culprits} are outside their ranges",
+        }[state.cause]

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from ulna_core import HardwareError
 from ulna_hardware.arm.transport import Feedback
 from ulna_hardware.ouro import packets
-from ulna_hardware.ouro.link import PATIENCE, START_UP, Link, ahead
+from ulna_hardware.ouro.link import Link, ahead
 from ulna_hardware.ouro.packets import Answer, ArmCommand, ArmState, Request, Want
+from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.port import Port
 
 _WRAP = 1 << 16
@@ -22,8 +23,8 @@ class ArmLink(Link):
     magic = packets.ARM_STATE
     period = 0.01
 
-    def __init__(self, port: Port, robot_id: int) -> None:
-        super().__init__(port, robot_id)
+    def __init__(self, port: Port, settings: LinkSettings) -> None:
+        super().__init__(port, settings)
         self.ids: Sequence[int] = ()
         self.want, self.permit = Want.WATCH, 0
         self.goals: Sequence[int] = ()
@@ -44,7 +45,7 @@ class ArmLink(Link):
         self.ids, self._obstacle = ids, ""
         self.port.open()
         began = self.clock.now()
-        if not self.until(lambda: self._echoed_at >= began, PATIENCE if self.state else START_UP):
+        if not self.until(lambda: self._echoed_at >= began):
             raise HardwareError(self._obstacle or self.silence("ouro_arm"))
 
     def ask(self, request: Request) -> Answer:
@@ -53,7 +54,7 @@ class ArmLink(Link):
         number = self._requests % 255 + 1
         self._request = request._replace(number=number)
         try:
-            if not self.until(lambda: self.state and self.state.answer.number == number, PATIENCE):
+            if not self.until(lambda: self.state and self.state.answer.number == number):
                 raise self.lost()
         finally:
             self._request = Request()
@@ -111,7 +112,7 @@ class ArmLink(Link):
 
     def _keep(self, state: ArmState, sampled_at: float) -> None:
         self.state = state
-        if state.command_age_us >= packets.COMMAND_TIMEOUT * 1e6:
+        if state.command_age_us >= self.settings.command_timeout * 1e6:
             return  # a board without a host leaves its servos alone
         self.sampled_at = sampled_at
         self.lost_replies += len(self.ids) - len(state.samples)

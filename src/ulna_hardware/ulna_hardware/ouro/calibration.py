@@ -11,8 +11,8 @@ from ulna_core.fields import Fields
 from ulna_core.files import read_text, write_atomically
 from ulna_core.geometry import Array
 from ulna_core.paths import user_dir
-from ulna_hardware.ouro.link import robot_id_of
 from ulna_hardware.ouro.packets import SERVOS
+from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.ouro.world import CENTRE_US, US_PER_RAD
 
 VERSION = 1
@@ -62,7 +62,7 @@ def read_calibration(path: Path) -> PulseCalibration:
 
 def usual_path(robot: Robot) -> Path:
     """These servos have no identity to read, so the file goes by the robot's ID on the air."""
-    return user_dir() / "ouro" / f"calibration-{robot_id_of(robot)}.json"
+    return user_dir() / "ouro" / f"calibration-{LinkSettings.of(robot).robot_id}.json"
 
 
 def find_calibration(robot: Robot, given: str = "") -> PulseCalibration:

@@ -5,19 +5,14 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 
-from ulna_core import Robot
 from ulna_hardware.ouro import packets
+from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.port import Port
 
-START_UP, PATIENCE = 3.0, 1.0
-"""Seconds to wait for a first packet, since opening the port can reset the dongle; and later."""
+_START_UP = 2.0
+"""Further seconds to wait for a first packet: opening the port can reset the dongle."""
 _AWAY = 0.05
 """Seconds by which a poll must be late for the silence to be the host's, not the robot's."""
-
-
-def robot_id_of(robot: Robot) -> int:
-    settings = robot.settings.section("hardware").section("link").only(("robot_id",))
-    return settings.integer("robot_id", packets.STOCK_ID, low=0, high=255)
 
 
 def ahead(sequence: int, other: int, modulus: int) -> int:
@@ -46,8 +41,9 @@ class Link(ABC):
     magic: int
     period: float
 
-    def __init__(self, port: Port, robot_id: int) -> None:
-        self.port, self.clock, self.robot_id = port, port.clock, robot_id
+    def __init__(self, port: Port, settings: LinkSettings) -> None:
+        self.port, self.clock = port, port.clock
+        self.settings, self.robot_id = settings, settings.robot_id
         self.command_loss, self.state_loss = Loss(), Loss()
         self.round_trip = math.nan
         """Seconds from the last echoed command being sent to its echo being read."""
@@ -67,6 +63,10 @@ class Link(ABC):
     @abstractmethod
     def _take(self, packet: bytes, now: float) -> None: ...
 
+    @property
+    def stale(self) -> bool:
+        return self.clock.now() - self.sampled_at > self.settings.stale_after
+
     def send(self) -> None:
         self._sent_at = self.clock.now()
         self.port.write(packets.frame(self._next_command(self._sent_at)))
@@ -83,7 +83,7 @@ class Link(ABC):
                     self._other_kind = True
             data = self.port.read()
 
-    def poll(self, patience: float) -> None:
+    def poll(self) -> None:
         """Once a period: receive, and send unless the caller has since the last poll.
 
         It waits only if the host has been away, because then no fresh state can have come yet.
@@ -91,7 +91,7 @@ class Link(ABC):
         now, commanded, self._commanded = self.clock.now(), self._commanded, False
         self.receive()
         if now - self._sent_at > _AWAY + self.period:
-            self.until(lambda: self.sampled_at > now - _AWAY, patience)
+            self.until(lambda: self.sampled_at > now - _AWAY, self.settings.stale_after)
         elif not commanded and now - self._sent_at > self.period / 2:
             self.send()
 
@@ -100,8 +100,10 @@ class Link(ABC):
         self._commanded = True
         self.send()
 
-    def until(self, done: Callable[[], object], timeout: float) -> bool:
-        """Send every period until something holds. Returns whether it came to."""
+    def until(self, done: Callable[[], object], timeout: float | None = None) -> bool:
+        """Send every period until something holds. Returns whether it came to in time."""
+        if timeout is None:
+            timeout = self.settings.patience + (_START_UP if self.sampled_at == -math.inf else 0)
         deadline = self.clock.now() + timeout
         while not done() and self.clock.now() < deadline:
             self.send()
@@ -110,6 +112,9 @@ class Link(ABC):
             while not done() and (left := next_send - self.clock.now()) > 0:
                 self.receive(left)
         return bool(done())
+
+    def stream(self, seconds: float) -> None:
+        self.until(lambda: False, seconds)
 
     def silence(self, firmware: str) -> str:
         """Word the failure to find a robot. A dongle says nothing of its own."""

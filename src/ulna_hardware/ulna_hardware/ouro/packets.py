@@ -12,12 +12,9 @@ from functools import reduce
 from typing import NamedTuple
 
 BAUD = 921600
-STOCK_ID = 7
 SERVOS = 8
 ARM_VERSION = 1
 MAX_REGISTERS = 16
-COMMAND_TIMEOUT = 0.3
-"""Seconds without a command after which a board acts by itself."""
 COMMAND, TELEMETRY, ARM_COMMAND, ARM_STATE = 0xC5, 0x7E, 0xA6, 0x6A
 """Each packet's first byte. The second is the robot's ID."""
 

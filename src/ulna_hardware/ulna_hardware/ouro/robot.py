@@ -11,9 +11,9 @@ from ulna_core.geometry import Array
 from ulna_core.sensors import BatteryReading, ImuReading, Reading
 from ulna_hardware.ouro import packets
 from ulna_hardware.ouro.calibration import find_calibration, require_ouro
-from ulna_hardware.ouro.link import PATIENCE, robot_id_of
 from ulna_hardware.ouro.packets import Status, Telemetry
 from ulna_hardware.ouro.robot_link import RobotLink
+from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.ouro.world import US_PER_RAD
 from ulna_hardware.port import Port, as_port
 
@@ -40,10 +40,9 @@ class OuroRobot(Hardware):
     ) -> None:
         require_ouro(robot)
         super().__init__(robot)
-        self.link = RobotLink(as_port(port, packets.BAUD, wait), robot_id_of(robot))
+        self.link = RobotLink(as_port(port, packets.BAUD, wait), LinkSettings.of(robot))
         self.calibration = find_calibration(robot, calibration)
-        settings = robot.settings.section("hardware")
-        self.stale_after = settings.number("stale_after", self.stale_after, low=0.05, high=10)
+        self.stale_after = self.link.settings.stale_after
         self._position, self._read_at = robot.home, 0.0
         self._fault, self._straining_since = "", math.inf
         self._restarts = 0
@@ -63,7 +62,7 @@ class OuroRobot(Hardware):
         if problem := self.read().fault:
             raise HardwareError(problem)
         link.pulses, began = link.pulses or self.calibration.pulses(self._position), self._read_at
-        if not link.until(lambda: link.sampled_at > began and self._live, PATIENCE):
+        if not link.until(lambda: link.sampled_at > began and self._live):
             link.go_limp()
             raise HardwareError("the robot does not confirm that its servos are live")
         self._missing = self._telemetry.status & _SILENT
@@ -71,7 +70,7 @@ class OuroRobot(Hardware):
     def read(self) -> State:
         link = self.link
         try:
-            link.poll(self.stale_after)
+            link.poll()
             self._fault = self._fault or self._problem()
             if self._fault and link.pulses is not None:
                 link.pulses = None
@@ -140,12 +139,12 @@ class OuroRobot(Hardware):
         link, telemetry = self.link, self._telemetry
         if Status.LOW_BATTERY in telemetry.status:
             return "the battery is low: charge it. The robot stays limp until it is switched off"
-        if link.clock.now() - link.sampled_at > self.stale_after:
+        if link.stale:
             return f"no telemetry for more than {self.stale_after:g} s"
         if link.restarts != self._restarts:
             return "the robot's board restarted"
         if link.timed_out:
-            return f"the robot had no command for {packets.COMMAND_TIMEOUT * 1e3:g} ms"
+            return f"the robot {link.settings.no_command}"
         if link.pulses is None:
             self._straining_since = math.inf
             return ""

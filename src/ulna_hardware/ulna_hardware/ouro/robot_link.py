@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from ulna_core import HardwareError
 from ulna_hardware.ouro import packets
-from ulna_hardware.ouro.link import PATIENCE, START_UP, Link, ahead
+from ulna_hardware.ouro.link import Link, ahead
 from ulna_hardware.ouro.packets import Command, Status, Telemetry
+from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.ouro.world import CENTRE_US
 from ulna_hardware.port import Port
 
@@ -23,15 +24,15 @@ class RobotLink(Link):
     magic = packets.TELEMETRY
     period = 0.02
 
-    def __init__(self, port: Port, robot_id: int) -> None:
-        super().__init__(port, robot_id)
+    def __init__(self, port: Port, settings: LinkSettings) -> None:
+        super().__init__(port, settings)
         self.pulses: Sequence[int] | None = None
         """What every command says. None is limp."""
         self.telemetry: Telemetry | None = None
         self.timed_out = False
         """The robot's watchdog has acted. It would obey the next pulses, so none are sent."""
         self.trace: list[tuple[float, Telemetry]] | None = None
-        """If a list, it gets every packet and its `sampled_at`: twice as many as there are reads."""
+        """If a list, it gets every packet and its `sampled_at`; a read sees every other one."""
         self._sequence = 0
         self._sent = [-math.inf] * _WRAP
         self._offset, self._read_at = math.inf, 0.0
@@ -40,18 +41,16 @@ class RobotLink(Link):
         self.port.open()
         self.receive()
         self._offset, began = math.inf, self.clock.now()
-        if not self.until(
-            lambda: self.sampled_at > began, PATIENCE if self.telemetry else START_UP
-        ):
+        if not self.until(lambda: self.sampled_at > began):
             raise HardwareError(self.silence("ouro_robot"))
 
     def go_limp(self) -> None:
         """Say it several times, as the stock host does, since any one packet may be lost."""
         self.pulses = None
-        self.until(lambda: False, (_LIMP_COMMANDS - 0.5) * self.period)
+        self.stream((_LIMP_COMMANDS - 0.5) * self.period)
 
     def _next_command(self, now: float) -> bytes:
-        if now - self._sent[self._sequence] > packets.COMMAND_TIMEOUT:
+        if now - self._sent[self._sequence] > self.settings.command_timeout:
             self._time_out()
         self._sequence = (self._sequence + 1) % _WRAP
         self._sent[self._sequence] = now

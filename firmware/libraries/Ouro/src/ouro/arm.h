@@ -13,7 +13,8 @@ namespace ouro {
 class Arm {
  public:
   // `boot` must be random: it tells the host of a restart, and voids every earlier permit.
-  Arm(uint8_t robot_id, uint32_t boot, Sink& uart, Sink& radio) : bus_(uart), radio_(radio) {
+  Arm(uint8_t robot_id, Micros timeout, uint32_t boot, Sink& uart, Sink& radio)
+      : bus_(uart), radio_(radio), session_(timeout) {
     state_.magic = kArmStateMagic;
     state_.robot_id = robot_id;
     state_.version = kArmVersion;
@@ -56,6 +57,7 @@ class Arm {
   static constexpr Micros kBeaconCycle = 100 * kMillisecond;  // without a host
   static constexpr Micros kSyncTimeout = 6 * kMillisecond;
   static constexpr Micros kRequestTimeout = 10 * kMillisecond;  // an EEPROM write is slow
+  static constexpr Micros kServoTimeout = 300 * kMillisecond;
 
   bool driving() const { return state_.mode == Mode::Driving; }
 
@@ -132,7 +134,7 @@ class Arm {
         state_.servos[i] = {sts::signed_at(data, 15), sts::signed_at(data + 2, 15),
                             sts::signed_at(data + 4, 10), data[6], data[7], bus_.reply(i).errors};
         heard_at_[i] = now;
-      } else if (now - heard_at_[i] > kCommandTimeout) {
+      } else if (now - heard_at_[i] > kServoTimeout) {
         silent |= static_cast<uint8_t>(1 << i);
       }
     }

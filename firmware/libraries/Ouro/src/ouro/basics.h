@@ -9,7 +9,6 @@ namespace ouro {
 using Micros = int64_t;  // since boot; too wide to wrap
 constexpr Micros kMillisecond = 1000;
 constexpr Micros kSecond = 1000 * kMillisecond;
-constexpr Micros kCommandTimeout = 300 * kMillisecond;
 
 // Somewhere to send bytes: a UART, or the radio, where each call is one packet.
 class Sink {

@@ -21,8 +21,9 @@ class RobotBoard {
 
 class Robot {
  public:
-  Robot(uint8_t robot_id, RobotBoard& board, I2c& i2c, Sink& radio)
+  Robot(uint8_t robot_id, Micros timeout, RobotBoard& board, I2c& i2c, Sink& radio)
       : robot_id_(robot_id),
+        timeout_(timeout),
         board_(board),
         radio_(radio),
         mid_(i2c, kMidImuAddress),
@@ -31,7 +32,7 @@ class Robot {
 
   // As on a stock robot, the last command to arrive wins, whatever its sequence number.
   void on_radio(const uint8_t* packet, size_t size, Micros now) {
-    if (decode(packet, size, robot_id_, command_)) times_out_at_ = now + kCommandTimeout;
+    if (decode(packet, size, robot_id_, command_)) times_out_at_ = now + timeout_;
   }
 
   // Call at least once a millisecond.
@@ -101,6 +102,7 @@ class Robot {
   }
 
   const uint8_t robot_id_;
+  const Micros timeout_;
   RobotBoard& board_;
   Sink& radio_;
   Imu mid_, head_;

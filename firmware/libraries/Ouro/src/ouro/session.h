@@ -6,6 +6,8 @@ namespace ouro {
 
 class Session {
  public:
+  explicit Session(Micros timeout) : timeout_(timeout) {}
+
   bool open(Micros now) const { return now < closes_at_; }
 
   // Once a host has been silent for the timeout, any host may begin. That is safe because the
@@ -16,14 +18,14 @@ class Session {
     if (open(now) && !(same_host && newer)) return false;
     accepted_ = static_cast<uint16_t>(same_host ? accepted_ + 1 : 1);
     newest_ = command;
-    closes_at_ = now + kCommandTimeout;
+    closes_at_ = now + timeout_;
     return true;
   }
 
   const ArmCommand& newest() const { return newest_; }
 
   void report(ArmState& state, Micros now) const {
-    const Micros age = now - (closes_at_ - kCommandTimeout);
+    const Micros age = now - (closes_at_ - timeout_);
     state.session = newest_.session;
     state.echo = newest_.sequence;
     state.accepted = accepted_;
@@ -31,6 +33,7 @@ class Session {
   }
 
  private:
+  const Micros timeout_;
   ArmCommand newest_ = {};
   Micros closes_at_ = 0;
   uint16_t accepted_ = 0;

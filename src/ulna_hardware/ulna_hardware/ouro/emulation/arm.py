@@ -7,14 +7,14 @@ from ulna_hardware.emulation.emulator import Fault, Truth
 from ulna_hardware.feetech.emulator import BusEmulator
 from ulna_hardware.ouro.emulation.chain import Chain
 from ulna_hardware.ouro.emulation.cores import Core
-from ulna_hardware.ouro.link import robot_id_of
+from ulna_hardware.ouro.settings import LinkSettings
 
 
 class OuroArmEmulator(Chain):
     loop_period = 0.002
 
     def __init__(self, robot: Robot, calibration: str = "") -> None:
-        super().__init__(robot_id_of(robot))
+        super().__init__(LinkSettings.of(robot))
         self.bus = BusEmulator(robot, calibration)
 
     def truth(self) -> Truth:
@@ -23,8 +23,8 @@ class OuroArmEmulator(Chain):
     def faults(self) -> dict[str, Fault]:
         return self.bus.faults() | super().faults()
 
-    def _boot(self, robot_id: int) -> Core:
-        return Core.arm(robot_id, random.getrandbits(32), self.bus.receive, self._state_out)
+    def _boot(self, settings: LinkSettings) -> Core:
+        return Core.arm(settings, random.getrandbits(32), self.bus.receive, self._state_out)
 
     def _run_world(self) -> None:
         replies = self.bus.advance(self.time)

@@ -5,12 +5,14 @@ import itertools
 import math
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from ulna_core import Refused
 from ulna_hardware.emulation.emulator import Emulator, Fault, number
 from ulna_hardware.ouro.emulation.cores import Core
 from ulna_hardware.ouro.emulation.radio import Medium, Radio, serial_time
+from ulna_hardware.ouro.settings import LinkSettings
 
 BOOT_NOISE = bytes.fromhex("80 00 f8 aa 55 26 7e 80 78 00 aa aa 55 ff 6a f8 00 80 aa") * 9
 """The ROM's log, sent at 115200 baud, is noise at the link's rate. This noise has false starts."""
@@ -22,20 +24,20 @@ class Chain(Emulator):
     loop_period: float
     """Seconds between the polls of the board that no input has prompted."""
 
-    def __init__(self, robot_id: int) -> None:
+    def __init__(self, settings: LinkSettings) -> None:
         self.radio = Radio()
-        self._robot_id = robot_id
+        self._flashed = settings
         self._events: list[tuple[float, int, Callable[[], None]]] = []
         self._order = itertools.count()
         self._to_dongle, self._to_host, self._output = Medium(), Medium(), bytearray()
-        self._dongle = Core.dongle(robot_id, self._usb_out, self._command_out)
-        self._start_dongle = partial(Core.dongle, robot_id, self._usb_out, self._command_out)
+        self._start_dongle = partial(Core.dongle, settings, self._usb_out, self._command_out)
+        self._dongle = self._start_dongle()
         self._board: Core | None = None
         self._boots_at = 0.0
         self._at(0.0, self._loop)
 
     @abstractmethod
-    def _boot(self, robot_id: int) -> Core:
+    def _boot(self, settings: LinkSettings) -> Core:
         """A board that has just started. It sends with `_state_out`."""
 
     @abstractmethod
@@ -87,7 +89,7 @@ class Chain(Emulator):
     def _loop(self) -> None:
         if self._board is None and self.time >= self._boots_at:
             self._boots_at = self.time
-            self._board = self._boot(self._robot_id)
+            self._board = self._boot(self._flashed)
         if self._board is not None:
             self._board.poll(self._uptime_us)
         self._at((round(self.time / self.loop_period) + 1) * self.loop_period, self._loop)
@@ -151,5 +153,5 @@ class Chain(Emulator):
         """restart the robot's board with another ID than its dongle's"""
         if not number(id, 0, 255).is_integer():
             raise Refused(f"{id!r} must be a whole number")
-        self._robot_id = int(float(id))
+        self._flashed = replace(self._flashed, robot_id=int(float(id)))
         self._reboot("0")

@@ -17,6 +17,7 @@ from typing import Any, Protocol, TypeAlias
 from ulna_core import ConfigError
 from ulna_core.paths import share_dir
 from ulna_hardware.ouro.packets import SERVOS
+from ulna_hardware.ouro.settings import LinkSettings
 
 Send: TypeAlias = Callable[[bytes], None]
 
@@ -62,15 +63,15 @@ class Core:
         weakref.finalize(self, library.ouro_free, self._board)
 
     @classmethod
-    def dongle(cls, robot_id: int, usb: Send, air: Send) -> "Core":
-        return cls("ouro_dongle", c_uint8(robot_id), _sink(usb), _sink(air))
+    def dongle(cls, settings: LinkSettings, usb: Send, air: Send) -> "Core":
+        return cls("ouro_dongle", c_uint8(settings.robot_id), _sink(usb), _sink(air))
 
     @classmethod
-    def arm(cls, robot_id: int, boot: int, bus: Send, air: Send) -> "Core":
-        return cls("ouro_arm", c_uint8(robot_id), ctypes.c_uint32(boot), _sink(bus), _sink(air))
+    def arm(cls, settings: LinkSettings, boot: int, bus: Send, air: Send) -> "Core":
+        return cls("ouro_arm", *_flashed(settings), ctypes.c_uint32(boot), _sink(bus), _sink(air))
 
     @classmethod
-    def robot(cls, robot_id: int, pins: Pins, air: Send) -> "Core":
+    def robot(cls, settings: LinkSettings, pins: Pins, air: Send) -> "Core":
         def i2c_read(address: int, register: int, target: int, size: int) -> bool:
             data = pins.i2c_read(address, register, size)
             if data is not None:
@@ -86,7 +87,7 @@ class Core:
             i2c_read,
         )
         hooks = _RobotHooks(*(kind(f) for kind, f in zip(_HOOKS.values(), functions, strict=True)))
-        return cls("ouro_robot", c_uint8(robot_id), ctypes.pointer(hooks), _sink(air))
+        return cls("ouro_robot", *_flashed(settings), ctypes.pointer(hooks), _sink(air))
 
     def on_radio(self, packet: bytes, now: int) -> None:
         self._library.ouro_on_radio(self._board, packet, len(packet), now)
@@ -146,6 +147,10 @@ def _load() -> ctypes.CDLL:
         feed.argtypes = (c_void_p, ctypes.c_char_p, c_size_t, c_int64)
     library.ouro_poll.argtypes = (c_void_p, c_int64)
     return library
+
+
+def _flashed(settings: LinkSettings) -> tuple[c_uint8, c_int64]:
+    return c_uint8(settings.robot_id), c_int64(round(settings.command_timeout * 1e6))
 
 
 def _sink(send: Send) -> Any:

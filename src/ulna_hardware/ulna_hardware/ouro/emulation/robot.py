@@ -9,7 +9,7 @@ from ulna_hardware.ouro.calibration import find_calibration, require_ouro
 from ulna_hardware.ouro.emulation.chain import Chain
 from ulna_hardware.ouro.emulation.cores import Core
 from ulna_hardware.ouro.emulation.pins import CHIPS, RobotPins
-from ulna_hardware.ouro.link import robot_id_of
+from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.ouro.world import CENTRE_US, World, load_world
 
 
@@ -20,7 +20,7 @@ class OuroRobotEmulator(Chain):
 
     def __init__(self, robot: Robot, calibration: str = "", world: World | None = None) -> None:
         require_ouro(robot)
-        super().__init__(robot_id_of(robot))
+        super().__init__(LinkSettings.of(robot))
         self.world = world or load_world(robot)
         self.pins = RobotPins(self.world.sense())
         fitted = find_calibration(robot, calibration)
@@ -42,9 +42,9 @@ class OuroRobotEmulator(Chain):
             "centre": self._centre,
         }
 
-    def _boot(self, robot_id: int) -> Core:
+    def _boot(self, settings: LinkSettings) -> Core:
         self.pins.asleep = False
-        return Core.robot(robot_id, self.pins, self._state_out)
+        return Core.robot(settings, self.pins, self._state_out)
 
     def _loop(self) -> None:
         senses = self.world.sense()

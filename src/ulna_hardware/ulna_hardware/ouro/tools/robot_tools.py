@@ -44,7 +44,7 @@ class OuroTools(Tools):
         with self.device.configured() as hardware:
             assert isinstance(hardware, OuroRobot)
             link = hardware.link
-            link.until(lambda: False, LINK_TEST_TIME)
+            link.stream(LINK_TEST_TIME)
             state, loss = hardware.read(), max(link.command_loss.share, link.state_loss.share)
             yield Finding("robot", not state.fault, state.fault or f"ID {link.robot_id} answers")
             if math.isnan(link.round_trip):
