@@ -1,0 +1,81 @@
+"""The terminal UI, driven by key presses against `ulna sim`."""
+
+import asyncio
+
+import pytest
+
+pytest.importorskip("rclpy")
+pytest.importorskip("textual")
+
+from processes import TIMEOUT
+from ulna_client import Robot
+from ulna_client.tui.app import Console
+
+
+def screen(app):
+    strips = app.screen._compositor.render_strips()
+    return "\n".join(strip.text for strip in strips)
+
+
+async def drive(robot, launch):
+    app = Console(robot)
+
+    async def until(condition):
+        try:
+            async with asyncio.timeout(TIMEOUT):
+                while not condition():
+                    await asyncio.sleep(0.02)
+        except TimeoutError:
+            pytest.fail(f"it never happened; the screen is:\n{screen(app)}")
+
+    async def shown(*texts):
+        await until(lambda: all(text in screen(app) for text in texts))
+
+    async with app.run_test(size=(80, 24)) as pilot:
+        await shown("STREAMING", "t = ", "shoulder_pan", "gripper", "TCP error", "jog", "quit")
+        await pilot.press("+")
+        await shown("does not take joint targets")
+
+        start = robot.state()
+        await pilot.press("2", "j", "j", "+")
+        await until(lambda: robot.state().tcp[2] == pytest.approx(start.tcp[2] + 0.002, abs=2e-4))
+        await shown("▸ z")
+
+        await pilot.press("4", "k", "k")
+        await until(lambda: robot.state().mode == "joint_pd_compensated")
+        await pilot.press("-")
+        await until(lambda: robot.state().q[4] == pytest.approx(start.q[4] - 0.01, abs=1e-3))
+        await shown("▸ wrist_roll", "largest joint error")
+        for key, mode in (("1", "gravity_comp"), ("3", "task_pd_raw"), ("5", "joint_pd_raw")):
+            await pilot.press(key)
+            await until(lambda mode=mode: robot.state().mode == mode)
+
+        await pilot.press("space")
+        await shown("STOPPED", "press e")
+        await pilot.press("e", "r", "tab", "tab")
+        await shown("ACTIVE", "natural frequency")
+        await until(lambda: robot.status().values["resets"] == "1")
+
+        await shown("record")
+        await pilot.press("t", *"hq 1", "enter", "s")
+        await shown("recording episode 1", "task: hq 1")
+        await pilot.press("c")
+        await shown("not recording, 1 kept")
+        await pilot.press("s")
+        await shown("recording episode 2")
+        await pilot.press("x")
+        await shown("not recording, 1 kept")
+        assert robot.state().mode == "joint_pd_raw"
+
+        await asyncio.to_thread(launch.stop)
+        await pilot.press("tab", "+")
+        await shown("DISCONNECTED", "no fresh state", "not jogging")
+        assert "shoulder_pan" not in screen(app)
+        await pilot.press("q")
+    assert app.return_code == 0
+
+
+def test_the_keys(ros, tmp_path):
+    launch = ros.launch("sim", record=tmp_path / "bags")
+    with Robot(f"ws://127.0.0.1:{launch.given['port']}", timeout=TIMEOUT) as robot:
+        asyncio.run(drive(robot, launch))
