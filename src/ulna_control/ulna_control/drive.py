@@ -91,7 +91,8 @@ class Drive:
         if gripper is not None:
             settled[gripper] = True
         same_law = compensated == self._compensated or not self.can_compensate
-        goal = (reference if settled.all() and same_law else state.position).copy()
+        keep = settled.all() and same_law and not state.stalled
+        goal = (reference if keep else state.position).copy()
         if gripper is not None:
             goal[gripper] = reference[gripper]
             if not self.tracking and self.effort is not None:

@@ -30,6 +30,8 @@ class State:
     """How often a simulator has put the robot back at its start."""
     sensors: Mapping[str, Reading] = field(default_factory=dict)
     """Further readings, by the name of the topic that each goes out on."""
+    stalled: bool = False
+    """The fault is a joint that pushes in vain, so a hold must not keep its reference."""
 
 
 class Hardware(ABC):
