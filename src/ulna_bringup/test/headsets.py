@@ -136,6 +136,20 @@ class PageHeadset(Headset):
         super().__init__()
         self.page = page
 
+    def screenshot(self, path, size=(960, 720)):
+        """The operator's view, as PNG bytes. iwer sizes its canvas only once, so this does it."""
+        before = self.page.viewport_size
+        self._resize({"width": size[0], "height": size[1]})
+        picture = self.page.screenshot(path=path)
+        self._resize(before)
+        return picture
+
+    def _resize(self, size):
+        self.page.set_viewport_size(size)
+        self.page.evaluate("size => void Object.assign(quest.appCanvas, size)", size)
+        self.sync()
+        self.sync()
+
     def sync(self):
         self.pulse = dict.fromkeys(self.hands, 0.0) | dict(
             self.page.evaluate(_SYNC, self._messages())

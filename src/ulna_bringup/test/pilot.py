@@ -160,7 +160,7 @@ class Pilot:
         self._button("left", "idle")
 
     def _button(self, side, state):
-        """Hold B or Y until the recorder is in a state. A hold cancels a press, so it is retried."""
+        """Hold B or Y until the recorder is in a state. A stall cancels a press: try again."""
 
         def attempt():
             self.headset.press(side, upper=0)

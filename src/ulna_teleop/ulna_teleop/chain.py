@@ -17,7 +17,7 @@ def require_arm(robot: Robot) -> None:
     if len(robot.arm) not in (5, 6) or any(robot.joints[index].sliding for index in robot.arm):
         names = ", ".join(robot.names[index] for index in robot.arm)
         raise ConfigError(
-            f"teleoperation needs five or six turning joints before the TCP; {robot.name} has {names}"
+            f"teleoperation needs an arm of five or six turning joints; {robot.name} has {names}"
         )
 
 

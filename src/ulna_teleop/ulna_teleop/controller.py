@@ -33,9 +33,12 @@ class Controller:
             return "tracking was lost"
         self._read_buttons(hand, dt)
         last, pose = self._pose, hand.pose
-        self._pose = pose
         if hand.estimated and not follow_estimated:
+            self._pose = None
             return "the controller is out of the headset's view"
+        self._pose = pose
+        if last is None:
+            self.pressed.discard(Button.GRIP)
         if last is not None and (
             dist(last.position, pose.position) > MAX_SHIFT
             or hypot(*between(last.rotation, pose.rotation)) > MAX_TURN

@@ -30,6 +30,7 @@ class Gripper:
     def follow(self, trigger: float, dt: float) -> None:
         self.caught |= trigger >= max(ramp(self.position, self._open, self._closed) - CATCH, CATCH)
         if self.caught:
-            wanted = self._open + trigger * (self._closed - self._open)
-            self.speed = min(max((wanted - self.position) / dt, -self._max_speed), self._max_speed)
-            self.position += self.speed * dt
+            wanted = (1.0 - trigger) * self._open + trigger * self._closed
+            last, most = self.position, self._max_speed * dt
+            self.position = min(max(wanted, last - most), last + most)
+            self.speed = (self.position - last) / dt

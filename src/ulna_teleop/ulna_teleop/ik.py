@@ -101,11 +101,12 @@ class DecoupledIK:
         self._move_wrist(between(self._hand, multiply(inverse(self._forearm), rotation)), dt)
 
     def unreachable(self, turn: Vec) -> Vec:
-        """The part of a rotation vector that the wrist has no joint for."""
+        """The part of a rotation vector that the wrist has no joint for, or has faded out."""
         if len(self.q) == 6:
             return ZERO
         normal = rotate(self._forearm, cross(self._axes[0], self._axes[1]))
-        return scale(normal, dot(turn, normal) / (dot(normal, normal) + 1e-12))
+        along = scale(normal, dot(turn, normal) / (dot(normal, normal) + 1e-12))
+        return add(along, scale(sub(turn, along), self._faded))
 
     def trouble(self) -> Trouble:
         """As of the last step."""

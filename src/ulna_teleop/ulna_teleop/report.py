@@ -26,6 +26,8 @@ def report(arm: Arm) -> ArmReport:
         text = "Going home"
     elif arm.clutch is Clutch.FOLLOWING:
         text = f"Following your {arm.side} hand{_remark(arm)}"
+        if arm.gripper and not arm.gripper.caught:
+            text += ". Pull the trigger to take the gripper"
     else:
         text = "Ready: squeeze the grip to take the arm"
     alarm = bool(obstacle) or arm.clutch is Clutch.HOLDING
@@ -34,12 +36,10 @@ def report(arm: Arm) -> ArmReport:
 
 def _remark(arm: Arm) -> str:
     trouble = arm.ik.trouble()
-    if trouble.limit > 0.9:
-        return ": a joint can go no further"
     if trouble.reach > 0.5:
         return ": out of reach"
+    if trouble.limit > 0.9:
+        return ": a joint can go no further"
     if trouble.singularity > 0.8:
         return ": near a singularity"
-    if arm.gripper and not arm.gripper.caught:
-        return ". Pull the trigger to take the gripper"
     return ""

@@ -1,4 +1,4 @@
-"""The operator's two hands and the arms that they drive. Time is passed in, so it can be stepped."""
+"""The operator's two hands and the arms that they drive. The caller passes in the time."""
 
 import math
 from collections.abc import Sequence

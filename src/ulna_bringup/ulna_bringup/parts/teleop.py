@@ -22,7 +22,8 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         "host": setup.text("teleop_host"),
         "port": setup.port("teleop_port"),
     }
-    if public_url := setup.values.get("public_url"):
-        parameters["public_url"] = public_url
+    access = {name: setup.path(name) for name in ("certificate", "key")}
+    access["public_url"] = setup.text("public_url")
+    parameters |= {name: value for name, value in access.items() if value}
     namespace = setup.namespaces[0] if len(setup.namespaces) == 1 else ""
     return [NodeSpec("ulna_teleop", "teleop", namespace, parameters)]
