@@ -55,6 +55,7 @@ def recorded(run, kinds):
     return [(m.topic, deserialize_message(m.data, kinds[m.topic])) for m in found]
 
 
+@pytest.mark.timeout(900)
 def test_an_operator_takes_over_from_a_policy_that_has_only_the_client(ros, tmp_path, figure):
     launch = ros.launch(
         "sim", scene="cube", teleop=True, use_sim_time=True, record=tmp_path / "bag"
@@ -181,6 +182,7 @@ def test_a_policy_is_scaled_and_whatever_goes_wrong_holds_the_arm(ros):
         assert targets[0].position[0] == pytest.approx(-0.5, abs=0.01)
 
 
+@pytest.mark.timeout(900)
 def test_a_bag_is_replayed_on_another_plant_and_compared(ros, tmp_path, figure):
     pytest.importorskip("matplotlib")
     first = ros.launch("sim", mode="joint_pd_compensated", record=tmp_path / "torque")

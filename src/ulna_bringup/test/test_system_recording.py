@@ -123,6 +123,7 @@ def test_a_full_disk_is_reported_and_the_launch_goes_on(ros, tmp_path):
     assert launch.stop() == 0 and "Traceback" not in launch.output
 
 
+@pytest.mark.timeout(900)
 def test_headset_episodes_are_exported_and_their_actions_lift_the_cube(ros, tmp_path, figure):
     pytest.importorskip("av")
     (tmp_path / "arm.yaml").write_text(SMALL_CAMERAS)
@@ -149,7 +150,7 @@ def test_headset_episodes_are_exported_and_their_actions_lift_the_cube(ros, tmp_
 
     exporting = ros.start(*ULNA, "export", bag, "-o", dataset)
     url = f"ws://127.0.0.1:{ros.launch('sim', scene='cube').given['port']}"
-    assert exporting.wait() == 0
+    assert exporting.popen.wait(240) == 0
     info = json.loads((dataset / "meta/info.json").read_text())
     assert info["total_episodes"] == 2 and len(list(dataset.rglob("*.mp4"))) == 4
     with Robot(url, timeout=60) as robot:

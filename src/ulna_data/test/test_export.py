@@ -93,6 +93,17 @@ def test_a_slow_camera_with_a_gap_is_resampled_by_its_stamps(tmp_path, capsys, f
     assert greys == pytest.approx(20 * nearest, abs=3)
 
 
+def test_a_stall_of_the_robot_is_a_gap_and_keeps_the_grasp(tmp_path):
+    squeezing = [
+        motion(start, start + 1, lambda _: [0] * 6, lambda _: [0.1] * 6) for start in (0, 2)
+    ]
+    done = export(
+        Run(foreign_bag(tmp_path / "bag", merged(*squeezing))), tmp_path / "out", task="x"
+    )
+    assert done.warnings == ["episode 1: the joint_states had a gap of 1008 ms at 0.99 s"]
+    assert np.ptp(table(tmp_path / "out")["action"], axis=0).max() == 0
+
+
 def test_a_calibrated_arm_is_exported_in_its_own_units(tmp_path):
     units = {name: [-50.0, 3.0 * index] for index, name in enumerate(NAMES)}
     told = [(0, "/status", status(lerobot_units=json.dumps(units)))]

@@ -29,7 +29,7 @@ def replay(argv: list[str]) -> int:
     parser = _parser("replay", "Play recorded commands on the running robot, easing to the start.")
     add = parser.add_argument
     add("bag", type=Path, metavar="DIR", help="a bag, or a dataset from `ulna export`")
-    add("--episode", type=int, help="one episode; a dataset's count from 0, and default to it")
+    add("--episode", type=int, help="default: all of a bag, or a dataset's episode 0")
     add("--speed", type=policy_cli.within(0.05, 4), default=1.0, help="0.05 to 4 (default: 1)")
     add("--states", action="store_true", help="play the measured positions, not the commands")
     add("--mode", choices=JOINT_MODES, help="default: the joint mode in force, or the best")

@@ -15,7 +15,7 @@ MARGIN = 1_500_000_000
 GAP = 0.1
 """s. A silence is a gap if it is longer than this, and than three of the stream's periods."""
 COMMANDED_WITHIN = 100_000_000
-"""ns. With no command so shortly before a frame, nothing was commanding a position."""
+"""ns. If a state has no command so shortly before it, nothing was commanding a position."""
 
 
 class EmptyEpisode(BagError):
@@ -70,11 +70,12 @@ class Resampled:
         cameras = [Track(run.images(camera, around)) for camera in self._cameras]
         for index in range(self.length):
             stamp = self._start + round(index * 1e9 / self._fps)
-            state, action = states.between(stamp), commands.between(stamp)
+            state, sensed = states.between(stamp), states.latest(stamp)
             if state is None:
                 raise BagError(f"{run.path}: no joint_states give every joint's position")
-            command = commands.latest(stamp)
-            if action is None or command is None or stamp - command.stamp > COMMANDED_WITHIN:
+            action, command = commands.between(stamp), commands.latest(stamp)
+            since = (sensed.stamp if sensed else stamp) - COMMANDED_WITHIN
+            if action is None or command is None or command.stamp < since:
                 action, self.uncommanded = state, self.uncommanded + 1
             status = statuses.latest(stamp)
             images = (camera.nearest(stamp) for camera in cameras)

@@ -20,6 +20,8 @@ VIDEO_PATH = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.m
 EPISODES_PATH = "meta/episodes/chunk-000/file-000.parquet"
 FILES_A_CHUNK = 1000
 _ROW_GROUP = 1000
+_PIXELS_EVERY = 10
+"""Frames. As in LeRobot, a camera's statistics come from a sample."""
 _VECTORS = ("action", "observation.state")
 _SCALARS = {
     "intervention": "bool",
@@ -81,7 +83,9 @@ class DatasetWriter:
 
             def row(index: int, frame: Frame) -> tuple[Any, ...]:
                 for (key, writer), image in zip(videos.items(), frame.images, strict=True):
-                    note(key, writer.add(image))
+                    pixels = writer.add(image)
+                    if index % _PIXELS_EVERY == 0:
+                        note(key, pixels)
                 places = (index / self._fps, index, number, first + index, task_index)
                 return frame.action.tolist(), frame.state.tolist(), frame.intervention, *places
 
