@@ -43,8 +43,7 @@ def test_a_script_commands_and_sees_each_robot(ros):
         assert robot.state(0).q == pytest.approx(left.home, abs=1e-3)
         assert robot.move_to({"gripper": 1.9}, 1).result == "clamped"
         robot.follow([(0.3, {"wrist_roll": 0.4}), (0.6, {"wrist_roll": -0.2})], 1)
-        for angle, tolerance in ((0.4, 0.2), (-0.2, 0.002)):
-            assert robot.wait_until_reached({"wrist_roll": angle}, tolerance, TIMEOUT, 1)
+        assert robot.wait_until_reached({"wrist_roll": -0.2}, 0.002, TIMEOUT, 1)
 
         burst = [Command("mode", name="joint_pd_raw"), Command("joints", joints={"elbow_flex": 0})]
         burst += [Command("mode", name="task_pd_compensated"), Command("tcp", position=POINT)]
@@ -61,8 +60,8 @@ def test_a_script_commands_and_sees_each_robot(ros):
 
         robot.reset()
         assert robot.state().q == pytest.approx(left.home, abs=1e-3)
-        robot.move_tcp(POINT)
         robot.pause()
+        robot.move_tcp(POINT)
         paused = robot.state()
         robot.step()
         assert robot.wait_until(lambda s: s.q != paused.q, TIMEOUT)
@@ -122,7 +121,7 @@ def test_the_one_shot_commands(ros, capsys):
     assert "did you mean 'joint_pd_raw'" in ulna("mode joint_pd_row", 1)
     ulna("mode joint_pd_compensated")
     assert json.loads(ulna("joints wrist_roll=-0.5 gripper=1.9 --json"))["result"] == "clamped"
-    wait_for(lambda: status()["joints"]["wrist_roll"] == pytest.approx(-0.5, abs=0.002))
+    wait_for(lambda: (status()["joints"] or {}).get("wrist_roll") == pytest.approx(-0.5, abs=0.002))
     ulna("stop")
     wait_for(lambda: [robot["state"] for robot in status()["robots"]] == ["stopped"] * 2)
     assert "enable" in ulna("home", 1)

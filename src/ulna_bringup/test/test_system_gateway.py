@@ -5,6 +5,7 @@ import signal
 import threading
 from contextlib import ExitStack
 
+import psutil
 import pytest
 
 pytest.importorskip("rclpy")
@@ -16,7 +17,9 @@ from websockets.sync.client import connect
 from processes import TIMEOUT, free_port, wait_for
 from ulna_client import Disconnected, Refused, Rejected, Robot, Stale, Unanswered, cli
 from ulna_client.protocol import MAX_MESSAGE_BYTES
+from ulna_core import load_robot
 from ulna_core.paths import user_dir
+from ulna_core.ros import qos
 from ulna_gateway.credentials import kept_certificate
 
 POINT = (0.25, 0.05, 0.15)
@@ -106,6 +109,7 @@ def test_clients_outlive_the_manager_and_the_gateway_and_replay_nothing(ros, cap
             return all(client.connection().streaming == wanted for client in clients)
 
         manager.popen.send_signal(signal.SIGSTOP)
+        wait_for(lambda: psutil.Process(manager.popen.pid).status() == psutil.STATUS_STOPPED)
         with pytest.raises(Unanswered, match=r"no answer within 0\.5 s"):
             robot.move_tcp(POINT)
         manager.stop(signal.SIGKILL)
@@ -134,16 +138,25 @@ def test_clients_outlive_the_manager_and_the_gateway_and_replay_nothing(ros, cap
     assert not reader.is_alive()
 
 
-def test_a_robot_that_gives_no_state_is_ready_and_says_so(ros, capsys):
-    launch = ros.launch("hardware", hardware_type="topic")
+def test_a_robot_whose_state_has_stopped_says_why_and_still_takes_commands(ros, capsys):
+    launch = ros.launch("hardware", hardware_type="topic", ready=False)
     url = f"ws://127.0.0.1:{launch.given['port']}"
+    plant = JointState(name=load_robot("so101").names, position=[0.25] * 6)
+    publisher = ros.node.create_publisher(JointState, "/robot_joint_states", qos.STREAM)
+    beat = ros.node.create_timer(0.02, lambda: publisher.publish(plant))
+    launch.wait_for_output("ulna: ready")
     with Robot(url, timeout=TIMEOUT) as robot:
-        arm = robot.description()
-        ros.publish("/joint_states", JointState(name=["wheel"], position=[1.0]))
+        state = robot.state()
+        assert (state.q, state.v, state.reference) == ((0.25,) * 6, None, None)
+        with pytest.raises(Refused, match="for simulations"):
+            robot.reset()
+        beat.cancel()
+        wait_for(lambda: "gives no state: no state for" in robot.connection().detail)
         with pytest.raises(Stale, match="gives no state"):
-            robot.state(timeout=0.3)
+            robot.state(timeout=0.1)
         with pytest.raises(Refused, match="cannot enable"):
             robot.enable()
-        assert arm.dof == 6
     assert cli.status(["--url", url]) == 0
-    assert "gives no state" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "gives no state" in printed
+    assert "shoulder_pan" not in printed

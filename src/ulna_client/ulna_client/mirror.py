@@ -39,7 +39,7 @@ class RobotView:
     state: State | None = None
     scene: tuple[Box, ...] = ()
     episode: Episode | None = None
-    problem: str = "waiting for the controller manager"
+    problem: str = ""
     """Why no state is coming. Empty while it is."""
 
 

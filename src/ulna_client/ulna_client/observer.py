@@ -1,6 +1,7 @@
 """The half of `Robot` that only looks."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from typing import Self, TypeAlias
 
@@ -67,8 +68,9 @@ class Observer:
         """Of the gateway's robots, found yet or not, by index."""
         return list(self._link.mirror.namespaces)
 
-    def connection(self, robot: Which = 0) -> Connection:
-        """Never blocks."""
+    def connection(self, robot: Which = 0, *, timeout: float = 0.0) -> Connection:
+        """With `timeout`, a new connection is given time to bring a state or a problem."""
+        self._link.wait_for(lambda: self.latest(robot) or self._view(robot).problem, timeout)
         view, known = self._view(robot), bool(self._link.mirror.robots)
         state, outages = view.state, self._link.outages[self._index(robot)] if known else 0
         if state and state.age <= MAX_AGE and not self._link.failure:
@@ -128,12 +130,15 @@ class Observer:
         self, condition: Callable[[State], object], timeout: float = 10.0, robot: Which = 0
     ) -> bool:
         """Whether a fresh state meets `condition` within `timeout` seconds."""
-
-        def met() -> bool:
-            state = self.latest(robot)
-            return state is not None and state.age <= MAX_AGE and bool(condition(state))
-
-        return bool(self._link.wait_for(met, timeout))
+        state, deadline = None, time.monotonic() + timeout
+        while state is None or time.monotonic() < deadline:
+            try:
+                state = self._next(robot, state, MAX_AGE, deadline - time.monotonic())
+            except Stale:
+                break
+            if condition(state):
+                return True
+        return False
 
     def scene(self, robot: Which = 0) -> tuple[Box, ...]:
         """The simulation's objects, as last heard. Never blocks."""

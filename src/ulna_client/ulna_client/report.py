@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ulna_client.errors import Stale
 from ulna_client.observer import Observer, Which
 from ulna_client.records import Description, Episode, State, Status
-
-STATE_WAIT = 0.5
 
 
 @dataclass(frozen=True)
@@ -23,12 +20,10 @@ class Report:
     @classmethod
     def of(cls, client: Observer, which: Which) -> "Report":
         """A robot that gives no state still has a status, which says why."""
-        status, state, problem = client.status(which, timeout=STATE_WAIT), None, ""
-        try:
-            state = client.state(which, timeout=STATE_WAIT)
-        except Stale as error:
-            problem = str(error)
-        return cls(client.description(which), status, state, problem, client.episode(which))
+        link = client.connection(which, timeout=client.timeout)
+        status = client.status(which, timeout=0)
+        state = client.latest(which) if link.streaming else None
+        return cls(client.description(which), status, state, link.detail, client.episode(which))
 
     def fields(self) -> dict[str, Any]:
         robot, state = self.robot, self.state

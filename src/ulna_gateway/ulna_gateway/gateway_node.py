@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from contextlib import suppress
 
 from ulna_client.protocol import DEFAULT_PORT
 from ulna_core.ros.node import UlnaNode, run_node
@@ -13,6 +14,8 @@ from ulna_gateway.ros.relay import Relay
 POLL_BUSY, POLL, POLL_IDLE = 0.0005, 0.002, 0.05
 """Seconds between polls: while an answer is due, with clients, and with none."""
 TEND_PERIOD = 0.2
+CLOSE_GRACE = 1.5
+"""Seconds for goodbyes, so that a frozen client does not hold up the end of a launch."""
 
 
 class GatewayNode(UlnaNode):
@@ -37,20 +40,23 @@ class GatewayNode(UlnaNode):
         asyncio.run(self._serve())
 
     async def _serve(self) -> None:
-        async with await self._hub.listen(self._access, self._port) as server:
-            note = self._note(next(iter(server.sockets)).getsockname()[1])
-            tended_at = -math.inf
-            while self.running:
-                if time.monotonic() - tended_at > TEND_PERIOD:
-                    tended_at = time.monotonic()
-                    self._tend()
-                for relay in self._relays:
-                    relay.poll()
-                if note and all(relay.feed.found for relay in self._relays):
-                    self.announce_ready(note)
-                    note = ""
-                period = POLL if self._hub.sessions else POLL_IDLE
-                await asyncio.sleep(POLL_BUSY if any(r.busy for r in self._relays) else period)
+        server = await self._hub.listen(self._access, self._port)
+        note = self._note(next(iter(server.sockets)).getsockname()[1])
+        tended_at = -math.inf
+        while self.running:
+            if time.monotonic() - tended_at > TEND_PERIOD:
+                tended_at = time.monotonic()
+                self._tend()
+            for relay in self._relays:
+                relay.poll()
+            if note and all(relay.feed.found for relay in self._relays):
+                self.announce_ready(note)
+                note = ""
+            period = POLL if self._hub.sessions else POLL_IDLE
+            await asyncio.sleep(POLL_BUSY if any(r.busy for r in self._relays) else period)
+        server.close()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(server.wait_closed(), CLOSE_GRACE)
 
     def _tend(self) -> None:
         self.spin_once(0)

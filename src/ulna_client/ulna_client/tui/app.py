@@ -22,7 +22,7 @@ from ulna_client.tui import pages
 from ulna_client.tui.jog import Jog
 
 PAGES = {"joints": "Joints", "task": "Task space", "health": "Health"}
-REFRESH_RATE, HISTORY = 15, 150
+REFRESH_RATE, HISTORY = 10, 100
 REPLY_LIFE = 6.0
 KEYS = (
     "space:stop e:enable tab:page j/k:select -/+:jog 1-5:mode h:home r:reset n:robot "
@@ -36,11 +36,11 @@ class Console(App[str]):
     CSS = """
     #header { height: 1; background: $panel; }
     #modes, #alert, #reply, #error, #body { padding: 0 1; }
-    #modes { margin-top: 1; height: 1; }
+    #modes { margin: 1 0; height: 1; }
     #body { height: 1fr; scrollbar-size-vertical: 1; }
     #alert, #reply { height: auto; max-height: 2; }
     #error { height: 1; color: $text-muted; }
-    Sparkline { height: 2; margin: 0 1; }
+    Sparkline { height: 3; margin: 0 1; }
     #task-text { display: none; }
     #keys { height: auto; padding: 0 1; background: $panel; }
     """
@@ -70,6 +70,7 @@ class Console(App[str]):
         self._jog, self._task_text = Jog(), ""
         self._errors: deque[float] = deque([0.0] * HISTORY, HISTORY)
         self._error_name = ""
+        self._shown: dict[str, RenderableType] = {}
         self._reply = (0.0, Text())
         logging.getLogger("ulna_client").addHandler(logging.NullHandler())  # the header says it
 
@@ -200,7 +201,7 @@ class Console(App[str]):
             draw = pages.joints if self._page == "joints" else pages.task
             page = draw(robot, state, self._selected[self._page])
         said_at, reply = self._reply
-        shown = {
+        shown: dict[str, RenderableType] = {
             "header": pages.header(self._client.url, link, robot, status, sim_time),
             "modes": pages.modes(robot, status) if robot and status else "",
             "page": page,
@@ -210,7 +211,9 @@ class Console(App[str]):
             "keys": self._keys(robot, episode is not None),
         }
         for name, content in shown.items():
-            self.query_one(f"#{name}", Static).update(content)
+            if content != self._shown.get(name):  # each update lays the whole screen out
+                self.query_one(f"#{name}", Static).update(content)
+        self._shown = shown
         return None
 
     def _plot(self, state: State) -> str:

@@ -19,7 +19,7 @@ MODE_KEYS = {
 }
 _GOOD, _WARN, _BAD, _ACCENT = "#5fd787", "#ffd75f", "#ff5f5f", "#5fafff"
 _PHASES = {"active": _GOOD, "stopped": _WARN, "fault": _BAD}
-_BAR = 17
+_BAR = 13
 _SHOWN_ABOVE = ("robot", "state", "mode", "modes", "sim_time", "fault", "last_refusal")
 
 
@@ -78,6 +78,8 @@ def joints(robot: Description, state: State, selected: int) -> Table:
             _number(_at(state.v, index), 2),
             _number(_at(state.effort, index), 2),
         )
+    table.caption = f"in rad, rad/s and N m{'; sliding joints in m and N' * any(robot.sliding)}"
+    table.caption_justify, table.caption_style = "right", "dim"
     return table
 
 
@@ -99,7 +101,7 @@ def task(robot: Description, state: State, selected: int) -> Table | Text:
 def health(link: Connection, robot: Description, status: Status, state: State | None) -> Table:
     rows = {"stream": f"{robot.rate:g} Hz, {link.outages} outages"}
     if state:
-        rows["age here"] = f"{state.age * 1e3:.0f} ms"
+        rows["age of this state"] = f"{state.age * 1e3:.0f} ms"
         if state.battery:
             rows["battery"] = f"{_number(state.battery.voltage, 2)} V"
         if state.latch is not None:
@@ -114,7 +116,8 @@ def health(link: Connection, robot: Description, status: Status, state: State | 
         columns.add_row(*(cell for pair in cells[row::half] for cell in pair))
     page = Table.grid()
     page.add_row(columns)
-    page.add_row(Text.assemble(("last refusal  ", "dim"), status.last_refusal or "none"))
+    if status.last_refusal:
+        page.add_row(Text.assemble(("\nlast refusal: ", "dim"), status.last_refusal))
     return page
 
 
@@ -135,7 +138,7 @@ def error(state: State, in_task_space: bool) -> tuple[str, float]:
 
 
 def _table(first: str, *others: str) -> Table:
-    table = Table(box=None, header_style="dim", pad_edge=False, expand=len(others) > 3)
+    table = Table(box=None, header_style="dim", pad_edge=False)
     table.add_column(f"  {first}", no_wrap=True)
     for title in others:
         table.add_column(title, justify="center" if title == "range" else "right", no_wrap=True)
