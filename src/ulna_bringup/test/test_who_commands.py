@@ -217,3 +217,54 @@ def test_disable_parks_so_that_the_arm_does_not_fall():
     released_at = arm.tcp.position
     assert not arm.run(2).effort.any()
     assert arm.tcp.position == pytest.approx(released_at, abs=0.01)
+
+
+@pytest.mark.parametrize(("plant", "mode"), [("servo", "position"), ("torque", "joint_pd_raw")])
+def test_stops_and_takeovers_do_not_walk_a_raw_arm_down(plant, mode):
+    arm = SteppedRobot.simulated(mode=mode, plant=plant)
+    arm.commands.forward_positions([0, 0.3, -0.5, 0, 0, 0.5])
+    arm.run(1.5)
+    height = arm.tcp.position[2]
+    for _ in range(3):
+        for change in (
+            arm.manager.stop,
+            arm.manager.enable,
+            lambda: arm.commands.override("headset", ["gripper"], [0.5]),
+            lambda: arm.commands.override("headset", [], []),
+        ):
+            change()
+            arm.run(0.19)
+    assert arm.tcp.position[2] == pytest.approx(height, abs=0.008 if plant == "servo" else 0.001)
+
+
+def test_a_hold_that_is_repeated_does_not_let_a_load_creep_down():
+    arm = SteppedRobot.simulated(mode=JOINT, plant="servo", payload=0.1)
+    arm.commands.forward_positions([0, 0.3, -0.5, 0, 0, 0.5])
+    arm.run(0.2)
+    heights = []
+    for _ in range(100):
+        arm.manager.hold()
+        arm.run(0.02)
+        heights.append(arm.tcp.position[2])
+    assert min(heights[25:]) > heights[25] - 0.002
+
+
+def test_a_trajectory_neither_cuts_corners_nor_inherits_a_swing():
+    arm = SteppedRobot.simulated(mode=JOINT)
+    arm.commands.trajectory(["shoulder_pan"], [Waypoint(0.1, (1.5,)), Waypoint(0.2, (0.0,))])
+    assert pan(arm, 1.5).max() == pytest.approx(1.5, abs=0.02)
+    arm.commands.trajectory(["shoulder_pan"], [Waypoint(0.5, (0.6,))])
+    arm.run(0.25)
+    arm.commands.trajectory(["shoulder_pan"], [Waypoint(5.0, (0.0,))])
+    assert pan(arm, 2).max() < 0.35
+
+
+def test_the_tcp_slides_along_the_floor_and_a_low_floor_lets_it_park():
+    arm = SteppedRobot.simulated(replace(load_robot("so101"), floor_height=0.01))
+    for x, y in ((0.3, 0), (0.25, 0.15), (0.2, -0.1)):
+        arm.commands.target_pose((x, y, 0))
+        arm.run(1.2)
+        assert arm.tcp.position == pytest.approx((x, y, 0.01), abs=0.001)
+    arm.manager.disable()
+    arm.run(4)
+    assert not arm.manager.powered

@@ -158,13 +158,18 @@ class Commands:
             times = times + max(
                 1.5 * (np.abs(positions[0] - start) / robot.max_speed[joints]).max(), 1e-3
             )
-        spline = Spline(
-            np.append(0.0, times),
-            np.vstack((start, positions)),
-            np.vstack((self._reference_velocity()[joints], velocities)),
+        # Joining faster than three times the first piece's slope would overshoot its point.
+        steepest = 3 * (positions[0] - start) / times[0]
+        joining = np.clip(
+            self._reference_velocity()[joints], np.minimum(steepest, 0), np.maximum(steepest, 0)
         )
-        if not clamped and not fits(spline.peak_speed, robot.max_speed[joints] + 1e-6):
-            clamped = "slowed to the speed limits"
+        times, positions = np.append(0.0, times), np.vstack((start, positions))
+        velocities = np.vstack((joining, velocities))
+        spline = Spline(times, positions, velocities)
+        excess = (spline.peak_speed / robot.max_speed[joints]).max()
+        if excess > 1 + 1e-6:  # left to the limiter, it would cut corners
+            spline = Spline(times * excess, positions, velocities / excess)
+            clamped = clamped or "slowed to the speed limits"
         return Trajectory(robot, joints, spline, self._motion.standing_goal()), clamped
 
     def _reference_velocity(self) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from ulna_control.laws.computed_torque import ComputedTorque
 from ulna_control.laws.gains import Gains
 from ulna_control.laws.scaling import clip
-from ulna_control.laws.servo_offset import ServoOffset
+from ulna_control.laws.servo_offset import MAX_OFFSET, ServoOffset
 from ulna_control.limiter import BadCommand, Limiter
 from ulna_core import Command, Hardware, Refused, State
 from ulna_core.geometry import Array
@@ -93,8 +93,21 @@ class Drive:
         same_law = compensated == self._compensated or not self.can_compensate
         keep = settled.all() and same_law and not state.stalled
         goal = (reference if keep else state.position).copy()
+        if not (keep or compensated):
+            goal += self._sag(state.position)
         if gripper is not None:
             goal[gripper] = reference[gripper]
             if not self.tracking and self.effort is not None:
                 goal[gripper] += self.effort[gripper] / self._law.stiffness[gripper]
         return self.limiter.into_range(goal)
+
+    def _sag(self, position: Array) -> Array | float:
+        """How far above the arm a raw law's reference must be to carry it."""
+        if self.takes_effort:
+            stiffness = self.gains.kp * self._model.mass_matrix(position)
+            sag = np.linalg.solve(stiffness, self._model.gravity(position))
+        elif self._offset is not None:
+            sag = self._model.gravity(position) / self._hardware.stiffness
+        else:
+            return 0.0
+        return clip(sag, -MAX_OFFSET, MAX_OFFSET)

@@ -43,10 +43,9 @@ class Limiter:
         if goal.tolist() == self.reference.tolist():
             return self._at_rest
         _require_finite(goal, "position")
-        wanted = (self.into_range(goal) - self.reference) / dt
-        velocity = scale_into(wanted, robot.max_speed, robot.gripper_index)
-        if robot.floor_height is not None and self._sinks(self.reference + velocity * dt):
-            velocity[robot.arm] = 0.0
+        velocity = self._towards(goal, dt)
+        if robot.floor_height is not None:
+            velocity = self._above_floor(velocity, dt, robot.floor_height)
         self.reference = self.reference + velocity * dt
         if self._widened:
             self._widen()
@@ -87,12 +86,22 @@ class Limiter:
         self.upper = np.maximum(robot.upper, self.reference)
         self._widened = bool((self.lower < robot.lower).any() or (self.upper > robot.upper).any())
 
-    def _sinks(self, candidate: Array) -> bool:
-        """Whether the TCP would be below the floor, and lower than it is now."""
-        height = self._model.pose(candidate).position[2]
-        if height >= self._robot.floor_height:
-            return False
-        return bool(height < self._model.pose(self.reference).position[2])
+    def _towards(self, goal: Array, dt: float) -> Array:
+        wanted = (self.into_range(goal) - self.reference) / dt
+        return scale_into(wanted, self._robot.max_speed, self._robot.gripper_index)
+
+    def _above_floor(self, velocity: Array, dt: float, floor: float) -> Array:
+        """Slide along the floor, or stop on it. A TCP that is below it may stay there or rise."""
+        lowest = min(floor, self._model.pose(self.reference).position[2])
+        for _ in range(3):
+            candidate = self.reference + velocity * dt
+            depth = lowest - self._model.pose(candidate).position[2]
+            if depth <= 0:
+                return velocity
+            up = self._model.jacobian(candidate)[2]
+            velocity = self._towards(candidate + up * (depth + 1e-6) / (up @ up + 1e-9), dt)
+        velocity[self._robot.arm] = 0.0
+        return velocity
 
 
 def _require_finite(values: Array, what: str) -> None:

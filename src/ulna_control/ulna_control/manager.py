@@ -121,6 +121,9 @@ class Manager:
             return
         if mode.space is before.space and mode.space in (Space.TASK, Space.JOINT):
             self.motion.compensated = mode.compensated
+        elif before.compensated and not mode.compensated:  # the sag is what was asked for
+            self.motion.hold(compensated=True)
+            self.motion.compensated = False
         elif mode is not before or mode.space is Space.CUSTOM:
             self._resume()
 
@@ -176,7 +179,8 @@ class Manager:
 
     def hold(self) -> str:
         self.require_free()
-        self.motion.hold(self.mode.compensated)
+        if self.motion.source != "hold":  # anchoring again and again would let a load creep down
+            self.motion.hold(self.mode.compensated)
         return "holding"
 
     def home(self) -> str:
@@ -296,7 +300,10 @@ class Manager:
             self._release()
         elif overdue > PARK_GRACE:
             self.stop()
-            self.last_refusal = "disable: the arm did not reach its rest pose, so it stays powered"
+            self.last_refusal = (
+                "disable: the arm did not reach its rest pose, so it stays powered; "
+                "is something, or its floor_height, in the way?"
+            )
 
     def _safe_to_release(self) -> bool:
         if self.robot.rest is None or self._blind:
