@@ -136,7 +136,7 @@ def tui(argv: list[str]) -> int:
             from ulna_client.tui.app import Console
         except ModuleNotFoundError as error:
             raise ClientError(
-                f"the terminal UI needs {error.name}: pip install 'textual>=3'"
+                f"the terminal UI needs its extra ({error}): pip install 'textual>=3'"
             ) from None
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise ClientError("the terminal UI needs a terminal; `ulna status` does not")

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import ClientConnection
+from websockets.sync.connection import Connection
 
 from ulna_client.dial import Dialer
 from ulna_client.errors import ClientError, Disconnected, Overridden, Refused, Rejected, Unanswered
@@ -42,7 +42,7 @@ class Link:
         self.outages: Counter[int] = Counter()
         self.closed = threading.Event()
         self._dialer = dialer
-        self._socket: ClientConnection | None = None
+        self._socket: Connection | None = None
         self._changed = threading.Condition()
         self._ids = itertools.count()
         self._waiting: dict[int, Future[Answer]] = {}
@@ -96,7 +96,7 @@ class Link:
                 self._drop(error)
             self.closed.wait(RETRY_PERIOD * (8 if isinstance(self.failure, Rejected) else 1))
 
-    def _read(self, socket: ClientConnection) -> None:
+    def _read(self, socket: Connection) -> None:
         mirror = Mirror()
         try:
             while not self.closed.is_set():

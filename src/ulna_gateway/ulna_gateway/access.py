@@ -125,10 +125,10 @@ class Access:
             if opened and self.tls and self.token and PROOF_HEADER in request.headers:
                 response.headers[PROOF_HEADER] = proof(self.token, "server", self.tls.certificate)
 
-        hooks = {"process_request": on_request, "process_response": on_response}
-        defaults = {"compression": None, "server_header": None, "logger": _QUIET}
+        options = {"compression": None, "server_header": None, "logger": _QUIET, **options}
+        options |= {"process_request": on_request, "process_response": on_response}
         try:
-            return await serve(handler, self.host, port, ssl=self.tls, **defaults | options | hooks)
+            return await serve(handler, self.host, port, ssl=self.tls, **options)
         except socket.gaierror:
             raise ConfigError(f"cannot listen on {self.host!r}: no such address") from None
         except OSError as error:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections import deque
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import ClassVar
 
 from rich.console import RenderableType
@@ -175,15 +176,12 @@ class Console(App[str]):
         self._reply = (time.monotonic(), text)
 
     def _now(self) -> tuple[Description | None, Status | None, State | None]:
-        client, found = self._client, (None, None)
-        try:
-            found = (
-                client.description(self._which, timeout=0),
-                client.status(self._which, timeout=0),
-            )
-            return *found, client.state(self._which, timeout=0)
-        except ClientError:
-            return *found, None
+        robot = status = state = None
+        with suppress(ClientError):
+            robot = self._client.description(self._which, timeout=0)
+            status = self._client.status(self._which, timeout=0)
+            state = self._client.state(self._which, timeout=0)
+        return robot, status, state
 
     def _show(self) -> None:
         try:
