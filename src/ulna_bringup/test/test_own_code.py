@@ -1,5 +1,6 @@
 """A user's own controller, and a user's own robot."""
 
+import threading
 import time
 
 import numpy as np
@@ -32,6 +33,7 @@ def slow(reference):
         (lambda q: q, "must return a Command"),
         (slow, "over its budget of 1 ms for 50 ticks"),
         (spin, "did not return"),
+        (lambda _: threading.Event().wait(), "did not return"),
     ],
 )
 def test_a_failing_controller_gives_way_to_a_hold(mistake, cause):

@@ -9,6 +9,8 @@ pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import Point, PointStamped, PoseStamped, WrenchStamped
+from rcl_interfaces.srv import SetParametersAtomically
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
@@ -94,6 +96,13 @@ def test_refusals_and_precedence_reach_the_sender(ros):
     assert arm.send("target_joints", joints(gripper=1.9))["result"] == "clamped"
     assert "did you mean 'task_pd_raw'" in arm.set("mode", "task_pd_row").reason
     assert not arm.set("natural_frequency", math.nan).successful
+    assert "fixed" in arm.set("use_sim_time", True).reason
+    both = [Parameter("mode", value="effort"), Parameter("damping_ratio", value=-1.0)]
+    assert not arm.call(
+        "controller_manager/set_parameters_atomically",
+        SetParametersAtomically,
+        parameters=[parameter.to_parameter_msg() for parameter in both],
+    ).result.successful
     assert arm.set("natural_frequency", 20).successful
     arm.wait_for_status(natural_frequency="20", mode="task_pd_compensated")
 

@@ -16,7 +16,7 @@ from ulna_core.geometry import Array
 
 MAX_SLOW_TICKS = 50
 HANG_LIMIT = 1.0
-"""Seconds of CPU time in one call, after which it is interrupted."""
+"""Seconds in one call, computing or blocked, after which it is interrupted."""
 T = TypeVar("T")
 
 
@@ -28,7 +28,7 @@ class Custom(Controller):
         self._budget, self._slow_ticks = budget, 0
         self._interruptible = threading.current_thread() is threading.main_thread()
         if self._interruptible:
-            signal.signal(signal.SIGVTALRM, _interrupt)
+            signal.signal(signal.SIGALRM, _interrupt)
         self._inner = self._call(factory, robot, limit=30 * HANG_LIMIT)
 
     def set_target(self, target: Target) -> None:
@@ -69,15 +69,15 @@ class Custom(Controller):
         limit: float = HANG_LIMIT,
         may_refuse: bool = False,
     ) -> T:
+        others = signal.setitimer(signal.ITIMER_REAL, limit * self._interruptible)
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, limit * self._interruptible)
             return method(*arguments)
         except (Exception, SystemExit) as error:
             if may_refuse and isinstance(error, Refused):
                 raise
             raise BadCommand(f"it raised {one_line(error)}") from error
         finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, *others)
 
 
 def _interrupt(*_: object) -> None:

@@ -115,14 +115,25 @@ class UlnaNode(Node):
                 raise ConfigError(unknown("parameter", name, known))
 
     def _on_set_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        applied = []
         try:
             for parameter in parameters:
-                default, on_change = self._settings.get(parameter.name, (None, None))
-                if on_change is not None:
-                    on_change(_like(default, parameter.name, parameter.value))
+                if parameter.name == "use_sim_time":
+                    if parameter.value != self.get_parameter(parameter.name).value:
+                        raise Refused("use_sim_time is fixed at start-up")
+                else:
+                    self._apply(parameter)
+                    applied.append(parameter.name)
         except UlnaError as error:
+            for name in reversed(applied):  # an atomic set changes all or nothing
+                self._apply(self.get_parameter(name))
             return SetParametersResult(successful=False, reason=one_line(error))
         return SetParametersResult(successful=True)
+
+    def _apply(self, parameter: Any) -> None:
+        default, on_change = self._settings.get(parameter.name, (None, None))
+        if on_change is not None:
+            on_change(_like(default, parameter.name, parameter.value))
 
 
 def launch_id() -> str:
