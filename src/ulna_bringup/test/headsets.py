@@ -21,6 +21,9 @@ BUTTONS = ("trigger", "grip", None, "stick", "lower", "upper")
 HEAD = (0.0, 1.6, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 _QUEST = """
+// iwer takes its frames from the window's, which on a busy machine wait long for the compositor.
+window.requestAnimationFrame = (callback) => setTimeout(() => callback(performance.now()), 20);
+window.cancelAnimationFrame = (id) => clearTimeout(id);
 window.quest = new IWER.XRDevice(IWER.metaQuest3);
 quest.installRuntime({forceInstall: true});  // or it stands aside for Chromium's own WebXR
 quest.visibilityMaskEnabled = false;

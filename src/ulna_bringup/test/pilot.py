@@ -68,7 +68,7 @@ class Pilot:
         def attempt():
             self.headset.press(self.side, grip=0)
             self.headset.press(self.side, grip=1)
-            return self._soon(lambda: self.clutch == "following")
+            return self.soon(lambda: self.clutch == "following")
 
         if not (self.clutch == "following" and self._hand.buttons.get("grip")):
             wait_for(attempt, "the arm to follow", PATIENCE)
@@ -79,7 +79,7 @@ class Pilot:
         def attempt():
             self.squeeze()
             self.headset.press(self.side, grip=0)
-            return self._soon(lambda: self.clutch == "free")
+            return self.soon(lambda: self.clutch == "free")
 
         wait_for(attempt, "the arm to be handed back", PATIENCE)
 
@@ -166,7 +166,7 @@ class Pilot:
             self.headset.press(side, upper=0)
             if self.episode["state"] != state:
                 self.headset.press(side, upper=1)
-            return self._soon(lambda: self.episode["state"] == state, 4.0)
+            return self.soon(lambda: self.episode["state"] == state, 4.0)
 
         wait_for(attempt, f"the recorder to be {state}", PATIENCE)
         self.headset.press(side, upper=0)
@@ -200,7 +200,8 @@ class Pilot:
         del heard[:-1]
         return heard[-1]
 
-    def _soon(self, condition, seconds=1.0):
+    def soon(self, condition, seconds=1.0):
+        """Whether something comes true before it is time to try again."""
         deadline = time.monotonic() + seconds
         while not condition():
             if time.monotonic() > deadline:

@@ -9,6 +9,7 @@ import pytest
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import PoseStamped
+from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import Joy
 from websockets.asyncio import client, server
 from websockets.exceptions import InvalidStatus
@@ -17,7 +18,9 @@ from websockets.sync.client import connect
 from headsets import SocketHeadset
 from pilot import Pilot
 from processes import wait_for
+from ulna_core import load_robot
 from ulna_core.ros import messages
+from ulna_teleop.profile import Profile
 from ulna_teleop.video import Video
 
 
@@ -49,7 +52,7 @@ def test_a_six_joint_arm_puts_the_cube_in_the_tray_and_a_closed_socket_holds_it(
     assert "Traceback" not in launch.output
 
 
-def test_two_arms_behind_a_tunnel_need_the_token(ros):
+def test_two_arms_behind_a_tunnel_need_the_token_and_settings_are_parameters(ros):
     tunnel = "https://arm.example"
     launch = ros.launch("sim", namespace="right,left", teleop=True, public_url=tunnel)
     token = re.search(rf"teleop: {tunnel}/#token=(\S+)", launch.output)[1]
@@ -74,6 +77,18 @@ def test_two_arms_behind_a_tunnel_need_the_token(ros):
             arm.wait_for_status(state="stopped")
         headset.socket.send(json.dumps({"type": "set", "name": "use_sim_time", "value": True}))
         wait_for(lambda: "unknown setting" in headset.refusal)
+
+        def parameter(name):
+            return ros.call("/teleop/get_parameters", GetParameters, names=[name]).values[0]
+
+        headset.socket.send(json.dumps({"type": "set", "name": "rotation_gain", "value": 2}))
+        wait_for(lambda: parameter("rotation_gain").double_value == 2)
+        assert ros.set_parameter("/teleop", "arm_speed", 2.5).successful
+        assert "0.1 to 10" in ros.set_parameter("/teleop", "arm_speed", 99.0).reason
+        wait_for(lambda: headset.status["settings"]["arm_speed"] == 2.5)
+    assert launch.stop() == 0
+    saved = Profile(load_robot("so101")).settings
+    assert (saved.rotation_gain, saved.arm_speed) == (2, 2.5)
 
 
 def test_a_slow_page_gets_only_the_newest_frame_of_each_camera():

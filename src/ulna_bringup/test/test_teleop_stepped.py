@@ -9,41 +9,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stepped_port import SteppedPort
 from ulna_bringup.plan import make_plan
 from ulna_bringup.stepped import SteppedRobot
-from ulna_control.status import status_values
 from ulna_core import ConfigError, Refused, load_robot
 from ulna_core.errors import Overridden
 from ulna_sim.simulator import MujocoSimulator
 from ulna_teleop import vectors as v
 from ulna_teleop.arm import SLACK, Arm
 from ulna_teleop.desk import TAKEN, Desk
-from ulna_teleop.port import OWNER, RobotView
+from ulna_teleop.port import OWNER
 from ulna_teleop.profile import Profile
 from ulna_teleop.protocol import Malformed, parse
 from ulna_teleop.session import Session
 
 DT = 0.01
 BUTTONS = ("trigger", "grip", None, "stick", "lower", "upper")
-
-
-class SteppedPort:
-    def __init__(self, sim, name):
-        self.sim, self.name = sim, name
-        self.calls, self.episode, self.age = [], {}, 0.0
-
-    def read(self):
-        manager, state = self.sim.manager, self.sim.state
-        arrays = (state.position, state.velocity, state.effort, manager.drive.limiter.reference)
-        lists = [[] if array is None else array.tolist() for array in arrays]
-        return RobotView(*lists, self.age, status_values(manager), self.episode)
-
-    def override(self, names, positions):
-        assert self.sim.commands.override(OWNER, names, positions) == ""
-
-    def call(self, service, on_answer):
-        self.calls.append(service)
-        on_answer(False, "nobody serves it")
 
 
 class Scene:

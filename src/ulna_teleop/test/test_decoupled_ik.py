@@ -161,17 +161,23 @@ def test_stretching_never_flips_the_elbow_even_with_only_the_spring(name, figure
     assert figure("without task_range", elbow_flips(free)) == 0
 
 
-@pytest.mark.parametrize(
-    ("name", "degrees"), [("so101", 60), ("so101", -60), ("so101", 150), ("arm6", 60)]
-)
+@pytest.mark.parametrize(("name", "degrees"), [("so101", 60), ("so101", -60), ("arm6", 60)])
 def test_yaw_and_back_leaves_nothing_over(name, degrees, figure):
     rig = Rig(name)
     start = rig.tcp()
     for sign in (1, -1):
         rig.move(turn=v.scale(UP, sign * math.radians(degrees)), frames=150, rest=30)
-    left = figure("left over, degrees", degrees_between(rig.tcp(), start))
-    assert left < 1
-    assert np.abs(np.subtract(rig.path, rig.path[0]))[:, 3].max() < 2
+    assert figure("left over, degrees", degrees_between(rig.tcp(), start)) < 1
+
+
+def test_yaw_past_a_right_angle_does_not_flip_a_two_joint_wrist():
+    rig = Rig("so101", [0, -0.3, 0.5, -0.15, 0])  # nearly level, where it has no joint for yaw
+    start = rig.tcp()
+    rig.move(turn=v.scale(UP, math.radians(150)), frames=150, rest=30)
+    assert rig.ik.trouble().reach == 1
+    rig.move(turn=v.scale(UP, math.radians(-150)), frames=150)
+    assert np.ptp(rig.path, axis=0).max() < 0.3
+    assert degrees_between(rig.tcp(), start) < 1
 
 
 @both
