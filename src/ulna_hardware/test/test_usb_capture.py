@@ -96,6 +96,8 @@ def test_a_calibration_must_be_for_the_size_that_the_device_gives(tmp_path):
     file.write_text(CALIBRATION.format(height=48))
     with closing(Feed(device, replace(CAMERA, calibration=file))) as feed:
         assert (feed.intrinsics.k[4], feed.intrinsics.d[1]) == (71, -0.02)
+    with closing(Feed(device, CAMERA, recorded=feed.intrinsics)) as other:
+        assert other.intrinsics == feed.intrinsics
     file.write_text(CALIBRATION.format(height=36))
     with pytest.raises(ConfigError, match=r"is for 64x36 pictures, but .* gives 64x48"):
         Feed(device, replace(CAMERA, calibration=file))

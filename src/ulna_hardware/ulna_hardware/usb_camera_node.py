@@ -8,6 +8,7 @@ from ulna_core.cameras import load_camera
 from ulna_core.ros import messages
 from ulna_core.ros.camera_topics import CameraTopics
 from ulna_core.ros.node import UlnaNode, run_node
+from ulna_hardware.calibration.file import read_calibration
 
 SILENCE = 5.0
 """Seconds without a picture after which a camera that reports no error is called silent."""
@@ -23,7 +24,11 @@ class UsbCameraNode(UlnaNode):
         device = self.setting("device", str(camera.device or ""), "a device or a video file")
         if not device:
             raise ConfigError(f"the camera {camera.name} needs a `device`, such as /dev/video0")
-        self._feed = Feed(Path(device).absolute(), camera)
+        file = self.setting(
+            "arm_calibration", "", "an arm's calibration, which may hold intrinsics"
+        )
+        known = read_calibration(Path(file), robot).cameras.get(camera.name) if file else None
+        self._feed = Feed(Path(device).absolute(), camera, known.camera_info() if known else None)
         self._topics = CameraTopics(self, camera.name, self._feed.intrinsics)
 
     def run(self) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ulna_bringup.description import Argument, NodeSpec, Setup
+from ulna_bringup.parts.hardware import paths_by_namespace
 from ulna_core import ConfigError
 from ulna_core.cameras import camera_names, load_camera
 from ulna_core.errors import unknown
@@ -30,6 +31,9 @@ def nodes(setup: Setup) -> list[NodeSpec]:
                     f"cameras:=NAMESPACE/{name}=DEVICE"
                 )
             parameters = robot | {"camera": name, "device": str(device)}
+            if setup.kind == "hardware":
+                record = paths_by_namespace(setup, "calibration")[namespace]
+                parameters |= {"arm_calibration": record} if record.endswith(".yaml") else {}
             specs.append(
                 NodeSpec(
                     "ulna_hardware", "usb_camera", namespace, parameters, name=f"{name}_camera"

@@ -14,18 +14,22 @@ BACKLOG = 4
 
 
 class Feed:
-    """Raises if the camera cannot be used at the start. Later trouble shows in `problem`."""
+    """Raises if the camera cannot be used at the start. Later trouble shows in `problem`.
 
-    def __init__(self, device: Path, camera: Camera) -> None:
+    `recorded` is from the arm's calibration. The camera's own `calibration` file outranks it.
+    """
+
+    def __init__(self, device: Path, camera: Camera, recorded: Intrinsics | None = None) -> None:
         self._device, self._camera = device, camera
-        calibrated = Intrinsics.load(camera.calibration) if camera.calibration else None
+        calibrated = Intrinsics.load(camera.calibration) if camera.calibration else recorded
         capture = Capture(device, camera)
         self.size = capture.size
         self.intrinsics = calibrated or Intrinsics(*self.size)
         if (self.intrinsics.width, self.intrinsics.height) != self.size:
             capture.close()
+            source = camera.calibration or f"the arm's calibration of the camera {camera.name}"
             raise ConfigError(
-                f"{camera.calibration} is for {self.intrinsics.width}x{self.intrinsics.height} "
+                f"{source} is for {self.intrinsics.width}x{self.intrinsics.height} "
                 f"pictures, but {device} gives {self.size[0]}x{self.size[1]}"
             )
         self.problem = ""

@@ -39,7 +39,7 @@ class RobotView:
         plain = "some meshes are not on this machine, so plainer shapes stand in"
         self._remark = plain if stage.figure.plain_links else ""
 
-    def update(self, browsers: Collection[int], with_panel: bool) -> None:
+    def update(self, browsers: Collection[int], with_plots: bool) -> None:
         state, problem = self._state()
         self._remote.run_events()
         for dragger in self._draggers:
@@ -54,7 +54,7 @@ class RobotView:
             self.stage.show(state, self._client.scene(self._description.index))
             remarks = [self._remote.notice, self._remark]
             self._banner.content = readout.status(self._description, state, remarks)
-        if with_panel and browsers:
+        if with_plots:
             self._plots.draw()
 
     def _state(self) -> tuple[State | None, str]:

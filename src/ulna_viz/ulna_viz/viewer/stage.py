@@ -70,6 +70,7 @@ class Stage:
             f"{self.path}/target", 0.005, look.TARGET, cast_shadow=False, visible=False
         )
         self._drawn: tuple[float, ...] = ()
+        self._drawn_boxes: Sequence[Box] = ()
         self._stale = False
 
     def show(self, state: State, boxes: Sequence[Box]) -> None:
@@ -80,7 +81,8 @@ class Stage:
             for part, mesh in zip(self.figure.parts, self.meshes, strict=True):
                 look.place(mesh, self.poses[part.link])
             self._body.visible = True
-        self._show_boxes(boxes)
+        if boxes != self._drawn_boxes:
+            self._show_boxes(boxes)
         if state.tcp and self._trail.add(np.array(state.tcp), state.sampled_at):
             self._trail_line.draw(self._trail.points)
         if state.tcp and state.target:
@@ -114,7 +116,9 @@ class Stage:
                     np.array(box.size),
                     opacity=_opacity(box.rgba),
                 )
-            look.place(self._boxes[key], look.pose_of(box.position, box.quaternion))
+            if box not in self._drawn_boxes:
+                look.place(self._boxes[key], look.pose_of(box.position, box.quaternion))
+        self._drawn_boxes = boxes
 
 
 def _opacity(rgba: Sequence[float]) -> float | None:

@@ -24,7 +24,8 @@ except ModuleNotFoundError as error:
 
 RATE = 30
 """Hz at which `update` should be called."""
-PLOT_EVERY = 3
+PLOT_EVERY = 6
+"""Each message makes the browser draw the whole scene again, so plots go out at 5 Hz."""
 APART = 0.85
 """m between robots that would otherwise stand in one place. A simulated table is 0.8 m wide."""
 LINE_OF_SIGHT = np.array([0.42, -0.8, 0.43])
@@ -38,7 +39,7 @@ class Viewer:
         self._client, self._only = client, only
         client.timeout = 0  # what is not there yet is shown as missing, not waited for
         self.server = server = LocalServer(port, port_option)
-        self._sun = look.light(server.scene)
+        self.sun = look.light(server.scene)
         self.views: list[RobotView] = []
         self._described: list[Description] = []
         self._updates = 0
@@ -58,7 +59,7 @@ class Viewer:
         browsers = self.server.get_clients().keys()
         with self.server.atomic():
             for view in self.views:
-                view.update(browsers, with_panel=self._updates % PLOT_EVERY == 0)
+                view.update(browsers, with_plots=self._updates % PLOT_EVERY == 0)
 
     def close(self) -> None:
         self.server.stop()
@@ -66,12 +67,12 @@ class Viewer:
     def _clear_panel(self) -> None:
         self.server.gui.reset()
         self.server.gui.configure_theme(
-            control_layout="fixed",
             control_width="large",
             show_logo=False,
             show_share_button=False,
             brand_color=look.ACCENT,
         )
+        self.server.gui.main_panel.dock_right()
 
     def _build(self, described: list[Description]) -> None:
         gui, scene = self.server.gui, self.server.scene
@@ -92,8 +93,8 @@ class Viewer:
                 scene.add_label(f"{stage.path}/name", description.namespace, position=above)
             with tabs.add_tab(description.namespace) if tabs else nullcontext():
                 self.views.append(RobotView(gui, stage, self._client, description))
-        shadows = gui.add_checkbox("Shadows", self._sun.cast_shadow, hint="slow without a GPU")
-        shadows.on_update(lambda _: setattr(self._sun, "cast_shadow", shadows.value))
+        shadows = gui.add_checkbox("Shadows", self.sun.cast_shadow, hint="slow without a GPU")
+        shadows.on_update(lambda _: setattr(self.sun, "cast_shadow", shadows.value))
         self._frame(np.vstack(outlines))
 
     def _frame(self, points: Array) -> None:
