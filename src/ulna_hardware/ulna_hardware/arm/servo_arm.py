@@ -1,6 +1,7 @@
 """An arm of STS3215 servos behind the hardware contract."""
 
 import json
+import logging
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -47,6 +48,7 @@ class ServoArm(Hardware):
         """What the servos were last sent, while they are engaged."""
         self._link_fault = ""
         self._trusts_far_end = False
+        """The transport's own fault counts from `activate` until it is cleared."""
 
     def connect(self) -> dict[int, ServoInfo]:
         """Open the transport, and have every servo say who it is."""
@@ -71,6 +73,8 @@ class ServoArm(Hardware):
         except BaseException:
             self.transport.close()
             raise
+        for reason in self.passed_over:
+            logging.getLogger(__name__).warning("using %s: %s", self.calibration.source, reason)
         infos = [servos[servo] for servo in self.ids]
         self._motors = Motors(infos, self.samples.latest, self.robot.gripper_index, self.settings)
         self.stiffness, self._link_fault = self._motors.stiffness, ""
@@ -110,7 +114,8 @@ class ServoArm(Hardware):
         far_end = self.transport.fault() if self._trusts_far_end else ""
         fault = self._link_fault or far_end or self.samples.silence(now) or self._watch.fault
         effort = self._motors.torque(duty, velocity)
-        return State(position, velocity, effort, now, self.samples.age(now), fault)
+        age, stalled = self.samples.age(now), self._watch.stalled
+        return State(position, velocity, effort, now, age, fault, stalled=stalled)
 
     def write(self, command: Array) -> None:
         if self._goal is None:
@@ -135,7 +140,8 @@ class ServoArm(Hardware):
         self.transport.close()
 
     def clear_fault(self) -> None:
-        self._link_fault, self._watch.fault, self._trusts_far_end = "", "", False
+        self._link_fault, self._trusts_far_end = "", False
+        self._watch.forgive()
         try:
             self.transport.open(self.ids, self.stale_after)
             self.samples.wait()

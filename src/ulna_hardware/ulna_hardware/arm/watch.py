@@ -19,7 +19,12 @@ class Watch:
     def __init__(self, names: Sequence[str], gripper: int | None, settings: ArmSettings) -> None:
         self._names, self._gripper, self._settings = names, gripper, settings
         self._since: dict[tuple[int, str], float] = {}
-        self.fault = ""
+        self.fault, self.stalled = "", False
+
+    def forgive(self) -> None:
+        """Clear the latch. A stall is timed afresh, since the last goal may never have arrived."""
+        self.fault, self.stalled = "", False
+        self._since = {key: start for key, start in self._since.items() if key[1] != "stall"}
 
     def update(self, samples: Sequence[Feedback], drive: Sequence[float] | None) -> None:
         """`drive` is how hard each servo is being asked to push, or None if they are released."""
@@ -34,8 +39,8 @@ class Watch:
                 troubles.append(("stall", text, settings.stall_time))
             for kind, text, patience in troubles:
                 start = since[index, kind] = self._since.get((index, kind), sample.taken_at)
-                if sample.taken_at - start >= patience:
-                    self.fault = self.fault or text
+                if sample.taken_at - start >= patience and not self.fault:
+                    self.fault, self.stalled = text, kind == "stall"
         self._since = since
 
     def trouble(self, index: int, sample: Feedback, powered: bool = False) -> str:

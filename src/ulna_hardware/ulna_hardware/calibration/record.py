@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ulna_core import ConfigError, Robot
+from ulna_core.cameras import Intrinsics
 from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_core.robot import Joint
 from ulna_hardware.arm.transport import Zeroing
@@ -73,6 +74,18 @@ class CameraCalibration:
     """fx, fy, cx, cy, in pixels."""
     distortion: tuple[float, ...]
     """k1, k2, p1, p2, k3."""
+
+    def camera_info(self) -> Intrinsics:
+        (width, height), (fx, fy, cx, cy) = self.size, self.intrinsics
+        return Intrinsics(
+            width,
+            height,
+            "plumb_bob",
+            d=self.distortion,
+            k=(fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0),
+            r=(1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0),
+            p=(fx, 0.0, cx, 0.0, 0.0, fy, cy, 0.0, 0.0, 0.0, 1.0, 0.0),
+        )
 
 
 @dataclass(frozen=True)

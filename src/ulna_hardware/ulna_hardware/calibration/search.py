@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ulna_core import ConfigError, HardwareError, Robot
+from ulna_core.fields import Fields
+from ulna_core.files import read_yaml
 from ulna_core.paths import user_dir
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.file import read_calibration
@@ -57,7 +59,10 @@ def find(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Fou
         try:
             calibration = read_calibration(path, robot)
         except ConfigError as error:
-            unreadable.append(str(error))
+            if path.suffix == ".json":
+                unreadable.append(str(error))
+            elif Fields(read_yaml(path), str(path)).value("robot", "") == robot.name:
+                raise  # going on without it would drop its signs, TCP and payload in silence
             continue
         if set(calibration.ids) != set(ids):
             passed_over.append(f"{path} is for other servo IDs")

@@ -11,12 +11,13 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from ulna_core import ConfigError
-from ulna_core.pacer import MAX_BACKLOG
 from ulna_core.process import claim
 from ulna_hardware.emulation.emulator import Emulator
 from ulna_hardware.emulation.fault_socket import FaultSocket
 
 IDLE_PERIOD = 0.005
+MAX_BACKLOG = 0.03
+"""Seconds that are caught up after a hiccup. More would keep the host waiting for its answer."""
 LINGER = 20.0
 """Seconds that a host is given to park and close the port, once the server is asked to end."""
 
@@ -32,7 +33,7 @@ class PtyServer(ExitStack):
     def __enter__(self) -> "PtyServer":
         try:
             self._take_link()
-            self._faults = FaultSocket(self.link, self.emulator.inject)
+            self._faults = FaultSocket(self.link, self._inject)
             self.callback(self._faults.close)
             self.callback(self._unplug)
             self._follow_cable()
@@ -58,7 +59,6 @@ class PtyServer(ExitStack):
         wait = min(emulator.next_due(), emulator.time + IDLE_PERIOD) - self._now()
         watched = [self._faults.fileno(), *(self._ends or ())[:1]]
         ready = select.select(watched, [], [], max(wait, 0.0))[0]
-        # Time lost to a starved process is dropped, or catching up would starve it further.
         self._epoch += max(self._now() - emulator.time - MAX_BACKLOG, 0.0)
         output = emulator.advance(max(self._now(), emulator.time))
         if self._ends is not None:
@@ -74,7 +74,11 @@ class PtyServer(ExitStack):
                 fcntl.ioctl(slave, termios.TIOCNXCL)
         if self._faults.fileno() in ready:
             self._faults.answer()
-            self._follow_cable()
+
+    def _inject(self, line: str) -> str:
+        answer = self.emulator.inject(line)
+        self._follow_cable()
+        return answer
 
     def _now(self) -> float:
         return time.monotonic() - self._epoch

@@ -1,0 +1,296 @@
+"""What any back end for an arm of bus servos must do, on its emulator and in stepped time.
+
+A back end's test file subclasses `FaultScenarios`, and sets `backend`.
+"""
+
+import json
+import math
+
+import numpy as np
+import pytest
+
+from ulna_bringup import transfer
+from ulna_bringup.transfer import ManagedRig
+from ulna_core import HardwareError, Refused, UlnaError, load_robot
+from ulna_hardware.backends import BACKENDS
+from ulna_hardware.tools.arm_tools import ArmTools
+from ulna_hardware.tools.base import collect
+from ulna_hardware.tools.check import Check
+from ulna_hardware.tools.console import Console
+from ulna_hardware.tools.device import Device
+
+DEGREE = math.radians(1)
+STRETCHED = (0.0, 1.2, -1.0, 0.0, 0.0, 0.5)
+
+
+def emulated(backend, *faults, calibration="", robot="so101"):
+    return Device(BACKENDS[backend], load_robot(robot), "", str(calibration)).emulated(faults)
+
+
+class EmulatedRig(ManagedRig):
+    """A manager on an emulator, with a view of what really happens there."""
+
+    def __init__(self, device):
+        self.device, self.emulator, self.inject = device, device.emulator, device.emulator.inject
+        hardware = device.hardware()
+        hardware.configure()
+        super().__init__(hardware, device.clock)
+
+    @property
+    def true_position(self):
+        return np.array(list(self.emulator.truth().position.values()))
+
+    @property
+    def powered(self):
+        return list(self.emulator.truth().powered.values())
+
+    def lifted_to(self, pose=None):
+        """Enabled while a hand holds it there, which saves the journey."""
+        for name, angle in zip(self.robot.names, pose or self.robot.home, strict=True):
+            self.inject(f"move {name} {angle}")
+        self.watch(0.05)
+        self.enable()
+        self.watch(0.15)
+        self.inject("free")
+        self.watch(0.1)
+        return self
+
+    def aim(self, **angles):
+        self.commands.target_joints(list(angles), list(angles.values()))
+
+    def watch(self, seconds):
+        """Tick, fault or no fault. Returns the true position after each tick."""
+        end, positions = self.clock.now() + seconds, []
+        while self.clock.now() < end:
+            self.tick()
+            positions.append(self.true_position)
+        return np.array(positions)
+
+    def seconds_until(self, condition, limit=8.0):
+        began = self.clock.now()
+        while not condition():
+            assert self.clock.now() - began < limit, f"not in time; fault: {self.fault!r}"
+            self.tick()
+        return self.clock.now() - began
+
+
+class FaultScenarios:
+    backend = ""
+
+    def arm(self, *faults, **options):
+        return EmulatedRig(emulated(self.backend, *faults, **options))
+
+    def test_it_starts_state_only_and_enabling_moves_nothing(self, figure):
+        arm = self.arm("poke 2 42 0 8")  # an old goal, 99 degrees away
+        before = arm.watch(0.2)[-1]
+        assert not any(arm.powered)
+        assert np.abs(arm.state.position - before).max() < 0.2 * DEGREE
+        assert before[2] > arm.robot.upper[2], "the elbow should rest outside its URDF range"
+        arm.enable()
+        assert figure("degrees moved", np.abs(arm.watch(0.5) - before).max() / DEGREE) < 1
+        assert all(arm.powered)
+
+    def test_torque_stays_off_when_the_first_read_fails(self):
+        arm = self.arm("poke 2 42 0 8")
+        arm.inject("loss 1")
+        with pytest.raises(UlnaError, match=r"no servo|no state"):
+            arm.enable()
+        arm.watch(0.1)
+        assert not any(arm.powered)
+
+    def test_lost_and_corrupt_replies_do_not_stop_it(self, figure):
+        arm = self.arm("loss 0.02", "corrupt 0.01").lifted_to()
+        goal = arm.robot.home + 0.4
+        arm.move(goal, 0.4)
+        assert figure("degrees off", np.abs(arm.true_position - goal).max() / DEGREE) < 1
+
+    def test_silent_servos_are_named_and_the_arm_stops(self):
+        arm = self.arm().lifted_to()
+        arm.aim(shoulder_pan=1.9)
+        arm.inject("silence 4 5 6")
+        assert arm.seconds_until(lambda: arm.fault) < 0.3
+        named = [name for name in arm.robot.names if name in arm.fault]
+        assert named == ["wrist_flex", "wrist_roll", "gripper"]
+        assert arm.watch(0.6)[-1, 0] < 1.3
+        assert all(arm.powered)
+
+    def test_a_long_grip_is_capped_and_kept(self, figure):
+        arm = self.arm().lifted_to()
+        arm.inject("obstacle gripper 0.3")
+        arm.aim(gripper=arm.robot.lower[5])
+        arm.run(0.5)
+        efforts = [state.effort[5] for state in arm.run(self.grip_seconds)]
+        assert figure("greatest grip, N m", -min(efforts)) < 0.8
+        assert figure("least grip, N m", -max(efforts)) > 0.6
+        assert arm.hardware.diagnostics()["servo_errors"] == ""
+        assert abs(arm.true_position[5] - 0.3) < DEGREE
+
+    grip_seconds = 3.0
+    """The servo's own protection would trip after 2 s."""
+
+    def test_an_error_bit_is_reported_and_its_data_used(self):
+        arm = self.arm().lifted_to()
+        arm.inject("alarm 6 32")
+        arm.aim(gripper=1.0)
+        assert abs(arm.run(0.7)[-1].position[5] - 1.0) < DEGREE
+        assert arm.hardware.diagnostics()["servo_errors"] == "gripper: overload"
+
+    @pytest.mark.parametrize("fault", ["alarm 3 32", "silence 3"])
+    def test_one_faulty_servo_does_not_keep_the_rest_powered(self, fault):
+        arm = self.arm()
+        arm.enable()
+        arm.watch(0.1)
+        arm.inject(fault)
+        if fault == "silence 3":
+            with pytest.raises(HardwareError, match="elbow_flex"):
+                arm.manager.shut_down()
+        else:
+            arm.manager.shut_down()
+        arm.hardware.cleanup()
+        arm.clock.sleep(0.05)
+        assert arm.powered == [False, False, fault == "silence 3", False, False, False]
+        assert not arm.device.port.is_open
+
+    @pytest.mark.parametrize("volts", [5.0, 7.4])
+    def test_a_blocked_joint_latches_a_stall_and_stops_pushing(self, volts, figure):
+        arm = self.arm(f"voltage {volts}").lifted_to()
+        arm.inject("block elbow_flex")
+        blocked_at = arm.true_position[2]
+        arm.aim(elbow_flex=blocked_at + 30 * DEGREE)
+        assert figure("seconds to the fault", arm.seconds_until(lambda: arm.fault)) < 1
+        assert "elbow_flex has stalled" in arm.fault
+        arm.watch(0.3)
+        arm.inject("free")
+        assert abs(arm.watch(0.4)[-1, 2] - blocked_at) < 2 * DEGREE
+        with pytest.raises(Refused, match="stalled"):
+            arm.aim(elbow_flex=0.0)
+        arm.enable()
+        arm.move(arm.robot.home + 0.1, 1.0)
+
+    def test_a_joint_that_creeps_into_an_obstacle_stops_pushing_too(self):
+        arm = self.arm("voltage 5").lifted_to()
+        arm.inject("block elbow_flex")
+        blocked_at, goal = arm.true_position[2], arm.robot.home.copy()
+        goal[2] -= 0.22
+        with pytest.raises(HardwareError, match="elbow_flex has stalled"):
+            arm.move(goal, 0.3)
+        arm.watch(0.3)
+        arm.inject("free")
+        assert abs(arm.watch(0.4)[-1, 2] - blocked_at) < 2 * DEGREE
+
+    @pytest.mark.parametrize(
+        ("fault", "words", "cure"),
+        [
+            ("temperature 2 67", "shoulder_lift is at 67 °C", "temperature 2 50"),
+            ("voltage 4.1", "4.1 V, outside", "voltage 7.4"),
+            ("voltage 12", "not made for 12.0 V", "voltage 7.4"),
+            ("alarm 4 2", "wrist_flex's servo reports angle sensor", "alarm 4 0"),
+        ],
+    )
+    def test_an_unfit_servo_holds_until_the_cause_is_gone(self, fault, words, cure):
+        arm = self.arm().lifted_to()
+        arm.inject(fault)
+        assert arm.seconds_until(lambda: arm.fault) < 0.5
+        assert words in arm.fault
+        assert all(arm.powered)
+        with pytest.raises(UlnaError, match=words):
+            arm.enable()
+        arm.inject(cure)
+        arm.watch(0.1)
+        assert words in arm.fault
+        arm.enable()
+        arm.run(0.1)
+
+    def test_a_stretched_arm_parks_before_it_is_released(self):
+        arm = self.arm().lifted_to(STRETCHED)
+        arm.manager.shut_down()
+        arm.seconds_until(lambda: not all(arm.powered))
+        assert np.abs(arm.true_position - arm.robot.rest)[:5].max() < 3 * DEGREE
+        arm.watch(0.1)
+        assert not any(arm.powered)
+
+    def test_switching_compensated_modes_does_not_dip(self, figure):
+        arm = self.arm().lifted_to(STRETCHED)
+        height, heights = arm.tcp(arm.watch(0.3)[-1])[2], []
+        for mode in ("task_pd_compensated", "joint_pd_compensated") * 2:
+            arm.manager.set_mode(mode)
+            heights += [arm.tcp(position)[2] for position in arm.watch(0.2)]
+        assert figure("dip, mm", 1000 * (height - min(heights))) < 2
+
+    def test_a_cable_pulled_in_mid_move(self):
+        arm = self.arm().lifted_to()
+        arm.aim(shoulder_pan=1.8)
+        arm.run(0.1)
+        arm.inject("unplug")
+        pulled_at = arm.clock.now()
+        held = arm.watch(0.6)[-1]
+        assert "unplugged" in arm.fault
+        assert arm.state.time - arm.state.age <= pulled_at, "old state must keep its old time"
+        assert held[0] < 1.0
+        with pytest.raises(Refused):
+            arm.enable()
+        arm.inject("plug")
+        assert np.abs(arm.watch(0.3) - held).max() < 0.2 * DEGREE
+        arm.enable()
+        assert np.abs(arm.watch(0.4) - held).max() < DEGREE
+        arm.move(arm.robot.home, 2.0)
+
+    def test_a_new_host_takes_over_an_arm_that_a_killed_one_left_holding(self):
+        first = self.arm().lifted_to(STRETCHED)
+        held = first.watch(0.3)[-1]
+        first.hardware.cleanup()
+        first.clock.sleep(0.5)
+        second = EmulatedRig(first.device)
+        assert all(second.powered)
+        second.enable()
+        assert np.abs(second.watch(0.4) - held).max() < DEGREE
+
+    @pytest.mark.parametrize(
+        ("fault", "words"),
+        [
+            ("poke 2 3 9 11", r"shoulder_lift \(ID 2\) is a servo of model 2825"),
+            ("silence 5", r"no answer from wrist_roll \(ID 5\)"),
+            ("poke 1 33 1", "not in position mode.*shoulder_pan"),
+            ("uncalibrate", "never been calibrated"),
+        ],
+    )
+    def test_a_wrong_arm_is_refused_before_anything_moves(self, fault, words):
+        device = emulated(self.backend, fault)
+        with pytest.raises(HardwareError, match=words):
+            device.hardware().configure()
+        assert not any(device.emulator.truth().powered.values())
+        assert not device.port.is_open
+
+    def test_sysid_finds_an_injected_delay_and_the_plant_loads_it(self, tmp_path, capsys, figure):
+        path = tmp_path / "measured.yaml"
+        faults = ("--fault", "delay 0.07", "--fault", "slew 3")
+        transfer.sysid(["--type", self.backend, "--emulate", *faults, "-o", str(path), "--json"])
+        found, servo = json.loads(capsys.readouterr().out), load_robot(path).servo
+        assert (servo.delay, servo.slew) == (found["delay"], found["slew"])
+        assert abs(figure("error of the delay, ms", 1000 * servo.delay - 70)) < 10
+        assert abs(figure("error of the slew, %", 100 * (servo.slew / 3 - 1))) < 5
+
+    def test_check_passes_a_sound_arm_and_saves_the_comparison(self, tmp_path, figure):
+        path = tmp_path / "record.json"
+        assert transfer.check(["--type", self.backend, "--emulate", "-o", str(path)]) == 0
+        record = json.loads(path.read_text())
+        assert [stage["passed"] for stage in record["stages"]] == [True] * 5
+        assert len(record["comparison"]["small_moves_deg"]) == 12
+        assert figure("TCP from the simulation, mm", record["comparison"]["task"]["tcp_mm"]) < 5
+
+    @pytest.mark.parametrize(
+        ("fault", "stage", "joint", "words"),
+        [
+            ("reverse elbow_flex", "state_only", "elbow_flex", "reversed"),
+            ("swap 2 3", "state_only", "shoulder_lift", "swapped with elbow_flex"),
+            ("reverse shoulder_pan", "small_moves", "shoulder_pan", "reversed"),
+        ],
+    )
+    def test_check_catches_a_wrongly_built_arm(self, fault, stage, joint, words):
+        device = emulated(self.backend, fault)
+        check = Check(ArmTools(device, Console(agreed=True)), ManagedRig)
+        bad = [finding for finding in collect(stage, getattr(check, stage)()) if not finding.ok]
+        assert joint in bad[0].subject
+        assert words in bad[0].text
+        device.clock.sleep(0.05)
+        assert not any(device.emulator.truth().powered.values())

@@ -1,0 +1,253 @@
+import json
+import math
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ulna_core import ConfigError, HardwareError, UlnaError, load_robot
+from ulna_core.model import Model
+from ulna_hardware import cli
+from ulna_hardware.arm.transport import Zeroing
+from ulna_hardware.backends import BACKENDS
+from ulna_hardware.calibration import search
+from ulna_hardware.calibration.file import read_calibration, write_calibration
+from ulna_hardware.calibration.judge import flaws
+from ulna_hardware.calibration.sweep import Sweep
+from ulna_hardware.calibration.units import Units, lerobot_units
+from ulna_hardware.tools.arm_tools import ArmTools
+from ulna_hardware.tools.console import Console
+from ulna_hardware.tools.device import Device
+from ulna_hardware.tools.doctor import examine
+
+ROBOT = load_robot("so101")
+SOUND = {
+    "shoulder_pan": (-1700, 760, 3100),
+    "shoulder_lift": (900, 800, 3160),
+    "elbow_flex": (2047, 866, 3066),
+    "wrist_flex": (-3, 850, 3140),
+    "wrist_roll": (411, 0, 4095),
+    "gripper": (-1200, 2000, 3480),
+}
+EXTRAS = """
+base_pose: {xyz: [1, 0, 0.5]}
+tcp: {xyz: [0, 0, 0.05]}
+payload: {mass: 0.1}
+cameras:
+  wrist: {link: gripper_link, mount: {xyz: [0, 0.04, 0]}, size: [640, 480],
+          intrinsics: [500, 501, 320, 240]}
+"""
+
+
+def lerobot_file(path, **changes):
+    keys = ("homing_offset", "range_min", "range_max")
+    joints = {
+        name: {"id": servo, "drive_mode": 0, **dict(zip(keys, figures, strict=True))}
+        for servo, (name, figures) in enumerate((SOUND | changes).items(), 1)
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(joints, indent=4))
+    return path
+
+
+def arm_holding(path, *faults, given=""):
+    """An emulated arm whose servos hold a file's figures, and a host that is not told of it."""
+    device = Device(BACKENDS["feetech"], ROBOT, calibration=str(path)).emulated(faults)
+    return replace(device, calibration=str(given))
+
+
+@pytest.fixture
+def sound(tmp_path):
+    return lerobot_file(tmp_path / "sound.json")
+
+
+def test_ticks_radians_and_lerobots_units_agree(sound):
+    calibration = read_calibration(sound, ROBOT)
+    units, scales = Units(calibration), lerobot_units(calibration, ROBOT)
+    assert calibration.joints["elbow_flex"].ticks(0.0) == 1966
+    assert calibration.joints["gripper"].radians(2000) == pytest.approx(-0.174533, abs=1e-4)
+    for share in np.linspace(0, 1, 101):
+        ticks = np.array([round(low + share * (high - low)) for _, low, high in SOUND.values()])
+        radians = units.radians(ticks)
+        assert units.ticks(radians) == ticks.tolist()
+        values = [a * q + b for (a, b), q in zip(scales.values(), radians, strict=True)]
+        assert values[2] == pytest.approx((ticks[2] - 1966) * 360 / 4095)
+        assert abs(values[2] - math.degrees(radians[2])) < 360 / 4096
+        assert values[5] == pytest.approx(100 * (ticks[5] - 2000) / 1480)
+
+
+def test_a_record_makes_the_round_trip_and_changes_the_robot(sound, tmp_path):
+    path, copy = tmp_path / "arm.yaml", tmp_path / "copy.yaml"
+    assert cli.calibration(["convert", str(sound), str(path)]) == 0
+    path.write_text(path.read_text().replace("sign: 1", "sign: -1", 1) + EXTRAS)
+    calibration = read_calibration(path, ROBOT)
+    write_calibration(copy, calibration)
+    assert read_calibration(copy, ROBOT) == calibration
+    assert calibration.joints["shoulder_pan"].ticks(0.5) < 1930
+    assert calibration.cameras["wrist"].camera_info().k[:6] == (500, 0, 320, 0, 501, 240)
+    robot = calibration.applied_to(ROBOT)
+    ours, plain, home = Model(robot), Model(ROBOT), ROBOT.home
+    assert np.linalg.norm(ours.pose(home).position - plain.pose(home).position) == pytest.approx(
+        0.05
+    )
+    assert abs(ours.gravity(home)[1]) > abs(plain.gravity(home)[1]) + 0.2
+    assert robot.base_pose.position.tolist() == [1, 0, 0.5]
+    assert "wrist_camera_optical_frame" in robot.urdf.links
+    assert robot.upper[0] == pytest.approx(1170 * math.tau / 4096)
+
+
+def test_a_bad_sweep_is_called_bad_by_joint(tmp_path, sound, capsys):
+    changes = {"shoulder_lift": (5, 2040, 4095), "wrist_flex": (5, 0, 2100)}
+    changes |= {"gripper": (5, 1300, 3500), "shoulder_pan": (5, 2047, 2047)}
+    bad = lerobot_file(tmp_path / "bad.json", **changes)
+    assert flaws(read_calibration(bad, ROBOT), ROBOT).keys() == changes.keys()
+    with pytest.raises(UlnaError, match=r"shoulder_pan: it never moved.*wrist_flex, gripper"):
+        cli.calibration(["show", str(bad)])
+    with pytest.raises(HardwareError, match="looks like a bad sweep"):
+        arm_holding(bad).hardware().configure()
+    capsys.readouterr()
+    assert cli.calibration(["show", str(sound), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["ok"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("2047", "2048", "elbow_flex.homing_offset: must be from -2047 to 2047"),
+        ('"id": 2', '"id": 1', "shoulder_lift: has the id 1, as shoulder_pan does"),
+        ('"gripper"', '"griper"', "did you mean 'gripper'"),
+        ('"gripper"', '"wrist_roll"', "given twice"),
+        ("3480", '"open"', "gripper.range_max: must be a finite number"),
+        ("}\n}", "}", "not valid JSON"),
+        ("{\n", '{"version": 2,', "upgrade Ulna"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_the_cause(sound, old, new, words):
+    sound.write_text(sound.read_text().replace(old, new, 1))
+    with pytest.raises(ConfigError, match=words):
+        read_calibration(sound, ROBOT)
+
+
+@pytest.mark.parametrize("folder", ["robots/so_follower", "robots/so101_follower"])
+def test_the_file_that_agrees_with_the_servos_is_found(sound, folder):
+    folder = Path(os.environ["HF_LEROBOT_CALIBRATION"], folder)
+    lerobot_file(folder / "another.json", gripper=(7, 2000, 3480))
+    with arm_holding(sound).configured() as arm:
+        assert arm.calibration == read_calibration(sound, ROBOT)
+        assert arm.diagnostics()["calibration"] == ""
+        assert "another.json disagrees with the servos at gripper" in arm.passed_over[0]
+    mine = lerobot_file(folder / "mine.json")
+    with arm_holding(sound).configured() as arm:
+        assert arm.diagnostics()["calibration"] == str(mine)
+    with pytest.raises(HardwareError, match="servo 1 holds wrist_roll's figures, so IDs are swap"):
+        arm_holding(sound, "swap 1 5").hardware().configure()
+
+
+def test_a_slip_in_ones_own_record_is_not_passed_over(sound):
+    path = search.own_folder() / "mine.yaml"
+    write_calibration(path, read_calibration(sound, ROBOT))
+    path.write_text(path.read_text() + "paylod: {mass: 0.1}\n")
+    with pytest.raises(ConfigError, match="did you mean 'payload'"):
+        arm_holding(sound).hardware().configure()
+
+
+def test_a_given_file_must_agree_with_the_servos(sound, tmp_path):
+    other = lerobot_file(tmp_path / "other.json", wrist_flex=(9, 850, 3140))
+    with pytest.raises(HardwareError, match="wrist_flex: servo 4 has homing_offset -3, not 9"):
+        arm_holding(sound, given=other).hardware().configure()
+
+
+def test_a_sweep_across_the_seam():
+    sweep = Sweep(3500)
+    for encoder in (4095, 0, 1700):
+        sweep.add(encoder)
+    _, low, high = sweep.zeroing()
+    assert high - low == 2296
+
+
+@given(st.sampled_from((0, 4095, 2047, 2048)) | st.integers(0, 4095), st.integers(1, 2040))
+def test_any_range_gets_an_offset_that_fits(centre, half):
+    sweep = Sweep(centre)
+    for turned in (-half // 2, -half, 0, half // 2, half):
+        sweep.add((centre + turned) % 4096)
+    offset, low, high = sweep.zeroing()
+    assert abs(offset) <= 2047
+    assert (low, high) == ((centre - half - offset) % 4096, (centre + half - offset) % 4096)
+    assert abs((low + high) / 2 - 2047) <= 1
+
+
+def test_a_joint_without_stops_is_centred_where_it_began():
+    sweep = Sweep(100)
+    for turned in range(0, 6000, 500):
+        sweep.add((100 + turned) % 4096)
+    assert sweep.zeroing() == Zeroing(100 - 2047, 0, 4095)
+
+
+class Hand(Console):
+    """Does `deed` to the emulated arm when asked to sweep it, and presses Enter a while later."""
+
+    def __init__(self, device, deed, seconds):
+        super().__init__(agreed=True)
+        self.device, self.deed, self.seconds = device, deed, seconds
+
+    def ask(self, question, meanwhile=None):
+        if meanwhile:
+            self.device.emulator.inject(self.deed)
+            end = self.device.clock.now() + self.seconds
+            while self.device.clock.now() < end:
+                meanwhile()
+        return ""
+
+
+def test_calibrating_a_new_kit_gives_true_angles():
+    device = arm_holding("", "uncalibrate", "poke 2 18 28")  # one servo counts whole turns
+    path = ArmTools(device, Hand(device, "sweep", 5.5)).calibrate(None, None)
+    device.emulator.inject("power_cycle")
+    with device.configured() as arm:
+        assert arm.calibration.path == path
+        truth = list(device.emulator.truth().position.values())
+        assert np.abs(arm.read().position - truth).max() < math.radians(0.2)
+    assert list(search.own_folder().iterdir()) == [path]
+
+
+def test_a_joint_that_never_moved_is_refused_and_nothing_is_written():
+    device = arm_holding("")
+    with pytest.raises(UlnaError, match=r"shoulder_pan: it never moved.*nothing was written"):
+        ArmTools(device, Hand(device, "free", 0.1)).calibrate(None, None)
+    assert not search.own_folder().exists()
+    assert not any(servo.eeprom_writes for servo in device.emulator.arm.servos)
+
+
+def test_adopting_a_file_keeps_the_old_figures_and_writes_only_what_differs(sound, tmp_path):
+    other = lerobot_file(tmp_path / "other.json", wrist_flex=(9, 850, 3140))
+    device = arm_holding(sound, given=other)
+    ArmTools(device, Console(agreed=True)).calibrate(None, other)
+    device.hardware().configure()
+    assert [servo.eeprom_writes for servo in device.emulator.arm.servos] == [0, 0, 0, 1, 0, 0]
+    assert read_calibration(sound, ROBOT) in [
+        read_calibration(p, ROBOT) for p in search.candidates()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("silence 1 2 3 4 5 6", "switch on the arm's power supply"),
+        ("silence 4 5 6", "check the cable that leads to wrist_flex"),
+        ("voltage 4.1", "4.1 V, outside 4.3 to 13 V: check the power supply"),
+        ("uncalibrate", "run `ulna calibrate`"),
+    ],
+)
+def test_the_doctor_names_the_cure(fault, words):
+    findings = examine(ArmTools(arm_holding("", fault), Console()))
+    assert words in next(finding.text for finding in findings if not finding.ok)
+
+
+def test_the_doctor_passes_a_sound_arm_and_names_a_missing_library(monkeypatch):
+    monkeypatch.setattr("ulna_hardware.tools.doctor._LIBRARIES", {"no_such_module": "for this"})
+    bad = [f.text for f in examine(ArmTools(arm_holding(""), Console())) if not f.ok]
+    assert bad == ["no_such_module is missing, and is needed for this"]
