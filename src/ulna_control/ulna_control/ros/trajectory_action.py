@@ -49,7 +49,7 @@ class TrajectoryAction:
 
     async def _execute(self, handle: Any) -> Any:
         try:
-            watch = self._start(handle.request)
+            watch, clamped = self._start(handle.request)
         except Refused as refusal:
             self._manager.last_refusal = f"follow_joint_trajectory: {refusal}"
             handle.abort()
@@ -64,20 +64,22 @@ class TrajectoryAction:
             await frame
         outcome, reason = verdict
         (handle.succeed if outcome is Outcome.ARRIVED else handle.abort)()
+        reason = f"{reason} ({clamped})" if clamped else reason
         return Result(error_code=_CODES[outcome], error_string=reason)
 
-    def _start(self, goal: Any) -> GoalWatch:
+    def _start(self, goal: Any) -> tuple[GoalWatch, str]:
+        """What to watch, and how the trajectory was clamped, if it was."""
         if not goal.trajectory.points:
             raise Refused("the trajectory has no points")
         path, end = _tolerances(goal.path_tolerance), _tolerances(goal.goal_tolerance)
         for name in (*path, *end):
             self._manager.robot.index(name)
         names, points = goal.trajectory.joint_names, waypoints(goal.trajectory)
-        self._commands.trajectory(names, points, may_be_repeat=False)
+        clamped = self._commands.trajectory(names, points, may_be_repeat=False)
         move = self._manager.motion.controller
         assert isinstance(move, Trajectory)
         goal_time = nanoseconds(goal.goal_time_tolerance) / 1e9 or GOAL_TIME
-        return GoalWatch(self._manager, move, path, end, goal_time)
+        return GoalWatch(self._manager, move, path, end, goal_time), clamped
 
     def _feedback(self, move: Trajectory) -> Any:
         manager, feedback = self._manager, FollowJointTrajectory.Feedback()
