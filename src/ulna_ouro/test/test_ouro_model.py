@@ -9,6 +9,7 @@ from ulna_core import Refused, load_robot
 from ulna_core.model import Model
 from ulna_ouro import anatomy, gaits
 from ulna_ouro.builds import Ranges
+from ulna_ouro.measured import ONSET
 from ulna_ouro.plant import RING_PITCH, Plant
 from ulna_ouro.players import GaitPlayer
 from ulna_ouro.rehearsal import play, rehearse
@@ -120,6 +121,14 @@ def test_the_imus_feel_gravity_and_the_heads_turn():
     senses = plant.sense()
     assert senses.head.angular_velocity[1] < -4
     assert abs(senses.mid.angular_velocity[1]) < 1
+
+
+def test_the_onset_that_is_taken_off_a_measured_delay_is_the_models_own(figure):
+    plant = Plant(replace(NOMINAL, delay=0.0))
+    plant.command(neck(1.0))
+    while plant.sense().head.angular_velocity[1] > -0.5 and plant.time < 0.1:
+        plant.advance(1)
+    assert figure("onset, s", plant.time) == pytest.approx(ONSET, abs=0.0021)
 
 
 def test_a_heavier_robots_centre_of_mass_is_where_the_lighter_ones_is():

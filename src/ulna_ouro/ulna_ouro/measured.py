@@ -1,15 +1,38 @@
 """The ranges of builds, narrowed to what was measured on one robot."""
 
-from ulna_core import load_robot
-from ulna_ouro.builds import Ranges
+from dataclasses import replace
+
+from ulna_core import ConfigError, Robot, load_robot
+from ulna_ouro.anatomy import JOINTS
+from ulna_ouro.builds import Build, Ranges
+
+ONSET = 0.018
+"""Seconds from a servo's start until the head's gyro shows it. `ulna sysid` counts them as
+delay, but the model has them already, in its dead band, backlash and inertia."""
 
 
 def measured_ranges(sysid: str | None, magnet: float | None) -> Ranges:
     """`sysid` is the robot file that `ulna sysid` wrote, and `magnet` the pull-off force in N."""
     ranges = Ranges()
     if sysid is not None:
-        robot = load_robot(sysid)
-        servo = robot.settings.section("servo")
-        delay, slew = servo.number("delay", low=0, high=0.5), servo.number("slew", low=0.1)
-        ranges = ranges.around_servos(delay, slew)
+        ranges = ranges.around_servos(*_delay_and_slew(load_robot(sysid)))
     return ranges if magnet is None else ranges.around_magnet(magnet)
+
+
+def measured_build(robot: Robot) -> Build:
+    """The nominal build, with the robot file's delay and slew if it has them."""
+    if robot.servo is None:
+        return Ranges().middle()
+    delay, slew = _delay_and_slew(robot)
+    return replace(Ranges().middle(), delay=delay, slew=slew)
+
+
+def _delay_and_slew(robot: Robot) -> tuple[float, float]:
+    require_joints(robot)
+    servo = robot.settings.section("servo")
+    return max(servo.number("delay") - ONSET, 0.0), servo.number("slew")
+
+
+def require_joints(robot: Robot) -> None:
+    if tuple(robot.names) != JOINTS:
+        raise ConfigError(f"{robot.path} must have Ouro's joints, {JOINTS[0]} to {JOINTS[-1]}")

@@ -1,5 +1,6 @@
 """What a policy sees. The simulation and the real robot both build it here."""
 
+import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -36,9 +37,12 @@ class Senses:
         """From the `sensors` of a back end's state."""
         match [sensors.get(name) for name in ("imu/head", "imu/mid", "battery", "latch")]:
             case [ImuReading() as head, ImuReading() as mid, BatteryReading() as pack, bool(shut)]:
-                return cls(head, mid, pack.current, shut)
-        have = ", ".join(sensors) or "none"
-        raise HardwareError(f"a policy needs both IMUs, the current and the latch (have: {have})")
+                if math.isfinite(pack.current):
+                    return cls(head, mid, pack.current, shut)
+        raise HardwareError(
+            "playing needs both IMUs, the current sensor and the latch: `ulna doctor` finds a "
+            "silent one. With sim_node:=true none reaches a controller"
+        )
 
 
 def frame(senses: Senses, action: Array) -> Floats:

@@ -1,15 +1,14 @@
 """Playing on the robot, under the controller manager: its limiter holds, and a fault goes limp."""
 
-import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from ulna_control.manager import Manager
-from ulna_core import Hardware, HardwareError, Robot
+from ulna_core import HardwareError, Robot
 from ulna_core.geometry import Array
-from ulna_hardware.port import Clock
+from ulna_hardware.ouro.robot import OuroRobot
 from ulna_ouro.anatomy import JOINTS
 from ulna_ouro.archive import write_arrays
 from ulna_ouro.controllers import Playing
@@ -45,28 +44,28 @@ class Log:
         write_arrays(path, columns)
 
 
-def run(hardware: Hardware, clock: Clock, player: Player, seconds: float, log: Log) -> None:
+def run(hardware: OuroRobot, player: Player, seconds: float, log: Log) -> None:
     """Play on configured hardware. However it ends, the robot is left limp and `log` is filled."""
 
     class ThisPlayer(Playing):
         def __init__(self, robot: Robot) -> None:
             super().__init__(robot, player)
 
-    manager = Manager(hardware, ThisPlayer)
+    manager, clock = Manager(hardware, ThisPlayer), hardware.link.clock
+    Senses.from_readings(manager.state.sensors)  # refuse a silent sensor before anything moves
     try:
         manager.enable()
         start = due = clock.now()
         while due - start < seconds - hardware.period / 2:
             # After a stall the beat starts afresh, as catching up would hurry the motion.
             due = max(due, clock.now() - hardware.period / 2) + hardware.period
-            clock.sleep(due - clock.now())
+            hardware.wait(due - clock.now())
             action = player.action
             manager.tick()
             if problem := manager.fault or manager.last_refusal:
                 raise HardwareError(f"stopped after {due - start:.1f} s, and sent limp: {problem}")
             senses = Senses.from_readings(manager.state.sensors)
-            round_trip = getattr(hardware, "round_trip", math.nan)
             seen, sent = frame(senses, action), manager.drive.limiter.reference
-            log.rows.append(Row(clock.now() - start, round_trip, senses, seen, sent))
+            log.rows.append(Row(clock.now() - start, hardware.link.round_trip, senses, seen, sent))
     finally:
         manager.shut_down()

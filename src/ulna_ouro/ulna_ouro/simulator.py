@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulna_core import Refused, Robot, Simulator, State
+from ulna_core import ConfigError, Refused, Robot, Simulator, State
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array
 from ulna_core.sensors import BatteryReading
 from ulna_ouro.anatomy import PERIOD, SEGMENTS, TAIL
-from ulna_ouro.builds import Ranges
+from ulna_ouro.measured import measured_build, require_joints
 from ulna_ouro.plant import BATTERY_VOLTAGE, Plant
 
 
@@ -26,9 +26,12 @@ class OuroSimulator(Simulator):
 
     period = PERIOD
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, plant: str = "servo") -> None:
         super().__init__(robot)
-        self.plant = Plant(Ranges().middle())
+        require_joints(robot)
+        if plant != "servo":
+            raise ConfigError(unknown("plant", plant, ["servo"]))
+        self.plant = Plant(measured_build(robot))
         self.plant.command(None)
         self._steps, self._resets, self._active = 0, 0, False
         self._pushes: dict[str, _Push] = {}

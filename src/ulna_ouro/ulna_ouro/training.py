@@ -68,7 +68,7 @@ class Trainer:
 
     def update(self) -> None:
         """Gather one batch of experience and learn from it."""
-        self.ppo.learn(STEPS_PER_UPDATE, reset_num_timesteps=False, log_interval=None)
+        self.ppo.learn(STEPS_PER_UPDATE, reset_num_timesteps=False)
 
     def recent(self, key: str) -> float:
         """The mean of `r` (return), `distance_m` or `is_success` over the last 100 episodes."""

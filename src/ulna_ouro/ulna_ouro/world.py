@@ -13,8 +13,8 @@ from ulna_ouro.builds import Build, Ranges
 from ulna_ouro.mjcf import TIMESTEP
 from ulna_ouro.plant import BATTERY_VOLTAGE, Plant
 
-SERVO_DELAY = 0.02
-"""One frame of PWM. The emulated link adds the rest of the loop's delay."""
+BUILD = replace(Ranges().middle(), delay=0.02)
+"""Its delay is one frame of PWM. The emulated link adds the rest of the loop's."""
 
 
 class MujocoWorld(World):
@@ -24,7 +24,7 @@ class MujocoWorld(World):
 
     def __init__(self, robot: Robot, build: Build | None = None) -> None:
         super().__init__(robot)
-        self.plant = Plant(build or replace(Ranges().middle(), delay=SERVO_DELAY))
+        self.plant = Plant(build or BUILD)
 
     def step(self, pulses: Sequence[int] | None) -> None:
         self.plant.command(None if pulses is None else (np.array(pulses) - CENTRE_US) / US_PER_RAD)
@@ -33,6 +33,9 @@ class MujocoWorld(World):
     def sense(self) -> Senses:
         felt = self.plant.sense()
         return Senses(_six(felt.mid), _six(felt.head), felt.current, BATTERY_VOLTAGE, felt.latched)
+
+    def positions(self) -> Array:
+        return self.plant.bend
 
 
 def _six(imu: ImuReading) -> Array:

@@ -1,17 +1,17 @@
 """`ulna ouro run`."""
 
 import signal
-import sys
 from argparse import Namespace
 from dataclasses import dataclass
 from statistics import fmean, median
 
 from ulna_core import ConfigError, load_robot
 from ulna_hardware.backends import find_backend
+from ulna_hardware.ouro.robot import OuroRobot
 from ulna_hardware.tools.device import Device
 from ulna_ouro import runner
-from ulna_ouro.anatomy import JOINTS
 from ulna_ouro.archive import require_new
+from ulna_ouro.measured import require_joints
 from ulna_ouro.players import find_player, is_policy
 from ulna_ouro.verbs.console import report
 
@@ -34,17 +34,19 @@ def run(arguments: Namespace) -> None:
     if gain is None:
         gain = POLICY_GAIN if is_policy(arguments.motion) else 1.0
     player, robot = find_player(arguments.motion, gain), load_robot(arguments.robot)
-    if tuple(robot.names) != JOINTS or not robot.limp_on_fault:
-        raise ConfigError(f"{robot.path} must have Ouro's joints, and `on_fault: limp`")
+    require_joints(robot)
+    if not robot.limp_on_fault:
+        raise ConfigError(f"{robot.path} must have `on_fault: limp`: held servos can overheat")
     if arguments.log:
         require_new(arguments.log)
     device = Device(find_backend("ouro"), robot, arguments.port, arguments.calibration)
     device = device.emulated() if arguments.emulate else device
     log = runner.Log()
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with device.configured() as hardware:
-            runner.run(hardware, device.clock, player, arguments.seconds, log)
+            assert isinstance(hardware, OuroRobot)
+            runner.run(hardware, player, arguments.seconds, log)
     finally:
         signal.signal(signal.SIGTERM, before)
         if arguments.log and log.rows:
