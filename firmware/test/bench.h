@@ -47,7 +47,7 @@ struct Recorder final : Sink {
 
 // A robot lying flat, whose servos draw 500 mA from a pack at 7400 mV.
 struct RobotBench final : RobotBoard, I2c {
-  void set_pulses(const uint16_t* pulse_us) override { pulses.assign(pulse_us, pulse_us + kServos); }
+  void set_pulses(const uint16_t* pulse_us) override { pulses.assign(pulse_us, pulse_us + 8); }
   uint16_t battery_pin_mv() override { return pin_mv; }
   bool latch_closed() override { return latch; }
   void sleep_until_reset() override { asleep = true; }
@@ -162,8 +162,8 @@ struct ArmBench final : Sink {
 
   Recorder radio;
   Arm arm{7, kCommandTimeout, 0xA0B0C0D0, *this, radio};
-  ArmCommand command = {
-      kArmCommandMagic, 7, kArmVersion, Want::Watch, 0x11223344, 0, 0, 2, {1, 2}, {2048, 2048}, {}, 0};
+  ArmCommand command = {kArmCommandMagic, 7, kArmVersion, Want::Watch, 0x11223344, 0, 0,
+                        2, {1, 2}, {2048, 2048}, {}, 0};
   Bytes memory[3], wire;
   Micros now = 0;
   int silent = 0, writes = 0;

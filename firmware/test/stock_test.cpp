@@ -1,8 +1,10 @@
 // The stock packets, the dongle and the Ouro robot.
 #include "bench.h"
 
-const Bytes kEnabled = hex("aa 55 14 c5 07 01 01 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 c2");
-const Bytes kDisabled = hex("aa 55 14 c5 07 01 00 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 c3");
+const Bytes kEnabled =
+    hex("aa 55 14 c5 07 01 01 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 c2");
+const Bytes kDisabled =
+    hex("aa 55 14 c5 07 01 00 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 dc 05 c3");
 const Bytes kReport =
     hex("aa 55 26 7e 07 02 01 e8 03 00 00 00 00 00 00 00 20 00 00 00 00 00 00 00 00 00 00 00 20 "
         "00 00 00 00 00 00 f4 01 e8 1c 00 01 91");

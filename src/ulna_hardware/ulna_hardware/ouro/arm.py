@@ -48,6 +48,8 @@ class RadioTransport(ServoTransport):
 
     def poll(self) -> Mapping[int, Feedback]:
         self._link.poll()
+        if self._link.stale:  # else a radio that came back in time would deliver far-off goals
+            self._link.want = Want.WATCH
         fresh, self._link.feedback = self._link.feedback, {}
         return fresh
 
@@ -109,10 +111,10 @@ class RadioTransport(ServoTransport):
             return ""
         if self._state.boot != self._engaged_boot:
             return "the arm's board restarted; the servos keep their last goals"
+        if self._link.want is Want.WATCH:
+            return f"no state from the arm: {self._link.lost()}"
         if self._state.permit != self._link.permit:
             return f"the arm's board is holding: {self._cause()}"
-        if self._link.stale:
-            return f"no state from the arm: {self._link.lost()}"
         return ""
 
     def diagnostics(self) -> Mapping[str, str]:

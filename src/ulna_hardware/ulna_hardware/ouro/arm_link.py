@@ -2,6 +2,7 @@
 
 import math
 import secrets
+from collections import deque
 from collections.abc import Sequence
 
 from ulna_core import HardwareError
@@ -15,6 +16,9 @@ from ulna_hardware.port import Port
 _WRAP = 1 << 16
 _REMEMBERED = 1 << 10
 """Commands whose time of sending is kept. It divides `_WRAP`."""
+_LONGEST_WAY = 0.05
+"""Seconds. More is not put down to the way there, so that late state shows as old."""
+_NO_RADIO = ". For an arm on a USB bus adapter, use hardware_type:=feetech"
 
 
 class ArmLink(Link):
@@ -36,6 +40,7 @@ class ArmLink(Link):
         self._session = secrets.randbits(32) | 1  # a board that has met no host says 0
         self._sequence = self._requests = 0
         self._sent = [-math.inf] * _REMEMBERED
+        self._round_trips: deque[float] = deque(maxlen=100)
         self._request = Request()
         self._obstacle = ""
 
@@ -45,8 +50,8 @@ class ArmLink(Link):
         self.ids, self._obstacle = ids, ""
         self.port.open()
         began = self.clock.now()
-        if not self.until(lambda: self._echoed_at >= began):
-            raise HardwareError(self._obstacle or self.silence("ouro_arm"))
+        if not self.until(lambda: self.echoed_at >= began):
+            raise HardwareError(self._obstacle or self.silence("ouro_arm") + _NO_RADIO)
 
     def ask(self, request: Request) -> Answer:
         """Have the board make one register access."""
@@ -85,17 +90,24 @@ class ArmLink(Link):
             return
         if (self._sequence - state.echo) % _REMEMBERED != (self._sequence - state.echo) % _WRAP:
             return
-        # The command left at `sent_at` and took some time to arrive, so this errs early. It
-        # needs no common clock, and a packet that waited in a buffer cannot pass for fresh.
         sent_at, waited = self._sent[state.echo % _REMEMBERED], state.command_age_us / 1e6
-        if self._is_new(state, sent_at):
-            if sent_at > self._echoed_at:
-                self._note_echo(sent_at, now - sent_at - waited)
-            self._keep(state, min(max(sent_at + waited, self.sampled_at + 1e-5), now))
+        if not self._is_new(state, sent_at):
+            return
+        if sent_at > self.echoed_at:
+            self._note_echo(sent_at, now - sent_at - waited)
+            self._round_trips.append(self.round_trip)
+        # Dating from the command needs no common clock, and a state that has waited in a buffer
+        # cannot pass for fresh.
+        sampled_at = sent_at + self._way_there() + waited
+        self._keep(state, min(max(sampled_at, self.sampled_at + 1e-5), now))
+
+    def _way_there(self) -> float:
+        """Seconds that a command takes. It errs low: an echo may wait a period to be read."""
+        return min(max((min(self._round_trips) - self.period) / 2, 0.0), _LONGEST_WAY)
 
     def _is_new(self, state: ArmState, sent_at: float) -> bool:
         last = self.state
-        if last is None or sent_at < self._echoed_at:
+        if last is None or sent_at < self.echoed_at:
             return last is None
         if state.boot != last.boot:
             self.restarts += 1
@@ -108,7 +120,7 @@ class ArmLink(Link):
                 commands, min((state.accepted - last.accepted) % _WRAP, commands)
             )
         # A newer echo settles it too: in a long outage the board's count may go half round.
-        return states > 0 or sent_at > self._echoed_at
+        return states > 0 or sent_at > self.echoed_at
 
     def _keep(self, state: ArmState, sampled_at: float) -> None:
         self.state = state

@@ -50,7 +50,7 @@ class Link(ABC):
         self.restarts = 0
         self.sampled_at = -math.inf
         """When the robot took its newest sample, on this host's clock."""
-        self._echoed_at = -math.inf
+        self.echoed_at = -math.inf
         """When the newest command that the robot is known to have was sent."""
         self._sent_at, self._commanded = -math.inf, False
         self.mean_round_trip = math.nan
@@ -126,20 +126,20 @@ class Link(ABC):
         return (
             f"no robot with the ID {self.robot_id} answers through {self.port.name}: check that it "
             f"is on and runs {firmware}, that the port is its dongle's, and that both have this ID "
-            "and one channel. For a USB bus adapter, use hardware_type:=feetech"
+            "and one channel"
         )
 
     def diagnostics(self) -> dict[str, str]:
         return {
             "robot_id": str(self.robot_id),
             "round_trip": f"{self.mean_round_trip:.4f}",
-            "command_age": f"{self.clock.now() - self._echoed_at:.4f}",
+            "command_age": f"{self.clock.now() - self.echoed_at:.4f}",
             "command_loss": f"{self.command_loss.share:.3f}",
             "state_loss": f"{self.state_loss.share:.3f}",
             "board_restarts": str(self.restarts),
         }
 
     def _note_echo(self, sent_at: float, round_trip: float) -> None:
-        self._echoed_at, self.round_trip = sent_at, round_trip
+        self.echoed_at, self.round_trip = sent_at, round_trip
         mean = self.mean_round_trip
         self.mean_round_trip = round_trip if math.isnan(mean) else mean + 0.1 * (round_trip - mean)

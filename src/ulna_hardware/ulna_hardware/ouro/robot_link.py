@@ -85,7 +85,7 @@ class RobotLink(Link):
 
     def _count_echo(self, telemetry: Telemetry, last: Telemetry, now: float) -> None:
         sent_at = self._sent[telemetry.echo]
-        if telemetry.echo != last.echo and sent_at > self._echoed_at:
-            if self._sent[last.echo] == self._echoed_at > -math.inf:
+        if telemetry.echo != last.echo and sent_at > self.echoed_at:
+            if self._sent[last.echo] == self.echoed_at > -math.inf:
                 self.command_loss.note((telemetry.echo - last.echo) % _WRAP, 1)
             self._note_echo(sent_at, now - sent_at)
