@@ -25,7 +25,11 @@ from pilot import Pilot
 from processes import ROOT, ULNA, wait_for
 from ulna_client import Robot
 from ulna_client.policy import Policy, PolicyError, Runner
+from ulna_core import UlnaError
 from ulna_core.ros import messages
+from ulna_data import cli
+from ulna_data.bag.storage import ALWAYS
+from ulna_data.comparison import compare
 from ulna_data.resample import Resampled
 from ulna_data.run import Run
 
@@ -137,7 +141,7 @@ def test_a_policy_is_scaled_and_whatever_goes_wrong_holds_the_arm(ros):
             ({"gripper": math.nan}, "not finite"),
             ("left", "ValueError"),
         ):
-            client.move_to({"gripper": 0.4})
+            client.move_to({"shoulder_pan": 0.3})
             arm.wait_for_status(source="target_joints")
             with pytest.raises(PolicyError, match=cause):
                 run(action)
@@ -149,7 +153,7 @@ def test_a_policy_is_scaled_and_whatever_goes_wrong_holds_the_arm(ros):
             wait_for(lambda: observation.age > 0.5)
             return {"shoulder_pan": -1.0}
 
-        client.move_to({"gripper": 0.4})
+        client.move_to({"shoulder_pan": 0.3})
         policy.resets = 0
         rollout = run(too_slow, max_age=0.5)
         assert (rollout.actions, rollout.stale_holds) == (0, 1)
@@ -176,7 +180,7 @@ def test_a_policy_is_scaled_and_whatever_goes_wrong_holds_the_arm(ros):
             override()
 
         targets, policy.resets = ros.listen(JointState, "/target_joints"), 0
-        wait_for(lambda: client.move_to({"gripper": 0.4}) and targets)
+        wait_for(lambda: client.move_to({"shoulder_pan": 0.3}) and targets)
         policy.action, runner = taken_away, Runner(client, policy, max_age=30)
         assert runner.run().takeovers == 1
         assert targets[0].position[0] == pytest.approx(-0.5, abs=0.01)
@@ -184,29 +188,29 @@ def test_a_policy_is_scaled_and_whatever_goes_wrong_holds_the_arm(ros):
 
 @pytest.mark.timeout(900)
 def test_a_bag_is_replayed_on_another_plant_and_compared(ros, tmp_path, figure):
-    pytest.importorskip("matplotlib")
-    first = ros.launch("sim", mode="joint_pd_compensated", record=tmp_path / "torque")
+    pytest.importorskip("pyarrow")
+    first = ros.launch(
+        "sim", mode="joint_pd_compensated", use_sim_time=True, record=tmp_path / "torque"
+    )
     with Robot(url_of(first), timeout=60) as client:
         for target in ({"shoulder_pan": 0.5, "elbow_flex": 0.1}, {"shoulder_pan": -0.2}):
             client.move_to(target)
             assert client.wait_until_reached(target, 0.002, 60)
     assert first.stop() == 0
 
-    second = ros.launch("sim", plant="servo", record=tmp_path / "servo")
-    arm, replay = ros.robot(), (*ULNA, "replay", tmp_path / "torque", "--url", url_of(second))
+    second = ros.launch("sim", plant="servo", use_sim_time=True, record=tmp_path / "servo")
+    arm, words = ros.robot(), [str(tmp_path / "torque"), "--url", url_of(second)]
     assert arm.call("stop").success
-    refused = ros.start(*replay)
-    assert refused.wait() == 1 and "is stopped; call `enable`" in refused.output
+    with pytest.raises(UlnaError, match="is stopped; call `enable`"):
+        cli.replay(words)
     assert arm.call("enable").success
-    assert ros.start(*replay).wait() == 0
+    assert cli.replay(words) == 0
     arm.wait_for_joints(0.02, shoulder_pan=-0.2, elbow_flex=0.1)
-    bags = (tmp_path / "torque", tmp_path / "servo")
-    compared = ros.start(*ULNA, "compare", *bags, "-o", tmp_path / "report.html", "--json")
-    assert compared.wait() == 0
-    result = json.loads(compared.output.splitlines()[-1])
-    assert result["aligned_by"] == "commands" and figure("TCP rms, m", result["tcp"]["rms"]) > 0
+    arm.wait_for_states(60)
+    result = compare((Run(tmp_path / "torque"), Run(tmp_path / "servo")), (ALWAYS, ALWAYS))
+    assert result.aligned_by == "commands" and figure("TCP rms, m", result.tcp.rms) > 1e-4
 
-    interrupted = ros.start(*replay, "--speed", 0.05)
+    interrupted = ros.start(*ULNA, "replay", *words, "--speed", 0.05)
     wait_for(lambda: arm.position["shoulder_pan"] > -0.15, "the ease to the start")
     interrupted.stop(signal.SIGTERM)
     arm.wait_for_status(source="hold")

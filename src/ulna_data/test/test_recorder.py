@@ -10,7 +10,7 @@ pytest.importorskip("rosbags")
 
 from rosbags.rosbag2 import Reader
 
-from sample_bags import SteppedRecorder, motion, nanoseconds
+from sample_bags import SteppedRecorder, motion, nanoseconds, status
 from ulna_core import Refused, UlnaError, load_robot
 from ulna_data import episodes, recording
 from ulna_data.run import Run
@@ -76,6 +76,14 @@ def test_an_existing_folder_is_never_written_over(tmp_path):
     with pytest.raises(UlnaError, match="resume:=true"):
         SteppedRecorder(tmp_path / "bag", "another")
     assert {path: path.read_bytes() for path in tmp_path.glob("*/*")} == before
+
+
+def test_a_launch_that_never_started_does_not_use_up_its_folder(tmp_path):
+    recorder = SteppedRecorder(tmp_path / "bag").hear([(0, "/status", status(state="fault"))])
+    assert "no joint_states came" in recorder.close() and not any(recorder.folder.iterdir())
+    SteppedRecorder(tmp_path / "bag", "two").hear(motion(0, 1)).close()
+    SteppedRecorder(tmp_path / "bag", "three", resume=True).close()
+    assert len(list(Run(tmp_path / "bag").stamps("joint_states"))) == 120
 
 
 def test_a_killed_recording_is_repaired_when_it_is_opened(tmp_path, figure):

@@ -67,7 +67,9 @@ class _Signals:
         self.tcp = self.tcp and self.tcp.shifted(seconds)
 
     def response_delay(self, joint: int) -> float | None:
-        return self.commands and lag(self.commands.columns([joint]), self.states.columns([joint]))
+        if self.commands is None:
+            return None
+        return lag(self.commands.columns([joint]), self.states.columns([joint]))
 
 
 def compare(

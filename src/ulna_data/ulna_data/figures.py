@@ -71,7 +71,7 @@ def comparison_figure(comparison: Comparison) -> Figure:
 def _grid(rows: int, columns: int) -> tuple[Figure, Any]:
     height = 1.3 + 1.6 * rows
     figure = Figure(figsize=(14, height))
-    figure.subplots_adjust(0.06, 0.6 / height, 0.985, 1 - 0.7 / height, wspace=0.2, hspace=0.15)
+    figure.subplots_adjust(0.075, 0.6 / height, 0.985, 1 - 0.7 / height, wspace=0.24, hspace=0.15)
     return figure, figure.subplots(rows, columns, sharex=True, squeeze=False)
 
 
@@ -82,6 +82,7 @@ def _head(axes: Any, *titles: str) -> None:
 
 
 def _finished(figure: Figure) -> Figure:
+    figure.align_ylabels()
     figure.supxlabel("time, s", fontsize="medium")
     for axes in figure.axes:
         axes.grid(alpha=0.25)

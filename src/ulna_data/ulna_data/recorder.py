@@ -52,6 +52,7 @@ class Recorder:
                 raise ConfigError(f"cannot record to {folder}: {error.strerror}") from None
             self.episodes = episodes.load(folder)
             self._manifest = Manifest(session, "open", earlier.interruptions if earlier else [])
+            self._first = earlier is None
             killed = earlier is not None and earlier.state == "open"
             if killed:
                 self._note(recording.wind_up(folder, self.episodes, killed=True))
@@ -124,6 +125,9 @@ class Recorder:
             with self._guarded():
                 self._writer.finish()
             try:
+                if self._first and self._state_at == -math.inf and not self.error:
+                    recording.remove(self.folder)  # so that the same command can be tried again
+                    return f"no joint_states came, so nothing is left in {self.folder}"
                 if loss := recording.wind_up(self.folder, self.episodes, killed=False):
                     self._warn(loss)
                 recording.seal(self.folder, self._manifest, self.episodes)

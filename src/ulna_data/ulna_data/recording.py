@@ -1,6 +1,7 @@
 """A recording: a bag's folder, with what Ulna stores beside the data. See docs/recording.md."""
 
 import fcntl
+import glob
 import os
 import shutil
 from collections.abc import Iterator, Mapping
@@ -107,6 +108,14 @@ def seal(folder: Path, manifest: Manifest, listed: list[Episode]) -> None:
     writer.seal(folder)
     episodes.save(folder, listed)
     replace(manifest, state="closed").save(folder)
+
+
+def remove(folder: Path) -> None:
+    """Delete what a recorder has put in the folder, and nothing else."""
+    bag = (path.name for path in folder.glob(f"{glob.escape(folder.resolve().name)}_*.mcap"))
+    calibrations = (path.name for path in folder.glob("calibration*"))
+    for name in (*bag, *calibrations, ROBOT, URDF, SETTINGS, episodes.NAME, MANIFEST):
+        (folder / name).unlink(missing_ok=True)
 
 
 def clock_time(nanoseconds: int) -> str:

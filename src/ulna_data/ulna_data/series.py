@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Series:
     @classmethod
     def of(cls, samples: Iterable[Sample[Array]], origin: int, width: int) -> "Series | None":
         rows = (((sample.stamp - origin) / 1e9, *sample.value) for sample in samples)
-        table = np.fromiter(rows, np.dtype((float, 1 + width)))
+        table: Array = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 1 + width)
         return cls(table[:, 0], table[:, 1:]) if len(table) > 1 else None
 
     @property

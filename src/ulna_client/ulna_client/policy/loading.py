@@ -20,7 +20,7 @@ def load_policy(spec: str, arguments: Mapping[str, Any]) -> Policy:
         raise PolicyError(f"{spec!r} must be file.py:Class or module:Class")
     with blamed(f"cannot load {source}"):
         module = _run(Path(source)) if source.endswith(".py") else importlib.import_module(source)
-    classes = inspect.getmembers(module, inspect.isclass)
+    classes: list[tuple[str, Any]] = inspect.getmembers(module, inspect.isclass)
     policies = {key: cls for key, cls in classes if hasattr(cls, "act") and cls is not Policy}
     if name not in policies:
         found = ", ".join(policies) or "none"
