@@ -75,6 +75,16 @@ def test_compensation_follows_the_supply_and_the_p_gain(volts, p_gain):
     assert np.abs(arm.state.effort - weight).max() < 0.08
 
 
+def test_the_emulator_has_the_supply_that_the_robot_file_asks_for(tmp_path):
+    path = tmp_path / "so101.yaml"
+    path.write_text("extends: so101\nhardware: {voltage: [11, 13]}\n")
+    arm = arm_with(robot=path)
+    arm.enable()
+    arm.inject("voltage 7.4")
+    arm.seconds_until(lambda: arm.fault)
+    assert "7.4 V, outside 11 to 13 V" in arm.fault
+
+
 def test_an_arm_that_loses_power_is_not_switched_on_again_by_a_goal():
     arm = arm_with().lifted_to()
     arm.inject("silence 1 2 3 4 5 6")

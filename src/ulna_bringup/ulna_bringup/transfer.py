@@ -36,8 +36,8 @@ class ManagedRig:
     def fault(self) -> str:
         return self.manager.fault
 
-    def enable(self, compensated: bool = True) -> None:
-        offered = compensated and "joint_pd_compensated" in self.manager.offer.names
+    def enable(self) -> None:
+        offered = "joint_pd_compensated" in self.manager.offer.names
         self.manager.set_mode("joint_pd_compensated" if offered else "position")
         self.manager.enable()
 

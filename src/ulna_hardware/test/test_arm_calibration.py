@@ -251,3 +251,16 @@ def test_the_doctor_passes_a_sound_arm_and_names_a_missing_library(monkeypatch):
     monkeypatch.setattr("ulna_hardware.tools.doctor._LIBRARIES", {"no_such_module": "for this"})
     bad = [f.text for f in examine(ArmTools(arm_holding(""), Console())) if not f.ok]
     assert bad == ["no_such_module is missing, and is needed for this"]
+
+
+def test_the_console_keeps_the_robot_fed_until_it_has_an_answer(monkeypatch):
+    reading, writing = os.pipe()
+    keys = iter((b"", b"may", b"be\n", b"Y\nn\n"))
+    with open(reading) as terminal, open(writing, "wb", buffering=0) as keyboard:
+        monkeypatch.setattr("sys.stdin", terminal)
+        assert Console().yes("Did it?", lambda: keyboard.write(next(keys)))
+        with pytest.raises(UlnaError, match="at your request"):
+            Console().consent("It will move.")
+        keyboard.close()
+        with pytest.raises(UlnaError, match="the input has ended"):
+            Console().ask("Ready?")

@@ -107,9 +107,9 @@ class ServoArm(Hardware):
         if self._goal is None:
             duty, drive = load * self._units.sign / -1000, None
         else:
-            # The sign of the load register is not documented; that of the error is certain.
-            error = self._goal - position
-            duty, drive = np.copysign(load / 1000, error), self._motors.drive(error).tolist()
+            # The sign of the load register is not documented; that of the lag is certain.
+            lag = self._goal - position
+            duty, drive = np.copysign(load / 1000, lag), self._motors.drive(lag).tolist()
         self._watch.update(samples, drive)
         far_end = self.transport.fault() if self._trusts_far_end else ""
         fault = self._link_fault or far_end or self.samples.silence(now) or self._watch.fault

@@ -34,7 +34,8 @@ def lerobot_units(calibration: Calibration, robot: Robot) -> dict[str, tuple[flo
     for name, joint in calibration.joints.items():
         _, low, high = joint.zeroing
         if name == robot.gripper:
-            origin, per_tick = low if joint.sign > 0 else high, joint.sign * 100 / (high - low)
+            origin = float(low if joint.sign > 0 else high)
+            per_tick = joint.sign * 100 / (high - low)
         else:
             origin, per_tick = (low + high) / 2, 360 / LAST_TICK
         units[name] = (per_tick * joint.sign / RAD_PER_TICK, per_tick * (joint.zero - origin))

@@ -12,7 +12,7 @@ from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm.settings import ArmSettings
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.record import Calibration, JointCalibration
-from ulna_hardware.feetech.emulated_servo import EmulatedServo
+from ulna_hardware.feetech.emulated_servo import FACTORY, EmulatedServo
 
 WORLD = "ulna_sim.servo_world:ServoWorld"
 VOLTS = 7.4
@@ -24,6 +24,14 @@ HOUSEKEEPING = 0.02
 HAND_SPEED = 3.0
 _AS_LEROBOT_LEAVES_IT = {sts.P_GAIN: 16}
 _AND_THE_GRIPPER = {sts.MAX_TORQUE: 500, sts.PROTECTION_CURRENT: 250, sts.OVERLOAD_TORQUE: 25}
+_THE_12_VOLT_MODEL = {sts.MAX_VOLTAGE: 140}
+
+
+def _supply(robot: Robot) -> float:
+    """The usual voltage, unless the robot file asks for another."""
+    settings = ArmSettings.of(robot)
+    low, high = settings.min_voltage, settings.max_voltage
+    return VOLTS if low <= VOLTS <= high else min((low + high) / 2, 14.0)
 
 
 def made_up_calibration(robot: Robot) -> Calibration:
@@ -42,7 +50,7 @@ class EmulatedArm:
 
     def __init__(self, robot: Robot, calibration: Calibration) -> None:
         joints = list(calibration.joints.values())
-        self.robot, self.volts, self.max_slew = robot, VOLTS, math.inf
+        self.robot, self.volts, self.max_slew = robot, _supply(robot), math.inf
         self.stops = [joint.travel for joint in joints]
         self.signs = [joint.sign for joint in joints]
         self.mounts = [round(joint.zero) + joint.zeroing.homing_offset for joint in joints]
@@ -54,6 +62,8 @@ class EmulatedArm:
         self.servos = []
         for name, joint in calibration.joints.items():
             settings = _AS_LEROBOT_LEAVES_IT | (_AND_THE_GRIPPER if name == robot.gripper else {})
+            if self.volts > FACTORY[sts.MAX_VOLTAGE] / 10:
+                settings |= _THE_12_VOLT_MODEL
             self.servos.append(EmulatedServo(joint.id, joint.zeroing, settings))
             self.servos[-1].delay = robot.servo.delay if robot.servo else 0.0
         self.hand: Iterator[None] = iter(())

@@ -44,10 +44,3 @@ class Console:
     def consent(self, warning: str) -> None:
         if not self.agreed and not self.yes(f"{warning} Go on?"):
             raise UlnaError("stopped at your request")
-
-    def entered(self) -> bool:
-        """Whether Enter has been pressed. It does not wait."""
-        if not select.select([sys.stdin], [], [], 0)[0]:
-            return False
-        self.ask("")
-        return True
