@@ -93,6 +93,7 @@ def compare_solvers(robot, folder):
 
 def pose_to_command():
     """From just before a frame is sent to DDS's own stamp of the command's publication."""
+    import rclpy
     from sensor_msgs.msg import JointState
     from websockets.sync.client import connect
 
@@ -100,13 +101,12 @@ def pose_to_command():
     from processes import wait_for
     from ros_domain import Domain
     from ulna_core.ros import qos
-    from ulna_core.ros.inbox import _NeverExecuted
 
     with Domain() as ros:
         launch = ros.launch("sim", teleop=True)
-        commands = ros.node.create_subscription(
-            JointState, "override_joints", print, qos.COMMANDS, callback_group=_NeverExecuted()
-        )
+        reader = rclpy.create_node("reader", context=ros.node.context)  # which nothing spins
+        ros.callback(reader.destroy_node)
+        commands = reader.create_subscription(JointState, "override_joints", print, qos.COMMANDS)
         wait_for(lambda: ros.node.count_publishers("override_joints"))
         hands, delays, deadline = {"left": Hand((0, 1, 0))}, [], time.monotonic() + 15
         url = f"ws://127.0.0.1:{launch.given['teleop_port']}/control"

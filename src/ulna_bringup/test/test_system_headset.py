@@ -56,5 +56,7 @@ def test_a_quest_picks_up_the_cube_feels_the_grasp_and_sees_the_camera(ros, tmp_
         wait_for(lambda: red("kept.png")[1] == 0, "the recording sign to go")
         assert pilot.episode["kept"] == "1"
         assert quest.page.errors == []
+        origin = f"http://127.0.0.1:{port}/"
+        assert [url for url in quest.page.requested if not url.startswith(origin)] == []
     assert launch.stop() == 0
     assert "Traceback" not in launch.output

@@ -38,7 +38,7 @@ class Profile:
             if max(map(abs, pivot)) > MAX_OFFSET:
                 pivots.fail(side, f"must be in metres, and within {MAX_OFFSET:g}")
         self.unsaved = False
-        self._chosen = {name: getattr(self.settings, name) for name in saved if name in saved}
+        self._chosen = {name: getattr(self.settings, name) for name in CONTROLS if name in saved}
 
     def choose(self, name: str, value: object) -> None:
         self.settings = self.settings.changed(name, value)
