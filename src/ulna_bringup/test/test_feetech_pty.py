@@ -39,7 +39,7 @@ arm.connect(calibrate=False)
 assert arm.is_calibrated
 arm.send_action(action)
 seen = [None, arm.get_observation()]
-while seen[-1] != seen[-2] or max(abs(seen[-1][key] - action[key]) for key in action) > 6:
+while seen[-3:] != [seen[-1]] * 3 or max(abs(seen[-1][key] - action[key]) for key in action) > 6:
     time.sleep(0.3)
     seen.append(arm.get_observation())
 arm.disconnect()

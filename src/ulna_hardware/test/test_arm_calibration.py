@@ -256,7 +256,7 @@ def test_the_doctor_passes_a_sound_arm_and_names_a_missing_library(monkeypatch):
 def test_the_console_keeps_the_robot_fed_until_it_has_an_answer(monkeypatch):
     reading, writing = os.pipe()
     keys = iter((b"", b"may", b"be\n", b"Y\nn\n"))
-    with open(reading) as terminal, open(writing, "wb", buffering=0) as keyboard:
+    with os.fdopen(reading) as terminal, os.fdopen(writing, "wb", buffering=0) as keyboard:
         monkeypatch.setattr("sys.stdin", terminal)
         assert Console().yes("Did it?", lambda: keyboard.write(next(keys)))
         with pytest.raises(UlnaError, match="at your request"):

@@ -63,6 +63,13 @@ def test_torque_alone_chases_the_old_goal(host):
     before = host.read(1, sts.POSITION)
     host.write(1, sts.TORQUE_ENABLE, 1)
     host.wait(0.2)
+    assert host.read(1, sts.POSITION) == before, "it has had no goal yet"
+    host.write(1, sts.TORQUE_ENABLE, 0)
+    host.bus.inject("move shoulder_pan 1")
+    host.bus.inject("free")
+    before = host.read(1, sts.POSITION)
+    host.write(1, sts.TORQUE_ENABLE, 1)
+    host.wait(0.2)
     assert host.read(1, sts.POSITION) < before - 200
 
 

@@ -78,7 +78,7 @@ class EmulatedServo:
         self.memory[:] = self.saved.ljust(MEMORY_SIZE, b"\0")
         self[sts.TORQUE_LIMIT], self[sts.LOCK] = self[sts.MAX_TORQUE], 1
         self.staged: tuple[int, bytes] | None = None
-        self._goal: int | None = 0
+        self._goal: int | None = None
         self._on_the_way: deque[tuple[float, int]] = deque()
         self._tripped = 0
         self._strained = {Alarm.OVERLOAD: 0.0, Alarm.OVER_CURRENT: 0.0}
@@ -102,9 +102,12 @@ class EmulatedServo:
             self._on_the_way.append((now + self.delay, self[sts.GOAL]))
         elif not self[sts.TORQUE_ENABLE]:
             self._tripped = 0
+        elif not was_on:
+            # It chases an old goal. Having had none it holds, as under LeRobot, which sends none.
+            self._goal = self[sts.GOAL] = self[sts.GOAL] or self.position
 
     def error(self, now: float) -> int:
-        """Ticks from the shaft to its goal. Torque switched on by itself chases the old goal."""
+        """Ticks from the shaft to its goal, which is clamped to the range."""
         while self.goal_due <= now:
             self._goal = self._on_the_way.popleft()[1]
         if self._goal is None:
