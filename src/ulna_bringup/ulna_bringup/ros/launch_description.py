@@ -1,6 +1,7 @@
 """Handing a plan to launch_ros. The files in launch/ are one call each to `describe`."""
 
 import os
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
@@ -11,10 +12,10 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from ulna_bringup.children import SHUTDOWN_GRACE
+from ulna_bringup.children import MAX_RESTARTS, SHUTDOWN_GRACE
 from ulna_bringup.description import Kind, NodeSpec
 from ulna_bringup.environment import discovery_variables
-from ulna_bringup.plan import arguments, make_plan
+from ulna_bringup.plan import arguments, make_plan, split_namespaces
 from ulna_core import UlnaError
 from ulna_core.process import EXIT_REFUSED, LAUNCHER_PID
 
@@ -33,11 +34,14 @@ def node_action(spec: NodeSpec, discovery: str) -> Node:
         name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
         for name, value in spec.parameters.items()
     }
+    # Ulna's own nodes end with a launcher that is killed; setpriv makes the others do so too.
+    tether = "setpriv --pdeathsig TERM" if not spec.ours and shutil.which("setpriv") else None
     return Node(
         package=spec.package,
         executable=spec.executable,
         name=spec.name or None,
-        namespace=spec.namespace or None,
+        namespace=f"/{spec.namespace}",
+        prefix=tether,
         parameters=[parameters] if parameters else None,
         arguments=list(spec.arguments),
         remappings=list(spec.remappings),
@@ -45,6 +49,7 @@ def node_action(spec: NodeSpec, discovery: str) -> Node:
         output="screen",
         respawn=spec.on_exit == "restart",
         respawn_delay=0.5,
+        respawn_max_retries=MAX_RESTARTS,
         sigterm_timeout=str(SHUTDOWN_GRACE),
         on_exit=partial(_exited, spec),
     )
@@ -57,6 +62,9 @@ def _start(context: LaunchContext, kind: Kind) -> list[Node]:
     if any(Path(word).name == f"{kind}.launch.py" for word in sys.argv):
         typed = (word.partition(":=") for word in context.argv)
         given = {name: value for name, is_argument, value in typed if is_argument} | given
+    # Nodes are told each other's full names, so a pushed namespace must be part of the plan.
+    if pushed := context.launch_configurations.get("ros_namespace", "").strip("/"):
+        given["namespace"] = ",".join(f"{pushed}/{n}" for n in split_namespaces(given["namespace"]))
     plan = make_plan(kind, given)
     return [node_action(spec, plan.discovery) for spec in plan.nodes]
 
