@@ -174,6 +174,7 @@ def test_a_second_host_is_turned_away_while_the_first_is_there(bench):
 
     with pytest.raises(HardwareError, match="another host is using robot 7"):
         OuroArm(ROBOT, Shared(bench.emulator)).configure()
+    bench.arm.link.stream(0.02)  # the second host has been reading its states
     assert not bench.run(0.3, ROBOT.home).fault
 
 
