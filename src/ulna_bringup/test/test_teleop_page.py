@@ -1,8 +1,11 @@
 """The real page and server, without ROS. Screenshots are left in each `tmp_path`."""
 
 import asyncio
+import io
 import threading
 import time
+
+from PIL import Image
 
 from browser import open_page, require_chromium
 from headsets import page_headset, require_iwer
@@ -42,7 +45,9 @@ class Served:
         self._thread.join()
 
     async def _serve(self):
-        server = TeleopServer(self._access, self.desk, Video(lambda _: None))
+        Image.new("RGB", (64, 48), "green").save(jpeg := io.BytesIO(), "JPEG")
+        video = Video(lambda video: video.offer("side", jpeg.getvalue()))
+        server = TeleopServer(self._access, self.desk, video)
         async with await server.listen(0) as listening:
             self.port = listening.sockets[0].getsockname()[1]
             while not self._done:
@@ -51,6 +56,7 @@ class Served:
                         socket.transport.abort()
                     self.cut = False
                 self.desk.tick(time.monotonic())
+                video.tick(time.monotonic())
                 server.tell_status()
                 await asyncio.sleep(0.05)
 
@@ -119,6 +125,7 @@ def test_without_a_headset_mouse_keyboard_and_sliders_work(tmp_path):
         page.goto(f"http://127.0.0.1:{served.port}/")
         page.get_by_text("No headset found").wait_for()
         assert page.is_disabled("#enter-vr")
+        page.locator("#cameras canvas[width='64']").wait_for()
         page.fill("[name=translation_gain]", "2")
         page.check("[name=follow_estimated]")
         wait_for(lambda: served.profile.settings.follow_estimated)
@@ -157,4 +164,5 @@ def test_without_a_headset_mouse_keyboard_and_sliders_work(tmp_path):
         page.screenshot(path=tmp_path / "desktop.png")
         page.click("#stop")
         wait_for(lambda: arm.port.calls == ["stop"])
+        assert [url for url in page.requested if not url.startswith(page.url)] == []
         assert page.errors == []
