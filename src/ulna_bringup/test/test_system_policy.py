@@ -113,7 +113,9 @@ def test_an_operator_takes_over_from_a_policy_that_has_only_the_client(ros, tmp_
     assert figure("frames from the override", frames_from(taken)) <= 1
     # This one includes the way from the headset's server to the manager, so load stretches it.
     grips = [(i, m.buttons[1]) for i, (_, m) in enumerate(said) if isinstance(m, Joy)]
-    figure("frames from the grip", frames_from([b[0] for a, b in pairwise(grips) if a[1] != b[1]]))
+    edges = [index for (_, before), (index, held) in pairwise(grips) if before != held]
+    squeezed = max((index for index in edges if index < taken[0]), default=taken[0])
+    figure("frames from the grip", frames_from([squeezed, *edges[-1:]]))
 
 
 def test_a_policy_is_scaled_and_whatever_goes_wrong_holds_the_arm(ros):

@@ -13,6 +13,7 @@ pytest.importorskip("rosbags")
 from diagnostic_msgs.msg import DiagnosticStatus
 from rosbags.highlevel import AnyReader
 
+from browser import missing
 from headsets import SocketHeadset
 from pilot import Pilot
 from processes import ULNA, free_port, wait_for
@@ -131,7 +132,7 @@ def test_headset_episodes_are_exported_and_their_actions_lift_the_cube(ros, tmp_
     given = {"robot": tmp_path / "arm.yaml", "scene": "cube", "cameras": True, "teleop": True}
     launch = ros.launch("sim", record=bag, task=task, **given)
     if "cameras: off" in launch.output:
-        pytest.skip("OpenGL is not available")
+        missing("OpenGL", "apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri")
     arm = ros.robot()
     with SocketHeadset(launch.given["teleop_port"]) as headset:
         pilot = Pilot(ros, headset, arm)

@@ -175,6 +175,7 @@ def test_each_calibration_is_stored_once(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ("", "episodes: is missing"),
         ("version: 2", "newer than this Ulna"),
         ("episodes: {1: {outcome: kep, start: 1, end: 2}}", "did you mean 'kept'"),
         ("episodes: {1: {outcome: kept, start: 1.8e+18, end: 2}}", "whole number of nanoseconds"),

@@ -48,6 +48,8 @@ def load(folder: Path) -> list[Episode]:
         return []
     fields = Fields(read_yaml(path, _MAX_BYTES), str(path))
     fields.version(VERSION)
+    if "episodes" not in fields:  # as no episodes, the whole bag would be exported as one
+        fields.fail("episodes", "is missing")
     section = fields.only(("version", "episodes")).section("episodes")
     for key in section:
         if not key.isdecimal():
