@@ -7,7 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ulna_core</exec_depend>
-  <exec_depend>python3-av</exec_depend>
+  <exec_depend>python3-av-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-serial</exec_depend>
