@@ -23,7 +23,10 @@ def latency(domain, url, robot):
         return time.perf_counter() - started
 
     def median_ms(call):
-        return statistics.median(timed(call) for _ in range(150)) * 1e3
+        times = []
+        while len(times) < 200 and sum(times) < 2:
+            times.append(timed(call))
+        return statistics.median(times) * 1e3
 
     print(f"ping, median: {median_ms(robot.ping):.2f} ms (target: under 1)")
     target = median_ms(lambda: robot.move_tcp((0.25, 0.0, 0.15)))

@@ -9,6 +9,7 @@ The simulation says where the cube and the tray are. On a real table, a camera w
 import argparse
 import math
 import sys
+from itertools import islice
 
 from ulna_client import Box, ClientError, Description, Robot
 from ulna_client.options import add_options, connect
@@ -20,6 +21,8 @@ FINGER_GAP = 0.016
 TRAVEL, GRASP, DROP = 0.06, 0.009, 0.02
 """Heights of the TCP, m."""
 OPEN, AJAR, CLOSED = 0.7, 0.4, -0.15
+STILL_SPEED, STILL_SAMPLES, MAX_SAMPLES = 0.1, 15, 1200
+"""The arm is at rest once every joint has been slower than so many rad/s for so many samples."""
 
 
 class Hand:
@@ -45,17 +48,21 @@ class Hand:
         self._robot.move_tcp(point, down, self._index)
         if not self._robot.wait_for_tcp(point, tol=0.008, timeout=20.0, robot=self._index):
             raise ClientError(f"the arm did not reach the {over.name}")
-        self._dwell(0.4)
+        self._settle()
 
     def grip(self, angle: float) -> None:
-        """A jaw that holds something never reaches its target, so it is given time instead."""
+        """A jaw that holds something never reaches its target, so it is only waited out."""
         self._robot.move_to({self._gripper: angle}, self._index)
-        self._dwell(0.6)
+        self._settle()
 
-    def _dwell(self, seconds: float) -> None:
-        """In the robot's time, which in a simulation need not be ours."""
-        end = self._robot.state(self._index).time + seconds
-        self._robot.wait_until(lambda state: state.time >= end, 20.0, self._index)
+    def _settle(self) -> None:
+        """Counted in samples, because a simulation on a busy machine runs behind the clock."""
+        still = 0
+        for state in islice(self._robot.states(self._index, timeout=20.0), MAX_SAMPLES):
+            still = still + 1 if max(map(abs, state.v or (0.0,))) < STILL_SPEED else 0
+            if still == STILL_SAMPLES:
+                return
+        raise ClientError("the arm does not come to rest")
 
 
 def pick_and_place(robot: Robot, arm: Description) -> None:
