@@ -82,7 +82,7 @@ class Figure:
         if not wanted:
             return []
         ends = [j.origin.position for j in self._joints if j.spec.parent == link]
-        rods = [trimesh.creation.cylinder(0.006, segment=[(0, 0, 0), e]) for e in ends if e.any()]
+        rods = [trimesh.creation.cylinder(0.006, segment=[0 * e, e]) for e in ends if e.any()]
         return [_merged(link, GREY, [trimesh.creation.icosphere(2, 0.01), *rods])]
 
 
@@ -122,7 +122,7 @@ def _parts(xml: ET.Element, link: str, tag: str) -> list[Part] | None:
 
 
 def _merged(link: str, rgba: tuple[float, ...], shapes: list[Any]) -> Part:
-    whole = trimesh.util.concatenate(shapes)
+    whole: Any = trimesh.util.concatenate(shapes)
     return Part(link, rgba, np.asarray(whole.vertices), np.asarray(whole.faces))
 
 
@@ -139,7 +139,8 @@ def _mesh(shape: ET.Element | None) -> Any:
     if (path := find_mesh(shape.get("filename", ""))) is None:
         return None
     try:
-        mesh = trimesh.load_mesh(path).apply_scale(_numbers(shape, "scale", "1 1 1"))
+        mesh: Any = trimesh.load_mesh(path)
+        mesh.apply_scale(_numbers(shape, "scale", "1 1 1"))
     except Exception:  # each format's reader has errors of its own
         return None
     return mesh if len(mesh.faces) else None

@@ -2,7 +2,7 @@
 
 import queue
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from functools import partial
 from typing import Any, TypeVar
@@ -32,7 +32,7 @@ class Remote:
 
     def handler(
         self, read: Callable[[Any], T], act: Callable[[T], None]
-    ) -> Callable[[Any], Awaitable[None]]:
+    ) -> Callable[[Any], Coroutine[Any, Any, None]]:
         """A viser callback. `read` takes what it needs from the event at once; `act` runs later."""
 
         async def on_event(event: Any) -> None:  # viser runs plain callbacks in any order
