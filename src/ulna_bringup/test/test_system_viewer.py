@@ -28,18 +28,12 @@ SCALE = HEIGHT / 2 / math.tan(math.radians(20)) / DISTANCE
 """Pixels a metre in the plane y = 0, seen from the side."""
 PATIENCE = 180.0
 """Without a GPU, a busy machine takes seconds to draw a frame."""
-FEW_FRAMES = """
-    window.requestAnimationFrame = draw => setTimeout(() => draw(performance.now()), 200);
-    window.cancelAnimationFrame = clearTimeout;
-"""
-"""Or drawing would take all the time that the page has."""
 
 
 def visit(page, url, look_at=(0, 0, 0)):
     x, y, z = look_at
     camera = f"initialCameraLookAt={x},{y},{z}&initialCameraPosition={x},{y - DISTANCE},{z}"
     page.set_default_timeout(PATIENCE * 1000)
-    page.add_init_script(FEW_FRAMES)
     page.goto(f"{url}/?fixedDpr=0.25&{camera}")
     page.add_style_tag(content=".mantine-Notification-root { display: none }")
 
