@@ -2,7 +2,9 @@
 #include <OuroEsp32.h>
 #include <Wire.h>
 
-constexpr uint8_t kSdaPin = 21, kSclPin = 22;
+// With other types, early 2.x cores take `Wire.begin` to mean "be a slave at this address".
+constexpr int kSdaPin = 21, kSclPin = 22;
+constexpr uint32_t kI2cHertz = 400000;
 
 const char* chip_at(uint8_t address) {
   switch (address) {
@@ -15,7 +17,7 @@ const char* chip_at(uint8_t address) {
 
 void setup() {
   Serial.begin(115200);
-  Wire.begin(kSdaPin, kSclPin, 400000);
+  Wire.begin(kSdaPin, kSclPin, kI2cHertz);
 }
 
 void loop() {

@@ -1,10 +1,14 @@
 // The classic ESP32 that rides on an Ouro robot, wired as a stock one is.
 #include <OuroEsp32.h>
 #include <Wire.h>
+#include <driver/gpio.h>
 #include <esp_sleep.h>
 
 constexpr uint8_t kServoPins[ouro::kServos] = {13, 26, 16, 17, 18, 19, 23, 25};  // tail first
-constexpr uint8_t kSdaPin = 21, kSclPin = 22, kLatchPin = 27, kBatteryPin = 34, kLedPin = 2;
+constexpr uint8_t kLatchPin = 27, kBatteryPin = 34, kLedPin = 2;
+// With other types, early 2.x cores take `Wire.begin` to mean "be a slave at this address".
+constexpr int kSdaPin = 21, kSclPin = 22;
+constexpr uint32_t kI2cHertz = 400000;
 
 class Board final : public ouro::RobotBoard {
  public:
@@ -37,7 +41,7 @@ class Board final : public ouro::RobotBoard {
 class WireBus final : public ouro::I2c {
  public:
   void begin() {
-    Wire.begin(kSdaPin, kSclPin, 400000);
+    Wire.begin(kSdaPin, kSclPin, kI2cHertz);
     Wire.setTimeOut(3);
   }
 
@@ -58,11 +62,11 @@ class WireBus final : public ouro::I2c {
 
   // A chip that was cut off in mid-byte lets go of SDA within nine clocks. Then comes a STOP.
   void recover() override {
-    if (digitalRead(kSdaPin) == HIGH && digitalRead(kSclPin) == HIGH) return;
+    if (is_high(kSdaPin) && is_high(kSclPin)) return;
     Wire.end();
     pinMode(kSdaPin, INPUT_PULLUP);
     pinMode(kSclPin, OUTPUT_OPEN_DRAIN);
-    for (int n = 0; n < 9 && digitalRead(kSdaPin) == LOW; ++n) dip(kSclPin);
+    for (int n = 0; n < 9 && !is_high(kSdaPin); ++n) dip(kSclPin);
     digitalWrite(kSclPin, HIGH);
     pinMode(kSdaPin, OUTPUT_OPEN_DRAIN);
     dip(kSdaPin);
@@ -70,6 +74,9 @@ class WireBus final : public ouro::I2c {
   }
 
  private:
+  // In 3.x, digitalRead can refuse a pin that Wire has, and then says LOW.
+  static bool is_high(int pin) { return gpio_get_level(static_cast<gpio_num_t>(pin)) != 0; }
+
   static void dip(uint8_t pin) {
     digitalWrite(pin, LOW);
     delayMicroseconds(5);

@@ -5,9 +5,9 @@ constexpr uint8_t kServoPin = 13;
 
 ouro::PulsePin servo;
 
-void setup() {
-  servo.begin(kServoPin, 0);
-  servo.write(ouro::kCentrePulse);
-}
+void setup() { servo.begin(kServoPin, 0); }
 
-void loop() { delay(1000); }
+void loop() {
+  servo.write(ouro::kCentrePulse);
+  delay(100);
+}

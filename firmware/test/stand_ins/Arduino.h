@@ -38,7 +38,6 @@ int digitalRead(uint8_t pin);
 enum adc_attenuation_t { ADC_0db, ADC_2_5db, ADC_6db, ADC_11db };
 void analogSetAttenuation(adc_attenuation_t attenuation);
 uint32_t analogReadMilliVolts(uint8_t pin);
-uint32_t esp_random();
 
 #if STAND_IN_CORE >= 30
 bool ledcAttachChannel(uint8_t pin, uint32_t hertz, uint8_t bits, uint8_t channel);

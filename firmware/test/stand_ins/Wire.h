@@ -4,6 +4,9 @@
 class TwoWire : public Stream {
  public:
   bool begin(int sda, int scl, uint32_t hertz = 0);
+#if STAND_IN_CORE < 30  // early 2.x has this one for slaves, which must not be chosen by accident
+  bool begin(uint8_t address, int sda = -1, int scl = -1, uint32_t hertz = 0) = delete;
+#endif
   bool end();
   void setTimeOut(uint16_t milliseconds);
   void beginTransmission(uint8_t address);

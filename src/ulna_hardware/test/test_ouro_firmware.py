@@ -13,6 +13,7 @@ from ulna_hardware.ouro.emulation.cores import build_library
 FIRMWARE = share_dir() / "firmware"
 CORE = FIRMWARE / "libraries/Ouro/src"
 STRICT = ("-Wall", "-Wextra", "-Werror", f"-I{CORE}")
+STAND_INS = f"-I{FIRMWARE / 'test/stand_ins'}"
 SKETCHES = ("ouro_dongle", "ouro_arm", "ouro_robot", "servo_center", "i2c_scan")
 
 
@@ -27,7 +28,8 @@ def run(tool, *arguments):
 def sanitized(name, folder):
     flags = ("-std=c++17", "-g", "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
     # At a random address, GCC 12's sanitizer fails to start on some newer kernels.
-    run("g++", *flags, "-no-pie", *STRICT, FIRMWARE / f"test/{name}.cpp", "-o", folder / name)
+    source = FIRMWARE / f"test/{name}.cpp"
+    run("g++", *flags, "-no-pie", *STRICT, STAND_INS, source, "-o", folder / name)
     return folder / name
 
 
@@ -37,7 +39,7 @@ def _no_leak_check(monkeypatch):
     monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
 
 
-@pytest.mark.parametrize("name", ["stock_test", "arm_test"])
+@pytest.mark.parametrize("name", ["stock_test", "arm_test", "pulse_test"])
 def test_the_core_passes_its_native_tests(name, tmp_path):
     assert run(sanitized(name, tmp_path)) == ""
 
@@ -63,7 +65,7 @@ def test_the_core_cross_compiles_and_needs_no_library(tmp_path):
 @pytest.mark.parametrize("sketch", SKETCHES)
 @pytest.mark.parametrize(("arduino", "standard"), [(20, "gnu++11"), (30, "gnu++2b")])
 def test_a_sketch_compiles_against_the_stand_in_headers(sketch, arduino, standard):
-    flags = (f"-std={standard}", f"-DSTAND_IN_CORE={arduino}", f"-I{FIRMWARE / 'test/stand_ins'}")
+    flags = (f"-std={standard}", f"-DSTAND_IN_CORE={arduino}", STAND_INS)
     source = ("-include", "Arduino.h", "-x", "c++", FIRMWARE / sketch / f"{sketch}.ino")
     for is_c3 in (0, 1) if sketch == "ouro_arm" else (0,):
         run(

@@ -6,6 +6,11 @@
 #include <esp_now.h>
 #include <esp_timer.h>
 #include <esp_wifi.h>
+#if ESP_IDF_VERSION_MAJOR >= 5
+#include <esp_random.h>
+#else
+#include <esp_system.h>
+#endif
 
 #include "Ouro.h"
 
@@ -36,6 +41,7 @@ class Radio final : public Sink {
     memset(everyone.peer_addr, 0xFF, sizeof everyone.peer_addr);
     everyone.channel = kChannel;
     everyone.ifidx = WIFI_IF_STA;
+    WiFi.setSleep(false);  // or Arduino's own task turns modem sleep back on once Wi-Fi is up
     return inbox() != nullptr && WiFi.mode(WIFI_STA) && esp_wifi_set_ps(WIFI_PS_NONE) == ESP_OK &&
            esp_wifi_set_channel(kChannel, WIFI_SECOND_CHAN_NONE) == ESP_OK &&
            esp_now_init() == ESP_OK && esp_now_register_recv_cb(on_receive) == ESP_OK &&
@@ -83,18 +89,22 @@ class PulsePin {
     ledcAttachPin(pin, channel);
     handle_ = channel;
 #endif
-    write(0);
+    free_at_ = now() + kPeriod;  // attaching has written a width of 0
   }
 
+  // Call this over and over: it takes one width a period. On a classic ESP32, a second write in a
+  // period is lost, or in newer cores waits out the period with interrupts off.
   void write(uint32_t pulse_us) {
-    const uint32_t period_us = 1000000 / kHertz;
-    ledcWrite(handle_, ((pulse_us << kBits) + period_us / 2) / period_us);
+    if (now() < free_at_) return;
+    ledcWrite(handle_, ((pulse_us << kBits) + kPeriod / 2) / kPeriod);
+    free_at_ = now() + kPeriod;
   }
 
  private:
-  static constexpr uint32_t kHertz = 50;
+  static constexpr uint32_t kHertz = 50, kPeriod = kSecond / kHertz;
   static constexpr uint8_t kBits = 14;
   uint8_t handle_ = 0;  // what ledcWrite takes: the channel in 2.x, the pin in 3.x
+  Micros free_at_ = 0;
 };
 
 constexpr int kNoLed = -1;
