@@ -155,6 +155,14 @@ def test_over_current_is_borne_for_two_seconds(bench):
     bench.recovers_only_when_enabled()
 
 
+def test_the_last_reading_of_a_lost_current_sensor_is_no_over_current(bench):
+    bench.inject("current 3.5")
+    bench.run(0.2)
+    bench.inject("silence current")
+    bench.recovers_only_when_enabled()
+    assert not bench.run(2.5).fault
+
+
 def test_a_low_battery_is_limp_until_the_board_is_reset(bench):
     bench.inject("battery 6.4")
     assert 2.0 < bench.seconds_until_limp() < 2.2

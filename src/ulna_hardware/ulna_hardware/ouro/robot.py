@@ -135,6 +135,11 @@ class OuroRobot(Hardware):
     def _live(self) -> bool:
         return Status.LIVE in self._telemetry.status
 
+    @property
+    def _amperes(self) -> float:
+        silent = Status.CURRENT_SENSOR_SILENT in self._telemetry.status
+        return math.nan if silent else self._telemetry.current_ma / 1000
+
     def _problem(self) -> str:
         link, telemetry = self.link, self._telemetry
         if Status.LOW_BATTERY in telemetry.status:
@@ -150,7 +155,7 @@ class OuroRobot(Hardware):
             return ""
         if lost := telemetry.status & _SILENT & ~self._missing:
             return f"a sensor stopped answering ({status_words(lost)})"
-        straining = telemetry.current_ma > 1000 * MAX_CURRENT
+        straining = self._amperes > MAX_CURRENT
         since = min(self._straining_since, link.sampled_at) if straining else math.inf
         self._straining_since = since
         if link.sampled_at - since > OVER_CURRENT_TIME:
@@ -161,11 +166,8 @@ class OuroRobot(Hardware):
         """A silent chip's field repeats its last value, so it is left out."""
         telemetry, status = self._telemetry, self._telemetry.status
         volts = telemetry.battery_mv / 1000 if telemetry.battery_mv > NO_PACK_MV else math.nan
-        amperes = (
-            math.nan if Status.CURRENT_SENSOR_SILENT in status else telemetry.current_ma / 1000
-        )
         sensors: dict[str, Reading] = {
-            "battery": BatteryReading(volts, amperes),
+            "battery": BatteryReading(volts, self._amperes),
             "latch": bool(telemetry.latch),
         }
         for name, raw, silent in (
