@@ -75,7 +75,7 @@ def test_a_radio_that_is_back_just_before_the_watchdog_moves_nothing():
     assert abs(arm.watch(0.5)[-1, 0]) < DEGREE
 
 
-def test_an_arm_that_is_out_of_range_cannot_be_enabled():
+def test_an_arm_beyond_the_radios_reach_cannot_be_enabled():
     arm = EmulatedRig(emulated("ouro_arm"))
     arm.inject("radio_loss 1")
     with pytest.raises(Refused, match="no robot with the ID 7 answers"):
@@ -176,3 +176,13 @@ def test_calibrate_finds_centres_and_signs_and_the_robot_stays_live_meanwhile(sc
     }
     assert find_calibration(device.robot).path == path
     assert not any(device.emulator.truth().powered.values())
+
+
+def test_calibrate_keeps_each_calibration_that_it_replaces(scripted, tmp_path):
+    tools, stock = OuroTools(emulated("ouro", robot=scripted), Console()), tmp_path / "stock.json"
+    for centre in (1410, 1420, 1420, 1430):
+        stock.write_text(json.dumps({"centre_us": [centre] * 8}))
+        path = tools.calibrate(None, stock)
+    files = sorted(path.parent.iterdir())
+    assert [file.name.removeprefix(path.name) for file in files] == ["", ".1", ".2"]
+    assert [json.loads(file.read_text())["centre_us"][0] for file in files] == [1430, 1410, 1420]

@@ -18,7 +18,10 @@ _REMEMBERED = 1 << 10
 """Commands whose time of sending is kept. It divides `_WRAP`."""
 _LONGEST_WAY = 0.05
 """Seconds. More is not put down to the way there, so that late state shows as old."""
-_NO_RADIO = ". For an arm on a USB bus adapter, use hardware_type:=feetech"
+_OTHER_CAUSES = (
+    ". A stock dongle cannot carry an arm: flash firmware/ouro_dongle"
+    ". For an arm on a USB bus adapter, use hardware_type:=feetech"
+)
 
 
 class ArmLink(Link):
@@ -51,7 +54,7 @@ class ArmLink(Link):
         self.port.open()
         began = self.clock.now()
         if not self.until(lambda: self.echoed_at >= began):
-            raise HardwareError(self._obstacle or self.silence("ouro_arm") + _NO_RADIO)
+            raise HardwareError(self._obstacle or self.silence("ouro_arm") + _OTHER_CAUSES)
 
     def ask(self, request: Request) -> Answer:
         """Have the board make one register access."""

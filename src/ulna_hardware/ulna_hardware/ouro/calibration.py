@@ -1,5 +1,6 @@
 """Each servo's centre pulse and direction. A stock calibration.json is version 1 of this file."""
 
+import itertools
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,9 +37,16 @@ class PulseCalibration:
     def angles(self, pulses: list[int]) -> Array:
         return np.subtract(pulses, self.centre_us) * self.sign / US_PER_RAD
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path) -> Path | None:
+        """Returns where the file that this replaces is kept, if there was a different one."""
         record = {"version": VERSION, "centre_us": self.centre_us, "sign": self.sign}
-        write_atomically(path, json.dumps(record) + "\n")
+        text, kept = json.dumps(record) + "\n", None
+        if path.is_file() and (old := read_text(path)) != text:
+            numbered = (path.with_name(f"{path.name}.{n}") for n in itertools.count(1))
+            kept = next(each for each in numbered if not each.exists())
+            write_atomically(kept, old)
+        write_atomically(path, text)
+        return kept
 
 
 def read_calibration(path: Path) -> PulseCalibration:

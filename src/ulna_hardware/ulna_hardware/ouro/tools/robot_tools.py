@@ -67,7 +67,8 @@ class OuroTools(Tools):
             with self.device.configured() as hardware:
                 assert isinstance(hardware, OuroRobot)
                 calibration = Centring(hardware, self.console).run()
-        calibration.write(path)
+        if kept := calibration.write(path):
+            self.console.say(f"The calibration that this replaces is kept in {kept}")
         return path
 
     def identify(self, make_rig: MakeRig) -> Identified:
