@@ -7,8 +7,10 @@ ARGS   ?=
 CLEAN := env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH -u RMW_IMPLEMENTATION \
              -u ROS_DISTRO -u _ROS_WHEELS_BOOTSTRAP_COMPLETE
 BIN   := $(CLEAN) $(VENV)/bin
+# Benchmarks and checks start their processes as the whole-system tests do.
+RIG   := $(CLEAN) PYTHONPATH=src/ulna_bringup/test $(VENV)/bin
 
-.PHONY: setup sim test lint bench colcon
+.PHONY: setup sim test lint bench installs soak colcon
 
 setup: $(VENV)/.installed
 
@@ -33,7 +35,13 @@ lint: setup
 
 bench: setup
 	@for script in $(or $(ARGS),$(wildcard benchmarks/bench_*.py)); do echo "== $$script"; \
-	    $(CLEAN) PYTHONPATH=src/ulna_bringup/test $(VENV)/bin/python $$script || exit 1; done
+	    $(RIG)/python $$script || exit 1; done
+
+installs: setup
+	$(RIG)/pytest checks $(ARGS)
+
+soak: setup
+	$(RIG)/python checks/soak.py $(ARGS)
 
 # For a machine with ROS 2 sourced. A node runs on the Python that colcon ran on, so colcon is run
 # from an environment that sees ROS's packages and has Ulna's pip dependencies.
