@@ -26,12 +26,14 @@ def altered(tmp_path, about=None, **changes):
     return path
 
 
+@pytest.mark.timeout(900)
 def test_the_shipped_roll_on_sixty_unseen_builds(figure):
     score = evaluate(find_policy("roll"), UNSEEN)
     assert figure("successes", score.successes) >= 57
     assert figure("mean distance, m", score.mean_distance_m) >= 2.7
 
 
+@pytest.mark.timeout(900)
 def test_the_shipped_bite_on_sixty_unseen_builds(figure):
     assert figure("successes", evaluate(find_policy("bite"), UNSEEN).successes) >= 57
 

@@ -49,10 +49,11 @@ def wave_with(event, at=0.5):
     return Eventful(1.0)
 
 
-def test_the_shipped_policies_bite_and_roll_through_the_whole_chain(figure):
+@pytest.mark.parametrize("gain", [0.6, 1.0])
+def test_the_shipped_policies_bite_and_roll_through_the_whole_chain(gain, figure):
     bench = Bench()
     start = bench.plant.centre[0]
-    bench.run(find_player("roll"), 10)
+    bench.run(find_player("roll", gain), 10)
     latched = [row.senses.latched for row in bench.log.rows]
     assert figure("first bite, s", bench.log.rows[latched.index(True)].time) < 3
     assert all(latched[-300:])

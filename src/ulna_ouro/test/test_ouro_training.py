@@ -50,3 +50,11 @@ def test_fine_tuning_starts_from_the_given_policy(tmp_path):
     assert tuned.origin.command.endswith("--init roll --magnet 1.5")
     for name, array in shipped.arrays.items():
         assert 0 < np.abs(tuned.arrays[name] - array).max() < 0.01
+
+
+def test_training_in_parallel_gives_the_same_weights(tmp_path):
+    for name, options in {"alone.npz": [], "parallel.npz": ["--parallel"]}.items():
+        ouro(["train", "bite", "--steps", "1", "-o", name, *options])
+    alone, parallel = load_policy(tmp_path / "alone.npz"), load_policy(tmp_path / "parallel.npz")
+    for name, array in alone.arrays.items():
+        assert np.array_equal(parallel.arrays[name], array)

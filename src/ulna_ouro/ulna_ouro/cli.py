@@ -72,7 +72,11 @@ def _parser() -> argparse.ArgumentParser:
     add = verbs["run"].add_argument
     add("motion", help="roll, bite, wave, cobra, startle, gait:bite, or a policy file")
     add("--seconds", type=seconds, default=20.0, help="default: 20")
-    add("--gain", type=_between(float, 0, 1), help="default: 0.6 for a policy, 1 for a gait")
+    add(
+        "--gain",
+        type=_between(float, 0, 1),
+        help="scales the motion, but not the bite before a roll; default: 0.6, or 1 for a gait",
+    )
     add("--log", type=Path, metavar="FILE.npz", help="save what the robot felt and was sent")
     add("--robot", default="ouro", help="a robot YAML that extends `ouro`")
     add("--calibration", default="", metavar="FILE", help="default: that of `ulna calibrate`")

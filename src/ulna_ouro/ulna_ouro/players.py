@@ -51,18 +51,22 @@ class PolicyPlayer(Player):
 
 
 class RingPlayer(Player):
-    """A policy that knows only the closed ring, and a bite for whenever the ring is open."""
+    """A policy that knows only the closed ring, and a bite for whenever the ring is open.
+
+    `gain` does not scale the bite, which with less than its whole range often falls short.
+    """
 
     def __init__(self, policy: Policy, bite: Policy, gain: float = 1.0) -> None:
         super().__init__(gain)
         self._roll, self._bite = policy, bite
-        self._player, self._held = PolicyPlayer(bite, gain), 0
+        self._player, self._held = PolicyPlayer(bite), 0
 
     def goal(self, time: float, senses: Senses) -> Array:
         was_rolling = self._held >= SETTLE_PERIODS
         self._held = self._held + 1 if senses.latched else 0
         if (rolling := self._held >= SETTLE_PERIODS) != was_rolling:
-            self._player = PolicyPlayer(self._roll if rolling else self._bite, self.gain)
+            policy, gain = (self._roll, self.gain) if rolling else (self._bite, 1.0)
+            self._player = PolicyPlayer(policy, gain)
         goal = self._player.goal(time, senses)
         self.action = self._player.action
         return goal

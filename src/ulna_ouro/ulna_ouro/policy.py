@@ -53,14 +53,18 @@ class Policy:
         return TASKS[self.origin.task]
 
     def act(self, observation: Floats) -> Array:
-        hidden = np.tanh(self._layer(1, np.tanh(self._layer(0, observation))))
-        return np.clip(self._layer(2, hidden), -1.0, 1.0, dtype=float)
+        """Computed in double precision and rounded to single, so that CPUs agree on it.
+
+        They differ in the last bit of a sum, and the robot's motion is chaotic.
+        """
+        hidden = np.tanh(self._layer(1, np.tanh(self._layer(0, observation.astype(float)))))
+        return self._layer(2, hidden).clip(-1.0, 1.0).astype(np.float32).astype(float)
 
     def save(self, path: Path) -> None:
         about = np.array(json.dumps({"version": VERSION, **asdict(self.origin)}))
         write_arrays(path, {"about": about, **self.arrays})
 
-    def _layer(self, index: int, values: Floats) -> Floats:
+    def _layer(self, index: int, values: Array) -> Array:
         return self.arrays[f"actor.{index}.weight"] @ values + self.arrays[f"actor.{index}.bias"]
 
 
