@@ -142,7 +142,7 @@ def run(soak, watch, seconds):
         for client in soak.clients:
             client.state()  # raises unless it is streaming again
         watch.check()
-        print(f"{share:4.0%}  {watch}, {len(watch.broken)} broken", file=sys.stderr)
+        print(f"{share:4.0%}  {watch}, broken: {watch.broken or 'nothing'}", file=sys.stderr)
         if share > 0.72:
             memory.sample([soak.emulator.popen.pid, *(c.pid for c in soak.launch.children())])
     return memory

@@ -52,7 +52,7 @@ class Watch:
             measured = states.get(times[index + 1], np.full(robot.dof, np.inf))
             error = np.minimum(np.abs(positions[index + 1] - measured), steps[index])
             if error.max() > MAX_RESUMED_ERROR:
-                self.broken.append(f"after a gap, a command was {error.max():.3f} rad away")
+                self.broken.append(f"after a gap, a command was off by {error.round(3)} rad")
 
     def __str__(self):
         return f"{self._count} commands checked, with {self._gaps} gaps and {self._travel:.0f} rad"
