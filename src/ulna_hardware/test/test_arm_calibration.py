@@ -233,6 +233,34 @@ def test_adopting_a_file_keeps_the_old_figures_and_writes_only_what_differs(soun
     ]
 
 
+def edited_record(source, path):
+    write_calibration(path, read_calibration(source, ROBOT))
+    path.write_text(path.read_text().replace("sign: 1", "sign: -1", 1) + EXTRAS)
+    return path
+
+
+@pytest.mark.parametrize("where_it_is_found", [True, False])
+def test_going_back_to_a_record_brings_back_all_of_it(sound, tmp_path, where_it_is_found):
+    folder = search.own_folder() if where_it_is_found else tmp_path
+    mine = edited_record(sound, folder / "so101.yaml")
+    other = lerobot_file(tmp_path / "other.json", wrist_flex=(9, 850, 3140))
+    device = arm_holding(sound)
+    for source in (other, mine):
+        saved = ArmTools(device, Console(agreed=True)).calibrate(None, source)
+    with device.configured() as arm:
+        assert arm.calibration == read_calibration(mine, ROBOT)
+        assert arm.calibration.path == saved
+    assert (saved == mine) == where_it_is_found
+    assert len(list(search.own_folder().glob("*.replaced"))) == (not where_it_is_found)
+
+
+def test_two_records_of_one_arm_are_not_chosen_between(sound):
+    write_calibration(search.own_folder() / "a.yaml", read_calibration(sound, ROBOT))
+    edited_record(sound, search.own_folder() / "b.yaml")
+    with pytest.raises(ConfigError, match=r"a\.yaml and .*b\.yaml are both for this arm"):
+        arm_holding(sound).hardware().configure()
+
+
 @pytest.mark.parametrize(
     ("fault", "words"),
     [

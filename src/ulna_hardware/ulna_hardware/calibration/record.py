@@ -112,6 +112,11 @@ class Calibration:
     def ids(self) -> list[int]:
         return [joint.id for joint in self.joints.values()]
 
+    @property
+    def zeroings(self) -> dict[int, Zeroing]:
+        """What each servo should hold, by ID."""
+        return {joint.id: joint.zeroing for joint in self.joints.values()}
+
     def applied_to(self, robot: Robot) -> Robot:
         """A copy of the robot that keeps to this arm's ranges, and has its frames and load."""
         robot = replace(robot, joints=tuple(self._narrowed(joint) for joint in robot.joints))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,17 @@ def candidates() -> list[Path]:
     return [*sorted(own_folder().glob("*.yaml")), *(path for paths in theirs for path in paths)]
 
 
+def own_records(robot: Robot, servos: Mapping[int, Zeroing]) -> dict[Path, Calibration]:
+    """Those of Ulna's files that agree with these servos."""
+    records = {}
+    for path in sorted(own_folder().glob("*.yaml")):
+        with suppress(ConfigError):
+            record = read_calibration(path, robot)
+            if record.zeroings == servos:
+                records[path] = record
+    return records
+
+
 def in_servos(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Calibration:
     joints = {
         name: JointCalibration.usual(robot, name, servo, servos[servo])
@@ -71,6 +83,11 @@ def find(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Fou
             if held == sorted(servos.values()):  # this very arm, so its joints are mixed up
                 return Found(calibration, unreadable)
             passed_over.append(f"{path} disagrees with the servos at {', '.join(differences)}")
+        elif rivals := [p for p, r in own_records(robot, servos).items() if r != calibration]:
+            raise ConfigError(
+                f"{path} and {rivals[0]} are both for this arm, but they differ: remove one, "
+                "or name the right one with calibration:= or --calibration"
+            )
         else:
             return Found(calibration, unreadable)
     return Found(in_servos(robot, ids, servos), unreadable + passed_over)

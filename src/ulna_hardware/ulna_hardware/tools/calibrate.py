@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ulna_core import HardwareError, UlnaError
+from ulna_core import HardwareError, Robot, UlnaError
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm import identity
 from ulna_hardware.arm.samples import Samples
@@ -36,12 +36,13 @@ def calibrate(arm: ServoArm, console: Console, adopt: bool, output: Path | None)
         raise UlnaError(f"this looks like a bad sweep ({in_words(found)}); nothing was written")
     console.consent("The offsets and ranges will now be written to the servos' EEPROM.")
 
-    old = search.in_servos(robot, known.ids, held)
     if disagreements(new, held) and any(zeroing[1:] != WHOLE_TURN for zeroing in held.values()):
-        console.say(f"What they held before is kept in {_keep(old)}")
+        old = known if known.zeroings == held else search.in_servos(robot, known.ids, held)
+        kept = next(iter(search.own_records(robot, held)), None) or _keep(old, robot, console)
+        console.say(f"What they held before is kept in {kept}")
     if output is not None:
         write_calibration(output, new)
-    path = output or _keep(new)
+    path = output or _keep(new, robot, console)
     try:
         for joint in new.joints.values():
             arm.transport.store(joint.id, joint.zeroing)
@@ -86,12 +87,21 @@ def _swept(
     return replace(known, joints=joints, path=None)
 
 
-def _keep(calibration: Calibration) -> Path:
-    """Save it where it will be found, under a name that only these servo figures get."""
+def _keep(calibration: Calibration, robot: Robot, console: Console) -> Path:
+    """Make it the one record that is found for these servo figures. No other is destroyed."""
     figures = [(joint.id, *joint.zeroing) for joint in calibration.joints.values()]
-    path = (
-        search.own_folder() / f"{calibration.robot}-{zlib.crc32(repr(figures).encode()):08x}.yaml"
-    )
-    if not path.exists():
+    records = search.own_records(robot, calibration.zeroings)
+    same = [path for path, record in records.items() if record == calibration]
+    usual = search.own_folder() / f"{calibration.robot}-{_digest(repr(figures).encode())}.yaml"
+    path = same[0] if same else usual
+    for rival in (*records, path):
+        if rival not in same and rival.exists():
+            aside = rival.rename(rival.with_suffix(f".{_digest(rival.read_bytes())}.replaced"))
+            console.say(f"The record that this one replaces is kept in {aside}")
+    if not same:
         write_calibration(path, calibration)
     return path
+
+
+def _digest(data: bytes) -> str:
+    return f"{zlib.crc32(data):08x}"
