@@ -53,25 +53,32 @@ def resting(robot: Robot, position: Array) -> Iterator[Finding]:
 
 
 def small_moves(rig: Rig, trace: Trace, watch: Watch) -> Iterator[Finding]:
-    """Each joint goes towards its home and back, so a resting arm lifts off the table."""
+    """Each joint goes towards its home and back.
+
+    A folded arm's tip lies on the table, and some joints would press it in or drag it along. So
+    the joint that raises the tip most goes first, and comes back last.
+    """
     robot = rig.robot
     start = np.clip(rig.state.position, robot.lower, robot.upper)
-    rig.move(start, SPEED)
-    for index, joint in enumerate(robot.joints):
-        away = start.copy()
-        upwards = start[index] < joint.home or start[index] - SMALL_MOVE < joint.lower
-        away[index] += SMALL_MOVE if upwards else -SMALL_MOVE
-        findings = []
-        for goal in (away, start):
-            before, step = rig.state.position, float(goal[index] - rig.reference[index])
-            verdict = watch(index, step) if goal is away else None
-            rig.move(goal, SPEED)
-            subject, moved = f"{joint.name} {'+' if step > 0 else '-'}", rig.state.position - before
-            trace.moves[subject] = math.degrees(moved[index])
-            problem = (verdict() if verdict else "") or _misfit(robot, index, step, moved)
-            text = f"moved {trace.moves[subject]:.2f}° of {math.degrees(step):.2f}°"
-            findings.append(Finding(subject, not problem, problem or text))
-        yield from findings
+    upwards = (start < robot.home) | (start - SMALL_MOVE < robot.lower)
+    steps = np.diag(np.where(upwards, SMALL_MOVE, -SMALL_MOVE))
+    order = [(index, out) for index in range(robot.dof) for out in (True, False)]
+    if robot.tcp:
+        lifter = int(np.argmax([rig.tcp(start + step)[2] for step in steps]))
+        order = [(lifter, True), *(move for move in order if move[0] != lifter), (lifter, False)]
+    goal = start
+    rig.move(goal, SPEED)
+    for index, out in order:
+        goal = goal + steps[index] if out else goal - steps[index]
+        before, step = rig.state.position, float(goal[index] - rig.reference[index])
+        verdict = watch(index, step) if out else None
+        rig.move(goal, SPEED)
+        subject = f"{robot.names[index]} {'+' if step > 0 else '-'}"
+        moved = rig.state.position - before
+        trace.moves[subject] = math.degrees(moved[index])
+        problem = (verdict() if verdict else "") or _misfit(robot, index, step, moved)
+        text = f"moved {trace.moves[subject]:.2f}° of {math.degrees(step):.2f}°"
+        yield Finding(subject, not problem, problem or text)
 
 
 def task(rig: Rig, trace: Trace) -> None:
