@@ -34,6 +34,14 @@ def test_bad_replies_are_counted():
     assert 0.002 < corrupt / (good + missed) < 0.02
 
 
+def test_an_adapter_that_holds_bytes_back_only_slows_the_cycle():
+    arm = arm_with("latency 0.016").lifted_to()
+    states = arm.move(arm.robot.home + 0.2, 1.0)
+    assert np.abs(arm.true_position - arm.robot.home - 0.2).max() < DEGREE
+    assert min(state.age for state in states) > 0.016
+    assert arm.hardware.diagnostics()["replies_missed"] == "0"
+
+
 def test_a_dead_servo_that_silences_the_later_ones_is_named_alone():
     arm = arm_with("chain")
     arm.inject("silence 2")
@@ -75,6 +83,13 @@ def test_compensation_follows_the_supply_and_the_p_gain(volts, p_gain):
     assert np.abs(arm.state.effort - weight).max() < 0.08
 
 
+def test_compensation_follows_a_supply_that_was_changed_before_enabling():
+    arm = arm_with("voltage 4.5")
+    arm.inject("voltage 7.4")
+    arm.lifted_to()
+    assert np.abs(arm.watch(0.5)[-1] - arm.robot.home).max() < 0.6 * DEGREE
+
+
 def test_the_emulator_has_the_supply_that_the_robot_file_asks_for(tmp_path):
     path = tmp_path / "so101.yaml"
     path.write_text("extends: so101\nhardware: {voltage: [11, 13]}\n")
@@ -83,6 +98,23 @@ def test_the_emulator_has_the_supply_that_the_robot_file_asks_for(tmp_path):
     arm.inject("voltage 7.4")
     arm.seconds_until(lambda: arm.fault)
     assert "7.4 V, outside 11 to 13 V" in arm.fault
+
+
+def test_a_grasp_outlasts_a_pulled_cable_and_then_obeys():
+    arm = arm_with().lifted_to()
+    arm.inject("obstacle gripper 0.3")
+    arm.aim(gripper=arm.robot.lower[5])
+    arm.run(0.5)
+    arm.inject("unplug")
+    arm.watch(0.3)
+    arm.inject("plug")
+    arm.enable()
+    assert max(state.effort[5] for state in arm.run(0.3)) < -0.6
+    arm.aim(gripper=0.4)
+    arm.run(0.3)
+    arm.inject("free")
+    arm.aim(gripper=0.28)
+    assert abs(arm.watch(0.4)[-1, 5] - 0.28) < DEGREE
 
 
 def test_an_arm_that_loses_power_is_not_switched_on_again_by_a_goal():
@@ -108,6 +140,15 @@ def test_check_catches_swapped_ids_that_a_folded_arm_does_not_show():
     assert bad[0] == "wrist_roll moved instead, so their IDs are swapped"
 
 
+def test_the_small_moves_keep_the_tip_off_the_table():
+    arm, heights = arm_with(), []
+    arm.enable()
+    for finding in trials.small_moves(arm, trials.Trace(), lambda *_: str):
+        assert finding.ok
+        heights.append(arm.tcp(arm.true_position)[2])
+    assert min(heights[:-1]) > heights[-1] + 0.01
+
+
 def test_a_failed_stage_ends_the_check_and_is_recorded(tmp_path):
     file, record = tmp_path / "empty.json", tmp_path / "record.json"
     file.write_text("{}")
@@ -125,9 +166,10 @@ def test_a_person_is_told_what_to_see_and_believed():
     asked, arm = [], arm_with()
     arm.enable()
     moves = trials.small_moves(arm, trials.Trace(), lambda *m: person_sees(Doubter(), arm, *m))
+    assert next(moves).ok
     assert "reversed" in next(moves).text
     # The pan's axis points down, so its negative direction is anticlockwise from above.
-    assert "turn anticlockwise by 9°, seen from above" in asked[0]
+    assert "turn anticlockwise by 9°, seen from above" in asked[2]
 
 
 def planned(**given):

@@ -19,23 +19,21 @@ OVERLOAD_MARGIN = 0.85
 class Motors:
     """Arrays are (dof,), in SI units."""
 
-    def __init__(
-        self,
-        servos: Sequence[ServoInfo],
-        samples: Sequence[Feedback],
-        gripper: int | None,
-        settings: ArmSettings,
-    ) -> None:
-        # A supply that is out of range is a fault, and will have been changed before any move.
-        volts = float(np.median([sample.voltage for sample in samples])) / 10
+    def __init__(self, dof: int, gripper: int | None, settings: ArmSettings) -> None:
+        self._gripper, self._settings = gripper, settings
+        self.stiffness: Array = np.zeros(dof)
+        """One array for life, because the manager's gravity compensation keeps it."""
+
+    def tune(self, servos: Sequence[ServoInfo], samples: Sequence[Feedback]) -> None:
+        """Take the servos' settings and their supply as they are now."""
+        settings, volts = self._settings, float(np.median([s.voltage for s in samples])) / 10
         self._volts = min(max(volts, settings.min_voltage), settings.max_voltage)
         self._duty_per_rad = sts.DUTY_PER_RAD * np.array([servo.p_gain for servo in servos])
-        self.stiffness: Array = sts.TORQUE_PER_VOLT * self._volts * self._duty_per_rad
-        if settings.stiffness is not None:
-            self.stiffness = np.full(len(servos), settings.stiffness)
-        self._gripper = gripper
-        if gripper is not None:
-            self._grip = min(settings.grip_load, OVERLOAD_MARGIN * servos[gripper].overload / 100)
+        worked_out = sts.TORQUE_PER_VOLT * self._volts * self._duty_per_rad
+        self.stiffness[:] = settings.stiffness or worked_out
+        if self._gripper is not None:
+            trips_at = servos[self._gripper].overload / 100
+            self._grip = min(settings.grip_load, OVERLOAD_MARGIN * trips_at)
 
     def drive(self, error: Array) -> Array:
         """The share of full drive that an error asks for."""

@@ -12,6 +12,7 @@ from ulna_core import Hardware, HardwareError, Robot, State
 from ulna_core.geometry import Array
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm import identity
+from ulna_hardware.arm.grasp import InheritedGrasp
 from ulna_hardware.arm.motors import Motors
 from ulna_hardware.arm.samples import Samples
 from ulna_hardware.arm.settings import ArmSettings
@@ -75,8 +76,8 @@ class ServoArm(Hardware):
             raise
         for reason in self.passed_over:
             logging.getLogger(__name__).warning("using %s: %s", self.calibration.source, reason)
-        infos = [servos[servo] for servo in self.ids]
-        self._motors = Motors(infos, self.samples.latest, self.robot.gripper_index, self.settings)
+        self._motors = Motors(self.robot.dof, self.robot.gripper_index, self.settings)
+        self._motors.tune([servos[servo] for servo in self.ids], self.samples.latest)
         self.stiffness, self._link_fault = self._motors.stiffness, ""
         self.read()
 
@@ -85,13 +86,18 @@ class ServoArm(Hardware):
         self._verify(servos)
         self.samples.require_fresh()
         goals = [self._first_goal(index, servos[servo]) for index, servo in enumerate(self.ids)]
+        was_limp = not any(info.powered for info in servos.values())
+        if was_limp:  # the supply may be another by now
+            self._motors.tune([servos[servo] for servo in self.ids], self.samples.latest)
         try:
             self.transport.engage(dict(zip(self.ids, goals, strict=True)))
         except HardwareError:
-            if not any(info.powered for info in servos.values()):
+            if was_limp:
                 self.transport.release()  # half an arm must not be left powered
             raise
         self._goal = self._units.radians(np.array(goals, dtype=float))
+        here = self._units.radians(np.array([s.position for s in self.samples.latest], dtype=float))
+        self._grasp = InheritedGrasp(self.robot.gripper_index, here, self._goal)
         self._trusts_far_end = True
 
     def read(self) -> State:
@@ -120,6 +126,7 @@ class ServoArm(Hardware):
     def write(self, command: Array) -> None:
         if self._goal is None:
             raise HardwareError("the servos are released, and a goal would switch them on")
+        command = self._grasp.kept(command, self._position)
         self._goal = self._motors.with_grip_capped(command, self._position, self._velocity)
         try:
             self.transport.send(dict(zip(self.ids, self._units.ticks(self._goal), strict=True)))

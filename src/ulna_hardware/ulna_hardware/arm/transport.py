@@ -9,11 +9,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ulna_core import HardwareError
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.port import Clock
 
 INFO_SIZE = sts.GOAL.end
 """The bytes of a servo's memory, from address 0, that `ServoInfo.from_memory` needs."""
+EEPROM_TIME = 0.02
+"""Seconds that a servo is left alone after a write to its EEPROM."""
 
 
 class Zeroing(NamedTuple):
@@ -68,6 +71,23 @@ class Feedback(NamedTuple):
     alarms: int
     taken_at: float
     """On the transport's clock. If unsure, too early."""
+
+
+def eeprom_writes(
+    servo: int, memory: bytes | None, zeroing: Zeroing
+) -> list[tuple[sts.Register, int]]:
+    """What `store` must write, in order, to a servo that has just answered with this memory."""
+    if memory is None or sts.TORQUE_ENABLE.read(memory):
+        raise HardwareError(f"servo {servo} is silent or powered, so it was not written to")
+    wanted = {
+        sts.MODE: 0,
+        sts.PHASE: sts.PHASE.read(memory) & ~sts.MULTI_TURN,
+        sts.HOMING_OFFSET: zeroing.homing_offset,
+        sts.MIN_POSITION: zeroing.range_min,
+        sts.MAX_POSITION: zeroing.range_max,
+    }
+    changes = [(key, value) for key, value in wanted.items() if key.read(memory) != value]
+    return [(sts.LOCK, 0), *changes, (sts.LOCK, 1)] if changes else []
 
 
 class ServoTransport(ABC):

@@ -7,9 +7,6 @@ from ulna_hardware.feetech.packets import Packet, Parser
 from ulna_hardware.port import Port
 from ulna_hardware.sts3215 import Register
 
-REPLY_TIMEOUT = 0.01
-"""s, as in Feetech's own library."""
-
 
 class Bus:
     """Only reads are answered. Writes are broadcast, and read back where it matters.
@@ -25,7 +22,7 @@ class Bus:
         return None if reply is None else reply.data
 
     def sync_read(
-        self, ids: Sequence[int], address: int, count: int, timeout: float = REPLY_TIMEOUT
+        self, ids: Sequence[int], address: int, count: int, timeout: float
     ) -> dict[int, Packet]:
         """The replies that came. They come in the order asked, so the last one ends the wait."""
         port, now, replies = self.port, self.port.clock.now, {}

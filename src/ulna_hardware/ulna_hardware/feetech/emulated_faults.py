@@ -13,12 +13,13 @@ class BusFaults:
     def __init__(self, arm: EmulatedArm) -> None:
         self._arm = arm
         self.lost_share = self.corrupt_share = 0.0
+        self.held_back = 0.0
         self.silent: set[int] = set()
         self.echoing = self.chained = False
 
     def by_name(self) -> dict[str, Fault]:
         faults: tuple[Fault, ...] = (
-            *(self.loss, self.corrupt, self.silence, self.chain, self.echo),
+            *(self.loss, self.corrupt, self.silence, self.chain, self.echo, self.latency),
             *(self.alarm, self.voltage, self.temperature, self.power_cycle, self.delay, self.slew),
             *(self.block, self.obstacle, self.move, self.sweep, self.free),
             *(self.reverse, self.swap, self.uncalibrate, self.poke),
@@ -44,6 +45,10 @@ class BusFaults:
     def echo(self) -> None:
         """the adapter echoes each request"""
         self.echoing = True
+
+    def latency(self, seconds: str) -> None:
+        """the adapter holds back each reply for so long"""
+        self.held_back = number(seconds, 0, 1)
 
     def alarm(self, id: str, bits: str) -> None:
         """set error bits: 1 voltage, 2 sensor, 4 heat, 8 current, 32 overload"""

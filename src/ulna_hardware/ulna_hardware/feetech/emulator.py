@@ -129,4 +129,4 @@ class BusEmulator(Emulator):
         if chance() < faults.corrupt_share or (len(servos) > 1 and chance() < 0.4):
             reply[self._random.randrange(len(reply))] ^= self._random.randrange(1, 256)
         if chance() >= faults.lost_share:
-            self._replies.append((self._answered_until, bytes(reply)))
+            self._replies.append((self._answered_until + faults.held_back, bytes(reply)))

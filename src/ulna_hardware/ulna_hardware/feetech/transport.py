@@ -1,11 +1,20 @@
 """The servos at the end of a USB bus adapter."""
 
+import statistics
 import struct
 from collections.abc import Mapping, Sequence
 
 from ulna_core import HardwareError
 from ulna_hardware import sts3215 as sts
-from ulna_hardware.arm.transport import INFO_SIZE, Feedback, ServoInfo, ServoTransport, Zeroing
+from ulna_hardware.arm.transport import (
+    EEPROM_TIME,
+    INFO_SIZE,
+    Feedback,
+    ServoInfo,
+    ServoTransport,
+    Zeroing,
+    eeprom_writes,
+)
 from ulna_hardware.feetech.bus import Bus
 from ulna_hardware.port import Port
 from ulna_hardware.sts3215 import Register
@@ -13,8 +22,8 @@ from ulna_hardware.sts3215 import Register
 FEEDBACK = struct.Struct("<HHHBBxB")
 """Registers 56 to 65: position, speed, load, voltage, temperature and status."""
 TRIES = 4
-EEPROM_TIME = 0.02
-"""Seconds that a servo is left alone after a write to its EEPROM."""
+REPLY_TIMEOUT = 0.01
+"""s, as in Feetech's own library. The adapter's round trip comes on top."""
 
 
 class BusTransport(ServoTransport):
@@ -23,7 +32,7 @@ class BusTransport(ServoTransport):
     def __init__(self, port: Port) -> None:
         self.bus, self.clock, self.name = Bus(port), port.clock, port.name
         self._ids: list[int] = []
-        self._timeout = 0.0
+        self._timeout = self._round_trip = 0.0
         self._asked = self._answered = 0
 
     def open(self, ids: Sequence[int], patience: float) -> None:
@@ -34,12 +43,21 @@ class BusTransport(ServoTransport):
         self.bus.port.close()
 
     def describe(self) -> dict[int, ServoInfo]:
-        memories = {servo: self._read(servo, 0, INFO_SIZE) for servo in self._ids}
-        return {servo: ServoInfo.from_memory(m) for servo, m in memories.items() if m is not None}
+        """Also times the adapter: some keep bytes for 16 ms, and a virtual machine's for more."""
+        servos, seconds = {}, []
+        for servo in self._ids:
+            began = self.clock.now()
+            if (memory := self._read(servo, 0, INFO_SIZE)) is not None:
+                servos[servo] = ServoInfo.from_memory(memory)
+                seconds.append(self.clock.now() - began)
+        self._round_trip = min(statistics.median_low(seconds or [0.0]), self._timeout)
+        return servos
 
     def poll(self) -> dict[int, Feedback]:
         ids, now, feedback = self._ids, self.clock.now(), {}
-        for servo, reply in self.bus.sync_read(ids, sts.POSITION.address, FEEDBACK.size).items():
+        timeout = self._round_trip + REPLY_TIMEOUT
+        replies = self.bus.sync_read(ids, sts.POSITION.address, FEEDBACK.size, timeout)
+        for servo, reply in replies.items():
             position, speed, load, voltage, temperature, status = FEEDBACK.unpack(reply.data)
             signed = sts.POSITION.decode(position), sts.SPEED.decode(speed), sts.LOAD.decode(load)
             feedback[servo] = Feedback(*signed, voltage, temperature, status | reply.code, now)
@@ -51,11 +69,11 @@ class BusTransport(ServoTransport):
         return feedback
 
     def engage(self, goals: Mapping[int, int]) -> None:
-        # Another program may have left a speed or an acceleration that would slow every move.
+        # Another program may have left an acceleration, time or speed that would slow every move.
         # A goal switches torque on by itself, and nothing before it here does.
-        unhindered, on = dict.fromkeys(goals, 0), dict.fromkeys(goals, 1)
-        self.bus.sync_write(sts.ACCELERATION, unhindered)
-        self.bus.sync_write(sts.GOAL_SPEED, unhindered)
+        for register in (sts.ACCELERATION, sts.GOAL_TIME, sts.GOAL_SPEED):
+            self.bus.sync_write(register, dict.fromkeys(goals, 0))
+        on = dict.fromkeys(goals, 1)
         if doubtful := self._set(sts.GOAL, goals) or self._set(sts.TORQUE_ENABLE, on):
             raise HardwareError(f"the servos with the IDs {doubtful} did not take their goals")
 
@@ -66,18 +84,7 @@ class BusTransport(ServoTransport):
         return self._set(sts.TORQUE_ENABLE, dict.fromkeys(self._ids, 0))
 
     def store(self, servo: int, zeroing: Zeroing) -> None:
-        memory = self._read(servo, 0, INFO_SIZE)
-        if memory is None or sts.TORQUE_ENABLE.read(memory):
-            raise HardwareError(f"servo {servo} is silent or powered, so it was not written to")
-        wanted = {
-            sts.MODE: 0,
-            sts.PHASE: sts.PHASE.read(memory) & ~sts.MULTI_TURN,
-            sts.HOMING_OFFSET: zeroing.homing_offset,
-            sts.MIN_POSITION: zeroing.range_min,
-            sts.MAX_POSITION: zeroing.range_max,
-        }
-        changes = [(key, value) for key, value in wanted.items() if key.read(memory) != value]
-        for register, value in [(sts.LOCK, 0), *changes, (sts.LOCK, 1)] if changes else []:
+        for register, value in eeprom_writes(servo, self._read(servo, 0, INFO_SIZE), zeroing):
             if self._set(register, {servo: value}, EEPROM_TIME):
                 raise HardwareError(f"servo {servo} did not take register {register.address}")
 
