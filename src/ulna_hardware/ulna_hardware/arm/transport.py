@@ -132,7 +132,7 @@ class ServoTransport(ABC):
         """Write a released servo's EEPROM, leaving it in single-turn position control."""
 
     def fault(self) -> str:
-        """Why the far end will not move until the next `engage`, if it has a mind of its own."""
+        """What has gone wrong at the far end since `engage`, that the feedback does not show."""
         return ""
 
     def diagnostics(self) -> Mapping[str, str]:

@@ -24,6 +24,8 @@ FEEDBACK = struct.Struct("<HHHBBxB")
 TRIES = 4
 REPLY_TIMEOUT = 0.01
 """s, as in Feetech's own library. The adapter's round trip comes on top."""
+ABSENCE = 3
+"""Replies missed in a row, after which a servo may have lost its supply and restarted limp."""
 
 
 class BusTransport(ServoTransport):
@@ -34,6 +36,9 @@ class BusTransport(ServoTransport):
         self._ids: list[int] = []
         self._timeout = self._round_trip = 0.0
         self._asked = self._answered = 0
+        self._misses: dict[int, int] = {}
+        """Of each engaged servo, since it was last known to be powered."""
+        self._restarted: set[int] = set()
 
     def open(self, ids: Sequence[int], patience: float) -> None:
         self._ids, self._timeout = list(ids), patience / TRIES
@@ -63,6 +68,7 @@ class BusTransport(ServoTransport):
             feedback[servo] = Feedback(*signed, voltage, temperature, status | reply.code, now)
         self._asked += len(ids)
         self._answered += len(feedback)
+        self._count_misses(feedback, timeout)
         if ids[-1] not in feedback:
             # Servos may wait for the one before them. Asked last, a dead one silences no other.
             ids.append(ids.pop([servo in feedback for servo in ids].index(False)))
@@ -76,11 +82,15 @@ class BusTransport(ServoTransport):
         on = dict.fromkeys(goals, 1)
         if doubtful := self._set(sts.GOAL, goals) or self._set(sts.TORQUE_ENABLE, on):
             raise HardwareError(f"the servos with the IDs {doubtful} did not take their goals")
+        self._misses, self._restarted = dict.fromkeys(goals, 0), set()
 
     def send(self, goals: Mapping[int, int]) -> None:
-        self.bus.sync_write(sts.GOAL, goals)
+        # A goal would power a restarted servo unnoticed, and snap it back from where it fell.
+        if present := {s: goal for s, goal in goals.items() if self._misses.get(s, 0) < ABSENCE}:
+            self.bus.sync_write(sts.GOAL, present)
 
     def release(self) -> list[int]:
+        self._misses = {}
         return self._set(sts.TORQUE_ENABLE, dict.fromkeys(self._ids, 0))
 
     def store(self, servo: int, zeroing: Zeroing) -> None:
@@ -88,12 +98,32 @@ class BusTransport(ServoTransport):
             if self._set(register, {servo: value}, EEPROM_TIME):
                 raise HardwareError(f"servo {servo} did not take register {register.address}")
 
+    def fault(self) -> str:
+        if not self._restarted:
+            return ""
+        return (
+            f"the servos with the IDs {sorted(self._restarted)} lost power for a moment: "
+            "check the cables, and that the supply is strong enough"
+        )
+
     def diagnostics(self) -> dict[str, str]:
         return {
             "replies": str(self._answered),
             "replies_missed": str(self._asked - self._answered),
             "replies_corrupt": str(self.bus.parser.corrupt),
         }
+
+    def _count_misses(self, heard: Mapping[int, Feedback], timeout: float) -> None:
+        """A servo that is back from an absence is asked whether it is still powered."""
+        for servo, misses in self._misses.items():
+            if servo not in heard:
+                self._misses[servo] += 1
+            elif misses < ABSENCE:
+                self._misses[servo] = 0
+            elif (torque := self.bus.read(servo, *sts.TORQUE_ENABLE[:2], timeout)) is not None:
+                self._misses[servo] = 0
+                if not torque[0]:
+                    self._restarted.add(servo)
 
     def _read(self, servo: int, address: int, count: int) -> bytes | None:
         tries = (self.bus.read(servo, address, count, self._timeout) for _ in range(TRIES))
