@@ -10,8 +10,8 @@ from ulna_core.ros.messages import nanoseconds
 from ulna_data.episodes import Outcome
 from ulna_data.opening import open_bag
 
-STAMP_SLACK = 0.02
-"""s. A command bears the stamp of its sample, whose age varies by a period or two."""
+STAMP_SLACK = 0.005
+"""s. Stamps pass from the monotonic clock to the wall clock, which are read one after the other."""
 GAP = 0.25
 MAX_RESUMED_ERROR = 0.05
 """rad between the first command after a gap and where the joint then is."""
@@ -34,7 +34,7 @@ class Watch:
         del self._commands[: len(commands) - 1]
         times = np.array([nanoseconds(command.header.stamp) for command in commands])
         positions = np.array([command.position for command in commands])
-        states = {nanoseconds(state.header.stamp): state.position for state in self._states[:]}
+        states = self._states[:]
         del self._states[:-500]
         spans, steps = np.diff(times) / 1e9, np.abs(np.diff(positions, axis=0))
         self._count, self._travel = self._count + len(spans), self._travel + steps.sum()
@@ -49,7 +49,10 @@ class Watch:
             self.broken.append(f"a step of {steps[index].max():.3f} rad in {spans[index]:.3f} s")
         for index in np.flatnonzero(spans > GAP):
             self._gaps += 1
-            measured = states.get(times[index + 1], np.full(robot.dof, np.inf))
+            resumed = times[index + 1]
+            measured = min(
+                states, key=lambda s: abs(nanoseconds(s.header.stamp) - resumed)
+            ).position
             error = np.minimum(np.abs(positions[index + 1] - measured), steps[index])
             if error.max() > MAX_RESUMED_ERROR:
                 self.broken.append(f"after a gap, a command was off by {error.round(3)} rad")

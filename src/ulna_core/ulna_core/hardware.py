@@ -21,7 +21,7 @@ class State:
     velocity: Array
     effort: Array
     time: float
-    """The hardware's clock when it was read, s: monotonic, or simulated."""
+    """When it was read, s: `time.monotonic()`, or a simulator's own time."""
     age: float = 0.0
     """How long before `time` the sample was taken, s."""
     fault: str = ""

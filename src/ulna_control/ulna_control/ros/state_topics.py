@@ -1,6 +1,7 @@
 """What the manager publishes about the robot, frame by frame."""
 
 import json
+import time
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import PoseStamped, TransformStamped
@@ -38,15 +39,20 @@ class StateTopics:
         if repeated or state.age > hardware.stale_after:
             return
         self._sampled_at = state.time - state.age
-        stamp = now
+        stamp = commanded = now
         if not hardware.simulated:
-            stamp = messages.stamp(messages.nanoseconds(now) - round(state.age * 1e9))
+            # The process may have been held up since the tick.
+            since_tick = min(max(time.monotonic() - state.time, 0.0), hardware.stale_after)
+            ticked = messages.nanoseconds(now) - round(since_tick * 1e9)
+            commanded, stamp = map(messages.stamp, (ticked, ticked - round(state.age * 1e9)))
         names, drive = self._robot.names, manager.drive
         arrays = {key: getattr(state, key) for key in hardware.state_interfaces}
         self._states.publish(messages.joint_state(stamp, names, **arrays))
         if manager.commanding:
             reference = drive.limiter.reference if drive.tracking else None
-            command = messages.joint_state(stamp, names, position=reference, effort=drive.effort)
+            command = messages.joint_state(
+                commanded, names, position=reference, effort=drive.effort
+            )
             self._commands.publish(command)
         if self._robot.tcp:
             pose = manager.model.pose(state.position)
