@@ -17,7 +17,7 @@ from ulna_core.errors import Overridden
 from ulna_sim.simulator import MujocoSimulator
 from ulna_teleop import vectors as v
 from ulna_teleop.arm import SLACK, Arm
-from ulna_teleop.desk import TAKEN, Desk
+from ulna_teleop.desk import SEAT_KEPT, TAKEN, Desk
 from ulna_teleop.port import OWNER
 from ulna_teleop.profile import Profile
 from ulna_teleop.protocol import Malformed, parse
@@ -97,10 +97,10 @@ def silence(scene):
     scene.run(0.21, deliver=lose)
 
 
-def stall_then_burst(scene):
+def stall_then_burst(scene, stall=0.3):
     """The backlog holds a release, a new squeeze and motion, none of which may count."""
     backlog = []
-    for grip, seconds in ((0, 0.03), (1, 0.27)):
+    for grip, seconds in ((0, 0.03), (1, stall - 0.03)):
         scene.hands["right"]["buttons"][1] = grip
         scene.run(seconds, up=0.05, deliver=backlog.append)
     for text in backlog:
@@ -153,6 +153,7 @@ def state_stops(scene):
     [
         (silence, "nothing came"),
         (stall_then_burst, "nothing came"),
+        (lambda scene: stall_then_burst(scene, SEAT_KEPT + 0.5), "nothing came"),
         (for_a_moment(pose=None, buttons=[0] * 6), "tracking was lost"),
         (for_a_moment(estimated=True, pose=[0.7, 1, 0, 0, 0, 0, 1]), "out of the headset's view"),
         (for_a_moment(estimated=True, buttons=[0] * 6), "out of the headset's view"),

@@ -33,6 +33,7 @@ class Desk:
         self.operator: object | None = None
         self.dropped, self.last_dropped = 0, ""
         self._seen_at = 0.0
+        self._last_operator: object | None = None
 
     def receive(self, page: object, text: str | bytes, now: float) -> Json | None:
         """Act on one message, and return the answer to it, if it has one."""
@@ -106,9 +107,10 @@ class Desk:
         return values
 
     def _frame(self, page: object, frame: Frame, now: float) -> Json | None:
-        if self.operator is None:
-            self.operator = page
+        # A page that comes back is still judged by its old clock, or its backlog would look live.
+        if page is not self._last_operator:
             self.session.new_operator()
+        self.operator = self._last_operator = page
         self._seen_at = now
         if not self.session.frame(frame, now):
             return None
