@@ -6,12 +6,11 @@ import numpy as np
 import psutil
 from sensor_msgs.msg import JointState
 
+from ulna_core.ros import qos
 from ulna_core.ros.messages import nanoseconds
 from ulna_data.episodes import Outcome
 from ulna_data.opening import open_bag
 
-STAMP_SLACK = 0.005
-"""s. Stamps pass from the monotonic clock to the wall clock, which are read one after the other."""
 GAP = 0.25
 MAX_RESUMED_ERROR = 0.05
 """rad between the first command after a gap and where the joint then is."""
@@ -23,26 +22,32 @@ class Watch:
 
     def __init__(self, domain, robot):
         self._robot = robot
-        self._commands = domain.listen(JointState, "/joint_commands")
+        self._commands = []
+        domain.node.create_subscription(JointState, "/joint_commands", self._hear, qos.STATE)
         self._states = domain.listen(JointState, "/joint_states")
         self.broken, self._count, self._gaps, self._travel = [], 0, 0, 0.0
 
+    def _hear(self, command, info):
+        self._commands.append((command, info["source_timestamp"]))
+
     def check(self):
-        robot, commands = self._robot, self._commands[:]
-        if len(commands) < 2:
+        if len(self._commands) < 2:
             return
+        robot, (commands, published) = self._robot, zip(*self._commands[:], strict=True)
         del self._commands[: len(commands) - 1]
         times = np.array([nanoseconds(command.header.stamp) for command in commands])
         positions = np.array([command.position for command in commands])
         states = self._states[:]
         del self._states[:-500]
-        spans, steps = np.diff(times) / 1e9, np.abs(np.diff(positions, axis=0))
+        # A command was made between the sample whose stamp it bears and its own publication.
+        spans = (np.array(published[1:]) - times[:-1]) / 1e9
+        steps = np.abs(np.diff(positions, axis=0))
         self._count, self._travel = self._count + len(spans), self._travel + steps.sum()
 
         # The range widens to a joint that is found outside it, so only going further counts.
         outside = np.maximum(np.maximum(robot.lower - positions, positions - robot.upper), 0)
         further = (np.diff(outside, axis=0) > 1e-9).any(axis=1)
-        too_fast = (steps > robot.max_speed * (spans[:, None] + STAMP_SLACK)).any(axis=1)
+        too_fast = (steps > robot.max_speed * spans[:, None]).any(axis=1)
         for index in np.flatnonzero(further & (spans <= GAP)):
             self.broken.append(f"a command left the range: {positions[index + 1]}")
         for index in np.flatnonzero(too_fast):

@@ -39,20 +39,18 @@ class StateTopics:
         if repeated or state.age > hardware.stale_after:
             return
         self._sampled_at = state.time - state.age
-        stamp = commanded = now
+        stamp = now
         if not hardware.simulated:
             # The process may have been held up since the tick.
             since_tick = min(max(time.monotonic() - state.time, 0.0), hardware.stale_after)
-            ticked = messages.nanoseconds(now) - round(since_tick * 1e9)
-            commanded, stamp = map(messages.stamp, (ticked, ticked - round(state.age * 1e9)))
+            age = round((since_tick + state.age) * 1e9)
+            stamp = messages.stamp(messages.nanoseconds(now) - age)
         names, drive = self._robot.names, manager.drive
         arrays = {key: getattr(state, key) for key in hardware.state_interfaces}
         self._states.publish(messages.joint_state(stamp, names, **arrays))
         if manager.commanding:
             reference = drive.limiter.reference if drive.tracking else None
-            command = messages.joint_state(
-                commanded, names, position=reference, effort=drive.effort
-            )
+            command = messages.joint_state(stamp, names, position=reference, effort=drive.effort)
             self._commands.publish(command)
         if self._robot.tcp:
             pose = manager.model.pose(state.position)
