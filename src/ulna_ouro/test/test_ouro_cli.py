@@ -12,6 +12,8 @@ from ulna_core import UlnaError
 from ulna_ouro.cli import ouro
 from ulna_ouro.verbs import simulate
 
+IN_CI = os.environ.get("CI") == "true"
+
 
 @pytest.fixture
 def reported(capsys):
@@ -81,6 +83,14 @@ def test_bad_arguments_are_refused_before_any_work(line, words, tmp_path, monkey
     assert (tmp_path / "kept").read_text() == "precious"
 
 
+def test_training_leaves_the_checkpoints_of_an_earlier_run_alone(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "ulna_ouro.training", None)
+    (tmp_path / "roll-checkpoints").mkdir()
+    with pytest.raises(UlnaError, match="roll-checkpoints exists"):
+        ouro(["train", "roll"])
+
+
 def test_only_training_needs_the_extras(tmp_path):
     child = in_a_child(
         "import sys",
@@ -94,7 +104,10 @@ def test_only_training_needs_the_extras(tmp_path):
 
 
 def test_the_film_shows_the_robot_moving(tmp_path):
-    av = pytest.importorskip("av")
+    if not IN_CI:
+        pytest.importorskip("av")
+    import av
+
     path = tmp_path / "wave.mp4"
     child = in_a_child(
         "from ulna_sim.cameras import gl",
@@ -103,7 +116,7 @@ def test_the_film_shows_the_robot_moving(tmp_path):
         "act.play = lambda plant, player, seconds: rehearsal.play(plant, player, seconds / 20)",
         f"cli.ouro(['demo', '-o', {str(path)!r}])",
     )
-    if "no OpenGL" in child.stderr and "CI" not in os.environ:
+    if "no OpenGL" in child.stderr and not IN_CI:
         pytest.skip("MuJoCo finds no OpenGL")
     assert "wrote" in child.stdout, child.stderr
     with av.open(str(path)) as video:

@@ -24,7 +24,9 @@ class Trained:
 def train(arguments: Namespace) -> None:
     """The output is renewed after each update, so an interrupted run keeps what it has learnt."""
     output = arguments.output or Path(f"{arguments.task}.npz")
+    checkpoints = output.parent / f"{output.stem}-checkpoints"
     require_new(output)
+    require_new(checkpoints)
     init = find_policy(arguments.init, arguments.task) if arguments.init else None
     ranges = measured_ranges(arguments.sysid, arguments.magnet)
     try:
@@ -41,7 +43,7 @@ def train(arguments: Namespace) -> None:
             policy = Policy(_origin(arguments, trainer.steps), trainer.arrays())
             policy.save(output)
             if update % UPDATES_PER_CHECKPOINT == 0:
-                policy.save(output.parent / f"{output.stem}-checkpoints" / f"{trainer.steps}.npz")
+                policy.save(checkpoints / f"{trainer.steps}.npz")
             bar.set_postfix(
                 reward=trainer.recent("r"),
                 metres=trainer.recent("distance_m"),
