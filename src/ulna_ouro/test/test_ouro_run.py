@@ -17,7 +17,8 @@ from ulna_ouro.cli import ouro
 from ulna_ouro.players import GaitPlayer, Player, find_player
 
 pytestmark = pytest.mark.skipif(
-    not shutil.which("c++") and "CI" not in os.environ, reason="the firmware needs a C++ compiler"
+    not shutil.which("c++") and os.environ.get("CI") != "true",
+    reason="the firmware needs a C++ compiler",
 )
 
 
@@ -57,6 +58,8 @@ def test_the_shipped_policies_bite_and_roll_through_the_whole_chain(gain, figure
     latched = [row.senses.latched for row in bench.log.rows]
     assert figure("first bite, s", bench.log.rows[latched.index(True)].time) < 3
     assert all(latched[-300:])
+    swing = np.ptp([row.command for row in bench.log.rows[-200:]])
+    assert swing == pytest.approx(2 * 0.6 * gain, rel=0.02)
     assert figure("distance in 10 s, m", bench.plant.centre[0] - start) > 2.5
     assert bench.limp_at_once
 
@@ -137,8 +140,24 @@ def test_run_writes_a_log_and_keeps_a_policy_to_its_gain(tmp_path, capsys):
     assert log["frame"][0, [2, 5]] == pytest.approx(1, abs=0.02)
 
 
-def test_a_terminated_run_keeps_its_log(tmp_path, monkeypatch):
-    player = wave_with(lambda: signal.raise_signal(signal.SIGTERM))
+@pytest.mark.parametrize(
+    ("line", "note"),
+    [
+        ("bite", "at gain 0.6 a bite often misses"),
+        ("roll --gain 0.2", "an open ring bites at full gain"),
+        ("bite --gain 1", ""),
+        ("roll --gain 1", ""),
+    ],
+)
+def test_run_says_what_a_reduced_gain_does_to_a_bite(line, note, capsys):
+    ouro(["run", *line.split(), "--emulate", "--seconds", "0.02"])
+    said = capsys.readouterr().err
+    assert note in said if note else not said
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_terminated_run_keeps_its_log(ending, tmp_path, monkeypatch):
+    player = wave_with(lambda: signal.raise_signal(ending))
     monkeypatch.setattr("ulna_ouro.verbs.run.find_player", lambda *_: player)
     with pytest.raises(KeyboardInterrupt):
         ouro(["run", "wave", "--emulate", "--log", str(tmp_path / "run.npz")])

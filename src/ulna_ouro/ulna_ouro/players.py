@@ -21,6 +21,9 @@ SETTLE_PERIODS = round(0.5 / PERIOD)
 class Player(ABC):
     """Asked for joint angles once a period. `gain` scales the range of its motion."""
 
+    caution = ""
+    """What may surprise whoever chose this gain."""
+
     def __init__(self, gain: float) -> None:
         self.gain = gain
         self.action = np.zeros(len(JOINTS))
@@ -44,6 +47,8 @@ class PolicyPlayer(Player):
     def __init__(self, policy: Policy, gain: float = 1.0) -> None:
         super().__init__(gain)
         self._policy, self._history = policy, History()
+        if gain < 1 and policy.task is TASKS["bite"]:
+            self.caution = f"at gain {gain:g} a bite often misses the tail; it was trained at 1"
 
     def goal(self, time: float, senses: Senses) -> Array:
         self.action = self._policy.act(self._history.add(frame(senses, self.action)))
@@ -60,6 +65,8 @@ class RingPlayer(Player):
         super().__init__(gain)
         self._roll, self._bite = policy, bite
         self._player, self._held = PolicyPlayer(bite), 0
+        if gain < 1:
+            self.caution = f"gain {gain:g} scales only the roll: an open ring bites at full gain"
 
     def goal(self, time: float, senses: Senses) -> Array:
         was_rolling = self._held >= SETTLE_PERIODS

@@ -1,6 +1,7 @@
 """`ulna ouro run`."""
 
 import signal
+import sys
 from argparse import Namespace
 from dataclasses import dataclass
 from statistics import fmean, median
@@ -17,6 +18,8 @@ from ulna_ouro.verbs.console import report
 
 POLICY_GAIN = 0.6
 """A policy has met only simulated robots, so it starts gently."""
+_ENDINGS = (signal.SIGTERM, signal.SIGHUP)
+"""These end a run as Ctrl-C does: limp at once, and with its log."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +44,17 @@ def run(arguments: Namespace) -> None:
         require_new(arguments.log)
     device = Device(find_backend("ouro"), robot, arguments.port, arguments.calibration)
     device = device.emulated() if arguments.emulate else device
+    if player.caution:
+        print(f"note: {player.caution}", file=sys.stderr)
     log = runner.Log()
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    before = {number: signal.signal(number, signal.default_int_handler) for number in _ENDINGS}
     try:
         with device.configured() as hardware:
             assert isinstance(hardware, OuroRobot)
             runner.run(hardware, player, arguments.seconds, log)
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
         if arguments.log and log.rows:
             log.save(arguments.log)
     played = Played(
