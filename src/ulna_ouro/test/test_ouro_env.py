@@ -1,5 +1,7 @@
 """The observation, the tasks and the Gymnasium environment."""
 
+import math
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -17,11 +19,13 @@ from ulna_ouro.policy import find_policy
 from ulna_ouro.simulator import OuroSimulator
 from ulna_ouro.tasks import TASKS, Step
 
-gymnasium = pytest.importorskip("gymnasium")
+if os.environ.get("CI") != "true":
+    pytest.importorskip("gymnasium")
 
-from gymnasium.utils.env_checker import check_env  # noqa: E402
+import gymnasium
+from gymnasium.utils.env_checker import check_env
 
-from ulna_ouro.env import OuroEnv  # noqa: E402
+from ulna_ouro.env import OuroEnv
 
 NOMINAL = Ranges().middle()
 
@@ -109,6 +113,16 @@ def test_a_roll_fails_when_the_latch_opens():
     while (reward := episode.step(np.sign(gaits.startle(0)))) > -40:
         assert episode.steps < 50
     assert (episode.failed, episode.succeeded, reward < -40) == (True, False, True)
+
+
+def test_the_distance_rolled_is_what_the_rings_turns_account_for(figure):
+    pitches = []
+    for episode in attempt(find_policy("roll"), 1000, Ranges()):
+        x, _, z = episode.plant.data.body("segment_4").xmat[::3]
+        pitches.append(math.atan2(-z, x))
+    turns = (np.unwrap(pitches)[-1] - pitches[0]) / math.tau
+    around_the_treads = 9 * 0.048 + math.tau * 0.009
+    assert 0.9 < figure("metres a turn", episode.distance / turns) / around_the_treads < 1.02
 
 
 def test_a_fall_ends_the_episode():
