@@ -34,9 +34,15 @@ def test_a_quest_picks_up_the_cube_feels_the_grasp_and_sees_the_camera(ros, tmp_
     launch = ros.launch(
         "sim", robot=robot, scene="cube", teleop=True, cameras=True, record=tmp_path / "bag"
     )
+    assert "Traceback" not in launch.output  # a node that crashed is restarted, and gets ready
     if "cameras: off" in launch.output:
         missing("OpenGL", "apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri")
     port, arm = launch.given["teleop_port"], ros.robot()
+
+    def relaying():
+        readers = ros.node.get_subscriptions_info_by_topic("/wrist_camera/image_raw/compressed")
+        return any(reader.node_name == "teleop" for reader in readers)
+
     with page_headset(port) as quest:
         pilot = Pilot(ros, quest, arm)
         resting = pilot.where("cube")
@@ -55,8 +61,10 @@ def test_a_quest_picks_up_the_cube_feels_the_grasp_and_sees_the_camera(ros, tmp_
         pilot.keep_episode()
         wait_for(lambda: red("kept.png")[1] == 0, "the recording sign to go")
         assert pilot.episode["kept"] == "1"
+        wait_for(relaying, "the camera's reader")
         assert quest.page.errors == []
         origin = f"http://127.0.0.1:{port}/"
         assert [url for url in quest.page.requested if not url.startswith(origin)] == []
+    wait_for(lambda: not relaying(), "the camera to be left alone")
     assert launch.stop() == 0
     assert "Traceback" not in launch.output

@@ -93,6 +93,8 @@ class TeleopNode(UlnaNode):
             self._video.tick(time.monotonic())
             if self._video.watched:
                 self._cameras.deliver()
+            else:
+                self._cameras.release()
             await asyncio.sleep(VIDEO_POLL if self._video.watched else 0.1)
 
     async def _save_changes(self) -> None:

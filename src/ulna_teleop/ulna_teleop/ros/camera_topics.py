@@ -34,6 +34,14 @@ class CameraTopics:
     def deliver(self) -> None:
         self._inbox.deliver()
 
+    def release(self) -> None:
+        """A simulated camera renders for as long as anyone subscribes."""
+        if self._topics:
+            for subscription in list(self._node.subscriptions):
+                if subscription.topic_name in self._topics:
+                    self._node.destroy_subscription(subscription)
+            self._inbox, self._topics = Inbox(self._node), set()
+
 
 def _offer(video: Video, name: str, message: CompressedImage) -> None:
     video.offer(name, bytes(message.data))
