@@ -127,7 +127,7 @@ def test_without_a_headset_mouse_keyboard_and_sliders_work(tmp_path):
         assert page.is_disabled("#enter-vr")
         page.locator("#cameras canvas[width='64']").wait_for()
         page.fill("[name=translation_gain]", "2")
-        page.check("[name=follow_estimated]")
+        page.click("[name=follow_estimated]")  # `check` fails if an older status unticks it
         wait_for(lambda: served.profile.settings.follow_estimated)
         assert served.profile.settings.translation_gain == 2
         served.profile.choose("arm_speed", 2.5)
