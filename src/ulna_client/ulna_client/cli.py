@@ -5,6 +5,7 @@ import importlib
 import json
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NoReturn
 
@@ -106,15 +107,17 @@ def joints(argv: list[str]) -> int:
 
 def stop(argv: list[str]) -> int:
     def stop_each(robot: Robot, options: argparse.Namespace) -> Answer:
-        answers, failures = [], []
-        for which in robot.namespaces if options.robot is None else [options.robot]:
-            try:
-                answers.append(robot.stop(which))
-            except ClientError as error:  # the others must still be stopped
-                failures.append(f"{which}: {error}".removeprefix(": "))
+        chosen = robot.namespaces if options.robot is None else [options.robot]
+        with ThreadPoolExecutor(len(chosen)) as pool:  # a silent robot must not delay the others
+            stops = {which: pool.submit(robot.stop, which) for which in chosen}
+        failures = [
+            f"{which}: {error}".removeprefix(": ")
+            for which, answer in stops.items()
+            if (error := answer.exception())
+        ]
         if failures:
             raise ClientError("; ".join(failures))
-        return answers[0]
+        return stops[chosen[0]].result()
 
     parser = _Parser("stop")
     parser.set_defaults(robot=None)

@@ -11,10 +11,11 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from ulna_client import cli
 from ulna_client.records import Answer
 from ulna_gateway import feed as feed_module
 from ulna_gateway import hub as hub_module
-from ulna_gateway import outbox
+from ulna_gateway import lane, outbox
 from ulna_gateway.access import Access
 from ulna_gateway.feed import Feed
 from ulna_gateway.frames import PATIENCE, Joiner
@@ -24,12 +25,12 @@ STATUS = {"modes": "position", "simulated": "true", "command_interface": "positi
 
 
 class Bench(AsyncExitStack):
-    """A hub, its one feed, and a commander whose answers take as long as `delays` says."""
+    """A hub, its one live feed, and a commander whose answers take as long as `delays` says."""
 
     def __init__(self, source_rate):
         super().__init__()
         self.feed, self.log, self.delays = Feed(0, ""), [], {}
-        self.hub = Hub([self.feed], [self])
+        self.hub = Hub([self.feed, Feed(1, "other")], [self, self])
         self.feed.urdf, self.feed.matched = "<robot/>", True
         self.feed.set_summary({"tcp": None}, 0)
         self.feed.set_status("", STATUS | {"state_rate": str(source_rate)}, time.monotonic())
@@ -150,6 +151,47 @@ async def test_commands_keep_their_order_across_topics_and_services(_):
         assert [(await take(client, "answer"))["id"] for _ in range(4)] == [0, 1, 2, 3]
         assert bench.log[:3] == ["start 0", "end 0", "start 1"]
         assert bench.log[-3:] == ["end 2", "start 3", "end 3"]
+
+
+@run
+async def test_stop_overtakes_what_waits_behind_a_slow_command(_):
+    async with serving() as bench, asyncio.timeout(30):
+        bench.delays = {"keep_episode": 1000}
+        client = await bench.client()
+        for number, op in enumerate(["keep_episode", "home", "enable", "stop"]):
+            await client.send(json.dumps({"id": number, "op": op}))
+        answers = [await take(client, "answer") for _ in range(3)]
+        assert [answer["result"] for answer in answers] == ["refused", "refused", "accepted"]
+        assert "stop has overtaken" in answers[0]["reason"]
+        assert bench.log == ["start 0", "start 3", "end 3"]
+
+
+@run
+async def test_a_robot_that_does_not_answer_holds_up_no_other_and_fills_no_memory(monkeypatch):
+    monkeypatch.setattr(lane, "MAX_WAITING", 1)
+    async with serving() as bench, asyncio.timeout(30):
+        bench.delays = {"home": 1000}
+        client = await bench.client()
+        for op, robot in (("home", 0), ("home", 0), ("hold", 0), ("hold", 1)):
+            await client.send(json.dumps({"op": op, "robot": robot}))
+        assert "waiting before it" in (await take(client, "answer"))["reason"]
+        assert (await take(client, "answer"))["result"] == "accepted"
+
+
+@run
+async def test_ulna_stop_does_not_wait_for_one_robot_to_stop_the_next(_):
+    arrived, both = [], asyncio.Event()
+
+    async def carry_out(command):
+        arrived.append(command.robot)
+        if len(arrived) == 2:
+            both.set()
+        await asyncio.wait_for(both.wait(), 20)
+        return Answer("accepted")
+
+    async with serving() as bench:
+        bench.carry_out, bench.feed.matched = carry_out, False  # it has too little to describe
+        assert await asyncio.to_thread(cli.stop, ["--url", f"ws://127.0.0.1:{bench.port}"]) == 0
 
 
 @run

@@ -13,15 +13,13 @@ from websockets.frames import CloseCode
 
 from ulna_client.protocol import Command, Malformed, encode, parse_command
 from ulna_client.records import Answer
+from ulna_gateway.lane import Lane
 from ulna_gateway.outbox import Outbox
 
 MAX_COMMAND_RATE = 500
 """A second, and also the largest burst."""
 BYTES_A_COMMAND = 2048
 """A long message counts as one more command for each so many bytes."""
-STOP_WAIT = 0.5
-"""Seconds that `stop` waits for the commands before it."""
-_STREAMED = ("joints", "tcp", "push")
 _TOO_FAST = f"more than {MAX_COMMAND_RATE} commands a second"
 
 
@@ -49,8 +47,7 @@ class Session:
         self._connection, self._robots = connection, robots
         self._allowance = Allowance(time.monotonic())
         self._tasks: set[asyncio.Task[None]] = set()
-        self._ordered: set[asyncio.Task[None]] = set()
-        self._channel: tuple[object, ...] = ()
+        self._lanes = [Lane(self._start, self._refuse) for _ in robots]
 
     async def run(self) -> None:
         with suppress(ConnectionClosed):
@@ -60,38 +57,33 @@ class Session:
                     await self._connection.close(CloseCode.POLICY_VIOLATION, _TOO_FAST)
                     break
                 try:
-                    await self._take(parse_command(text))
+                    self._take(parse_command(text))
                 except Malformed as error:
                     self._answer(error.id, Answer("refused", str(error)))
                 await asyncio.sleep(0)  # a burst from one client must not hold up the others
-        await asyncio.gather(*self._tasks)
 
-    async def _take(self, command: Command) -> None:
+    def _take(self, command: Command) -> None:
+        """Never waits, so a `stop` is read however much is held up before it."""
         if self._allowance.left < 0 and command.op != "stop":
-            return self._answer(command.id, Answer("refused", f"{_TOO_FAST}; slow down"))
-        if command.op == "ping":
+            self._refuse(command, f"{_TOO_FAST}; slow down")
+        elif command.op == "ping":
             self._allowance.left += 0.95  # it costs next to nothing
-            return self._answer(command.id, Answer("accepted"))
-        if command.robot >= len(self._robots):
-            reason = f"unknown robot {command.robot}: the last is {len(self._robots) - 1}"
-            return self._answer(command.id, Answer("refused", reason))
-        if command.op != "camera":
-            await self._wait_for_turn(command)
-        late = command.expires is not None and time.monotonic() > command.expires
-        if late and command.op != "stop":
-            return self._answer(command.id, Answer("refused", "it was held up until it expired"))
-        task = asyncio.create_task(self._carry_out(command))
-        for tasks in (self._tasks,) if command.op == "camera" else (self._tasks, self._ordered):
-            tasks.add(task)
-            task.add_done_callback(tasks.discard)
-        return None
+            self._answer(command.id, Answer("accepted"))
+        elif command.robot > (last := len(self._robots) - 1):
+            self._refuse(command, f"unknown robot {command.robot}: the last is {last}")
+        elif command.op == "camera":
+            self._start(command)
+        else:
+            self._lanes[command.robot].add(command)
 
-    async def _wait_for_turn(self, command: Command) -> None:
-        """DDS keeps order within one topic only, so any other waits for the answers so far."""
-        channel = (command.op, command.orientation is None)
-        if self._ordered and (channel != self._channel or command.op not in _STREAMED):
-            await asyncio.wait(self._ordered, timeout=STOP_WAIT if command.op == "stop" else None)
-        self._channel = channel
+    def _start(self, command: Command) -> asyncio.Task[None]:
+        task = asyncio.create_task(self._carry_out(command))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    def _refuse(self, command: Command, reason: str) -> None:
+        self._answer(command.id, Answer("refused", reason))
 
     async def _carry_out(self, command: Command) -> None:
         try:
