@@ -1,6 +1,7 @@
 """What needs no gateway: the clock, jogging, and the commands' own errors."""
 
 import json
+import math
 import socket
 import subprocess
 import sys
@@ -77,6 +78,20 @@ def test_without_a_gateway_nothing_is_fresh_and_nothing_is_queued(nowhere):
         with pytest.raises(Disconnected):
             robot.home()
     assert list(robot.states()) == []
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("timeout", [0, math.inf])
+def test_any_timeout_will_do_for_connecting(nowhere, timeout):
+    with pytest.raises(Disconnected, match="no gateway at"):
+        Robot(nowhere, timeout=timeout, wait=0)
+
+
+@pytest.mark.timeout(60)
+def test_a_surprise_while_connecting_is_an_error_and_not_a_hang(nowhere, monkeypatch):
+    monkeypatch.setattr("ulna_client.dial.Dialer.open", lambda _: 1 / 0)
+    with pytest.raises(Rejected, match="ZeroDivisionError"):
+        Robot(nowhere)
 
 
 @pytest.mark.parametrize("url", ["ftp://127.0.0.1", "ws://", "ws://127.0.0.1:port", "ws://[::"])

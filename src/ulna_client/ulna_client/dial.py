@@ -16,6 +16,8 @@ from ulna_client.protocol import DEFAULT_PORT
 
 DEFAULT_URL = f"ws://127.0.0.1:{DEFAULT_PORT}"
 MAX_INCOMING_BYTES = 32 * 2**20
+SHORTEST_DIAL, LONGEST_DIAL = 1.0, 60.0
+"""Seconds that one attempt is given, whatever `timeout` is. A socket takes neither 0 nor inf."""
 
 
 class Dialer:
@@ -26,7 +28,8 @@ class Dialer:
         self, url: str | None, token: str | None, rate: int, timeout: float, local: bool
     ) -> None:
         url = url or os.environ.get("ULNA_URL")
-        self._local, self._rate, self._timeout = local or not url, rate, timeout
+        self._local, self._rate = local or not url, rate
+        self._timeout = min(max(timeout, SHORTEST_DIAL), LONGEST_DIAL)
         url = url or DEFAULT_URL
         try:
             parts = urlsplit(url if "://" in url else f"ws://{url}")

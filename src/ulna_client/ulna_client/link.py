@@ -94,6 +94,8 @@ class Link:
                     self._read(socket)
             except ClientError as error:
                 self._drop(error)
+            except Exception as error:  # or the thread would end, and leave every caller waiting
+                self._drop(Rejected(f"cannot talk to {self.url}: {error!r}"))
             self.closed.wait(RETRY_PERIOD * (8 if isinstance(self.failure, Rejected) else 1))
 
     def _read(self, socket: Connection) -> None:
