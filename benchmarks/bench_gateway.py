@@ -9,6 +9,7 @@ from collections import Counter
 import psutil
 from websockets.asyncio.client import connect
 
+from patient_client import answered
 from processes import TIMEOUT, ULNA, free_port, wait_for
 from ros_domain import Domain
 from ulna_client import Robot
@@ -29,7 +30,7 @@ def latency(domain, url, robot):
         return statistics.median(times) * 1e3
 
     print(f"ping, median: {median_ms(robot.ping):.2f} ms (target: under 1)")
-    target = median_ms(lambda: robot.move_tcp((0.25, 0.0, 0.15)))
+    target = median_ms(lambda: answered(lambda: robot.move_tcp((0.25, 0.0, 0.15))))
     print(f"answered target, back to back, median: {target:.2f} ms (target: under 10)")
     print(f"answered service, median: {median_ms(robot.hold):.2f} ms (target: under 10)")
     one_shot = timed(lambda: domain.start(*ULNA, "status", "--url", url).wait())

@@ -10,8 +10,9 @@ import argparse
 import math
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
-from ulna_client import ClientError, Description, Robot
+from ulna_client import ClientError, Description, Robot, Unanswered
 from ulna_client.options import add_options, connect
 
 STEP = 0.1
@@ -50,7 +51,8 @@ def measure(robot: Robot, arm: Description, tolerance: float) -> None:
     robot.home(arm.index)
     arrive(robot, arm, arm.home, tolerance)
     try:
-        robot.move_to(target, arm.index)
+        with suppress(Unanswered):  # a busy robot answers late; `arrive` sees whether it obeyed
+            robot.move_to(target, arm.index)
         arrive(robot, arm, target, tolerance)
         state = robot.state(arm.index)
         estimated = "position" in state.status.values["estimated"]
@@ -61,7 +63,8 @@ def measure(robot: Robot, arm: Description, tolerance: float) -> None:
         if state.tcp:
             print("TCP: {:.4f} {:.4f} {:.4f} m".format(*state.tcp))
     except (ClientError, KeyboardInterrupt):
-        robot.hold(arm.index)  # after a surprise, moving on is the wrong thing to do
+        with suppress(ClientError):  # which would hide the cause
+            robot.hold(arm.index)  # after a surprise, moving on is the wrong thing to do
         raise
     robot.home(arm.index)
     arrive(robot, arm, arm.home, tolerance)
@@ -78,6 +81,8 @@ def main() -> None:
             measure(robot, robot.description(options.robot), options.tolerance)
     except ClientError as error:
         sys.exit(f"measured_motion: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,10 @@ The simulation says where the cube and the tray are. On a real table, a camera w
 import argparse
 import math
 import sys
+from contextlib import suppress
 from itertools import islice
 
-from ulna_client import Box, ClientError, Description, Robot
+from ulna_client import Box, ClientError, Description, Robot, Unanswered
 from ulna_client.options import add_options, connect
 
 PAN_AXIS_X = 0.04
@@ -45,14 +46,16 @@ class Hand:
         bearing = math.atan2(y, x - PAN_AXIS_X)
         point = (x - FINGER_GAP * math.cos(bearing), y - FINGER_GAP * math.sin(bearing), height)
         down = (-math.sin(bearing / 2), math.cos(bearing / 2), 0.0, 0.0)
-        self._robot.move_tcp(point, down, self._index)
+        with suppress(Unanswered):  # a busy robot answers late; the wait sees whether it obeyed
+            self._robot.move_tcp(point, down, self._index)
         if not self._robot.wait_for_tcp(point, tol=0.008, timeout=20.0, robot=self._index):
             raise ClientError(f"the arm did not reach the {over.name}")
         self._settle()
 
     def grip(self, angle: float) -> None:
         """A jaw that holds something never reaches its target, so it is only waited out."""
-        self._robot.move_to({self._gripper: angle}, self._index)
+        with suppress(Unanswered):  # where the cube ends up shows whether it obeyed
+            self._robot.move_to({self._gripper: angle}, self._index)
         self._settle()
 
     def _settle(self) -> None:
@@ -96,6 +99,8 @@ def main() -> None:
             pick_and_place(robot, robot.description(options.robot))
     except ClientError as error:
         sys.exit(f"pick_and_place: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 if __name__ == "__main__":

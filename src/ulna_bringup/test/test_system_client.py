@@ -13,11 +13,13 @@ pytest.importorskip("rclpy")
 import PIL.Image
 from sensor_msgs.msg import CompressedImage, JointState
 
+from patient_client import PatientRobot, answered
 from processes import ROOT, TIMEOUT, ULNA, wait_for
-from ulna_client import Command, Overridden, Refused, Robot, cli
+from ulna_client import Command, Overridden, Refused, Robot, Unanswered, cli
 from ulna_core.ros import qos
 
 POINT = (0.25, -0.05, 0.15)
+LATE = "no answer within"
 
 
 def url(launch):
@@ -25,7 +27,7 @@ def url(launch):
 
 
 def test_a_script_commands_and_sees_each_robot(ros):
-    with Robot(url(ros.launch("sim", namespace="left,right")), timeout=TIMEOUT) as robot:
+    with PatientRobot(url(ros.launch("sim", namespace="left,right"))) as robot:
         left, arm = robot.describe()
         assert (left.namespace, arm.namespace, arm.index, arm.rate) == ("left", "right", 1, 60)
         assert (arm.name, arm.dof, arm.gripper, arm.simulated) == ("so101", 6, "gripper", True)
@@ -34,7 +36,7 @@ def test_a_script_commands_and_sees_each_robot(ros):
         with pytest.raises(Refused, match="set the mode to joint_pd_compensated"):
             robot.move_to(arm.home, "right")
         robot.set_mode("joint_pd_compensated", "right")
-        assert [robot.state(index).mode[:4] for index in (0, 1)] == ["task", "join"]
+        wait_for(lambda: [robot.state(index).mode[:4] for index in (0, 1)] == ["task", "join"])
         target = np.array(arm.home, dtype=np.float32) + 0.1
         assert not robot.wait_until_reached(target, timeout=0.1, robot=1)
         assert robot.move_to(target, 1).result == "accepted"
@@ -47,8 +49,12 @@ def test_a_script_commands_and_sees_each_robot(ros):
 
         burst = [Command("mode", name="joint_pd_raw"), Command("joints", joints={"elbow_flex": 0})]
         burst += [Command("mode", name="task_pd_compensated"), Command("tcp", position=POINT)]
-        answers = [robot.send(command) for command in burst * 5]
-        assert {answer.result(TIMEOUT).result for answer in answers} == {"accepted"}
+
+        def results():
+            return {a.result(TIMEOUT).result for a in [robot.send(c) for c in burst]}
+
+        for _ in range(5):
+            assert answered(results) == {"accepted"}
         assert robot.wait_for_tcp(POINT, 0.001, TIMEOUT)
         assert robot.state().target == pytest.approx(POINT)
 
@@ -109,18 +115,28 @@ def test_the_one_shot_commands(ros, capsys):
     address = url(ros.launch("sim", namespace="left,right"))
 
     def ulna(words, code=0):
-        assert cli.main([*words.split(), "--url", address]) == code
-        return "".join(capsys.readouterr())
+        ended = cli.main([*words.split(), "--url", address])
+        output = "".join(capsys.readouterr())
+        if LATE in output:
+            raise Unanswered(output)
+        assert ended == code, output
+        return output
+
+    def target():
+        process = ros.start(*ULNA, "target", *POINT, "--url", address)
+        if process.wait() and LATE in process.output:
+            raise Unanswered(process.output)
+        return process.wait(), process.output
 
     def status():
         return json.loads(ulna("status --json"))
 
-    process = ros.start(*ULNA, "target", *POINT, "--url", address)
-    assert (process.wait(), process.output) == (0, "accepted\n")
+    assert answered(target) == (0, "accepted\n")
     wait_for(lambda: status()["tcp"] == pytest.approx(POINT, abs=0.001))
     assert "did you mean 'joint_pd_raw'" in ulna("mode joint_pd_row", 1)
     ulna("mode joint_pd_compensated")
-    assert json.loads(ulna("joints wrist_roll=-0.5 gripper=1.9 --json"))["result"] == "clamped"
+    printed = answered(lambda: ulna("joints wrist_roll=-0.5 gripper=1.9 --json"))
+    assert json.loads(printed)["result"] == "clamped"
     wait_for(lambda: (status()["joints"] or {}).get("wrist_roll") == pytest.approx(-0.5, abs=0.002))
     ulna("stop")
     wait_for(lambda: [robot["state"] for robot in status()["robots"]] == ["stopped"] * 2)

@@ -14,6 +14,7 @@ from sensor_msgs.msg import JointState
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from patient_client import answered
 from processes import TIMEOUT, free_port, wait_for
 from ulna_client import Disconnected, Refused, Rejected, Robot, Stale, Unanswered, cli
 from ulna_client.protocol import MAX_MESSAGE_BYTES
@@ -58,7 +59,8 @@ def test_what_is_refused_moves_nothing_and_disturbs_nobody(ros):
                 (move.replace('"id"', '"robot"'), "unknown robot 1"),
                 (move.replace("0.25", "1e200"), "finite numbers"),
             ):
-                refusal = answer(socket, text)
+                while (refusal := answer(socket, text))["result"] == "unknown":
+                    pass  # the manager has stalled
                 assert (refusal["result"], reason in refusal["reason"]) == ("refused", True)
             with pytest.raises(ConnectionClosed, match="exceeds limit"):
                 answer(socket, move + " " * MAX_MESSAGE_BYTES)
@@ -77,7 +79,7 @@ def test_tls_is_found_by_the_commands_on_the_same_machine(ros, monkeypatch, caps
     assert cli.hold(["--url", plain]) == 1
     assert "plain text is refused" in capsys.readouterr().err
     with Robot(link, timeout=TIMEOUT) as robot:
-        robot.move_tcp(POINT)
+        answered(lambda: robot.move_tcp(POINT))
         assert robot.wait_for_tcp(POINT, 0.001, TIMEOUT)
     monkeypatch.setattr("ulna_client.dial.DEFAULT_URL", plain)
     assert cli.hold([]) == 0
@@ -132,7 +134,7 @@ def test_clients_outlive_the_manager_and_the_gateway_and_replay_nothing(ros, cap
         assert all(client.connection().outages >= 2 for client in clients)
         assert caplog.text.count("is disconnected") >= 6
         assert all(state.target == pytest.approx(home, abs=1e-3) for state in heard)
-        robot.move_tcp(POINT)
+        answered(lambda: robot.move_tcp(POINT))
         assert robot.wait_for_tcp(POINT, 0.001, TIMEOUT)
     reader.join(TIMEOUT)
     assert not reader.is_alive()

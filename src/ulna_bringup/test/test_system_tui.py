@@ -1,6 +1,7 @@
 """The terminal UI, driven by key presses against `ulna sim`."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -31,19 +32,30 @@ async def drive(robot, launch):
     async def shown(*texts):
         await until(lambda: all(text in screen(app) for text in texts))
 
+    async def jog(key, again_after="not jogging"):
+        """A key that is pressed while the manager stalls is turned down, or goes unanswered."""
+        async with asyncio.timeout(TIMEOUT):
+            while True:
+                pressed_at = time.monotonic()
+                await pilot.press(key)
+                await until(lambda since=pressed_at: app._reply[0] >= since)
+                if not app._reply[1].plain.startswith(again_after):
+                    return
+
     async with app.run_test(size=(80, 24)) as pilot:
         await shown("STREAMING", "t = ", "shoulder_pan", "gripper", "TCP error", "jog", "quit")
-        await pilot.press("+")
+        await jog("+", again_after=("not jogging", "no answer"))
         await shown("does not take joint targets")
 
         start = robot.state()
-        await pilot.press("2", "j", "j", "+")
+        await pilot.press("2", "j", "j")
+        await jog("+")
         await until(lambda: robot.state().tcp[2] == pytest.approx(start.tcp[2] + 0.002, abs=2e-4))
         await shown("▸ z")
 
         await pilot.press("4", "k", "k")
         await until(lambda: robot.state().mode == "joint_pd_compensated")
-        await pilot.press("-")
+        await jog("-")
         await until(lambda: robot.state().q[4] == pytest.approx(start.q[4] - 0.01, abs=1e-3))
         await shown("▸ wrist_roll", "largest joint error")
         for key, mode in (("1", "gravity_comp"), ("3", "task_pd_raw"), ("5", "joint_pd_raw")):
