@@ -1,8 +1,12 @@
 """What holds for every test: no trace outside its own folder, and no chance in its inputs."""
 
 import importlib.util
+import os
 
 import pytest
+
+NOT_IN_CI = ("launch_ros", "ros2", "control_msgs", "lerobot")
+"""The first three are in no registry. LeRobot needs a Python and an environment of its own."""
 
 if importlib.util.find_spec("hypothesis"):
     from hypothesis import HealthCheck, settings
@@ -35,3 +39,21 @@ def figure(request):
         return value
 
     return show
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _without_unexplained_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _without_unexplained_skip((yield))
+
+
+def _without_unexplained_skip(report):
+    if report.skipped and os.environ.get("CI"):
+        reason = report.longrepr[-1]
+        if not any(name in reason for name in NOT_IN_CI):
+            report.outcome, report.longrepr = "failed", f"CI may not skip this: {reason}"
+    return report

@@ -14,7 +14,7 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-segno-pip</exec_depend>
-  <exec_depend>python3-websockets-pip</exec_depend>
+  <exec_depend>python3-websockets</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
