@@ -69,6 +69,8 @@ def _run(given: argparse.Namespace) -> None:
         try:
             with suppress(KeyboardInterrupt):
                 runner.run(given.seconds)
+            if runner.rollout.stale_holds and not runner.rollout.actions:
+                raise PolicyError("no action was sent: every observation was stale; see --max-age")
         except ClientError:
             if given.episode is not None:
                 with suppress(ClientError):
@@ -82,8 +84,6 @@ def _run(given: argparse.Namespace) -> None:
     done = runner.rollout
     counts = f"{done.actions} actions, {done.takeovers} take-overs, {done.stale_holds} stale holds"
     print(json.dumps(asdict(done)) if given.json else counts)
-    if done.stale_holds and not done.actions:
-        raise PolicyError("no action was sent, since every observation was stale; see --max-age")
 
 
 def _argument(word: str) -> tuple[str, Any]:

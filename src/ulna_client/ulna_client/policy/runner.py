@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from ulna_client.errors import Disconnected, Overridden, Refused
+from ulna_client.errors import Disconnected, Overridden, Refused, Unanswered
 from ulna_client.observer import Which
 from ulna_client.policy.base import Observation, Policy, PolicyError
 from ulna_client.policy.loading import blamed
 from ulna_client.policy.stream import Ease, GoalStream
+from ulna_client.records import Description
 from ulna_client.robot import Joints, Robot
 
 
@@ -44,7 +45,8 @@ class Runner:
         self._period, self._gain, self._max_age = 1 / rate, gain, max_age
         self.stream = GoalStream(client, robot)
         self._robot = self.stream.robot
-        self._cameras = tuple(getattr(policy, "cameras", ()))
+        cameras = getattr(policy, "cameras", ())
+        self._cameras = (cameras,) if isinstance(cameras, str) else tuple(cameras)
         self.rollout = Rollout()
         self._start: dict[str, float] = {}
         self._ease: Ease | None = None
@@ -52,6 +54,8 @@ class Runner:
         self._resets: str | None = None
         """The simulation's count of resets when the policy was reset; None if it is to be."""
         self._interruption = ""
+        self._obeyed = False
+        """Whether the robot was following joint targets when it was last seen."""
 
     def run(self, seconds: float = math.inf) -> Rollout:
         """Until the policy ends or the time is up. The robot must be in a joint mode."""
@@ -91,7 +95,9 @@ class Runner:
                 f"the observation was {observation.age:.2f} s old once the policy had answered, "
                 f"and max-age is {self._max_age:g} s"
             )
-        self._command(wanted, self._observe(with_images=False))
+        now = self._observe(with_images=False)
+        if self._resets == now.state.status.values.get("resets", ""):  # else the arm was moved
+            self._command(wanted, now)
 
     def _command(self, wanted: dict[str, float], now: Observation) -> None:
         standing = self.stream.standing(now.state)
@@ -110,18 +116,24 @@ class Runner:
         try:
             cameras = self._cameras if with_images else ()
             images = {name: client.camera(name, index, max_age=self._max_age) for name in cameras}
-        except Refused as error:
+        except (Refused, Unanswered) as error:
             raise Disconnected(str(error)) from None
+        if _identity(found := client.description(index, timeout=0)) != _identity(self._robot):
+            kind = "simulated" if found.simulated else "real"
+            raise Refused(f"the policy ends: the gateway now serves another robot, a {kind} one")
         status = client.status(index, timeout=0)
         if status.phase != "active":
             raise Refused(f"the policy ends: {status.fault or f'the robot is {status.phase}'}")
         if status.owner:
             raise Overridden(status.owner)
+        was_obeyed, self._obeyed = self._obeyed, status.source == "target_joints"
+        if was_obeyed and not self._obeyed:  # a slow policy can miss a whole take-over
+            self._resets = None
         state = client.state(index, max_age=self._max_age, timeout=0)
         return Observation(0.0, self._robot, state, images, client.scene(index))
 
     def _interrupt(self, kind: str, text: str) -> None:
-        self._resets = None
+        self._resets, self._obeyed = None, False
         if kind != self._interruption:
             self._interruption = kind
             self.stream.hold()
@@ -142,3 +154,8 @@ class Runner:
         else:
             return dict(zip(keys, values, strict=True))
         raise PolicyError(f"the policy returned {problem}, so the arm holds")
+
+
+def _identity(robot: Description) -> object:
+    """What must not change in an outage: a policy left on in simulation must not wake an arm."""
+    return robot.name, robot.namespace, robot.joint_names, robot.simulated

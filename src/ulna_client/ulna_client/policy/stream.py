@@ -32,7 +32,7 @@ class Ease:
         self.duration = max(1.5 * farthest / EASE_SPEED, SHORTEST_EASE)
 
     def __call__(self, wanted: Mapping[str, float], elapsed: float) -> dict[str, float]:
-        share = min(elapsed / self.duration, 1.0)
+        share = min(max(elapsed / self.duration, 0.0), 1.0)
         left = 1 - share * share * (3 - 2 * share)
         return {name: value + left * self._offset.get(name, 0.0) for name, value in wanted.items()}
 
