@@ -72,6 +72,13 @@ def test_only_a_goal_that_rests_on_both_sides_is_a_step():
     assert [step.size for step in square] == [1, -1, 1, -1, 1]
 
 
+def test_a_goal_that_turns_back_is_not_taken_for_overshoot():
+    def there_and_partly_back(time):
+        return float(np.interp(time, [1, 1.5, 2], [0, 1, 0.7]))
+
+    assert steps_of(there_and_partly_back, there_and_partly_back, 4) == []
+
+
 def test_an_envelope_keeps_a_single_spike_in_a_long_run():
     envelope = Envelope(1)
     for tick in range(30_000):
@@ -97,6 +104,17 @@ def test_runs_made_apart_are_aligned_by_their_commands(tmp_path):
     assert (result.aligned_by, result.offset) == ("commands", pytest.approx(1.777, abs=5e-4))
     assert [joint.delay for joint in result.joints] == pytest.approx([0.045] * 6, abs=1e-3)
     assert result.command_rms < 1e-3
+
+
+def test_a_stretch_that_one_bag_has_lost_is_no_difference(tmp_path):
+    result = compared(tmp_path, motion(0, 5), [*motion(0, 1), *motion(4, 5)])
+    assert max(joint.peak for joint in result.joints) < 1e-9 and result.command_rms < 1e-9
+    assert result.notes == ["B has no states for 3.0 s, which are left out"]
+
+
+def test_a_delay_beyond_the_search_is_not_reported_as_its_limit(tmp_path):
+    result = compared(tmp_path, motion(0, 5), motion(0, 5, wave, lambda t: wave(t - 0.7)))
+    assert result.delay is None
 
 
 def test_errors_are_given_for_each_joint_by_name_and_at_the_tcp(tmp_path):

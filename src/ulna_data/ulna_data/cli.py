@@ -64,7 +64,7 @@ def plot(argv: list[str]) -> int:
     given = _parse(parser, argv, "matplotlib")
     from ulna_data import figures, tables, tracking
 
-    name = given.bag.resolve().stem
+    name = given.bag.resolve().name if given.bag.is_dir() else given.bag.stem
     output = given.output or Path(f"{name}.png")
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ConfigError(f"{output} must end in .png, .svg or .pdf")

@@ -84,6 +84,9 @@ def compare(
     if odd := sorted(set(first.names) ^ set(second.names)):
         notes.append(f"left out, being in one bag only: {', '.join(odd)}")
     a, b = (_Signals(run, window, names) for run, window in zip(runs, windows, strict=True))
+    for label, signals in (("A", a), ("B", b)):
+        if silent := signals.states.gaps.sum():
+            notes.append(f"{label} has no states for {silent:.1f} s, which are left out")
     aligned_by, offset = _align(a, b, align)
     b.shift(-offset)
     times = a.states.shared_times(b.states)
@@ -107,8 +110,8 @@ def compare(
         paths = a.tcp.at(times), b.tcp.at(times)
         distance = np.linalg.norm(paths[1] - paths[0], axis=1)
         tcp = _difference("tcp", distance, lag(a.tcp, b.tcp) if timed else None)
-    if a.commands and b.commands:
-        command_rms = _rms(b.commands.at(times) - a.commands.at(times))
+    if a.commands and b.commands and len(both := a.commands.shared_times(b.commands)):
+        command_rms = _rms(b.commands.at(both) - a.commands.at(both))
     delay = lag(a.states, b.states) if timed else None
     return Comparison(
         aligned_by, offset, delay, command_rms, joints, tcp, notes, times, positions, paths

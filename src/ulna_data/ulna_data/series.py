@@ -13,6 +13,8 @@ GRID = 0.02
 """s. The coarse search's step."""
 MOVES = 0.01
 """rad. A signal that moves less carries no timing."""
+GAP = 0.25
+"""s. Nothing is interpolated across a silence longer than this and than three usual periods."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,12 @@ class Series:
     def moves(self) -> bool:
         return bool(np.ptp(self.values, axis=0).max() > MOVES)
 
+    @property
+    def gaps(self) -> Array:
+        """(n - 1,): the seconds from each sample to the next if that is a gap, and else 0."""
+        periods = np.diff(self.times)
+        return np.where(periods > max(GAP, 3 * float(np.median(periods))), periods, 0.0)
+
     def columns(self, indices: list[int]) -> "Series":
         return Series(self.times, self.values[:, indices])
 
@@ -43,13 +51,15 @@ class Series:
 
     def shared_times(self, other: "Series") -> Array:
         """Those of its own times at which the other has a value too."""
-        return self.times[(self.times >= other.times[0]) & (self.times <= other.times[-1])]
+        times = self.times[(self.times >= other.times[0]) & (self.times <= other.times[-1])]
+        return times[other.gaps[np.searchsorted(other.times[1:], times)] == 0]
 
 
 def lag(first: Series, second: Series, reach: float = 0.5, around: float = 0.0) -> float | None:
     """The d within `reach` of `around` for which second(t + d) is most like first(t).
 
-    A constant offset between them, such as sag, is left out. None if either stands still.
+    A constant offset between them, such as sag, is left out. None if either stands still, or if
+    the best fit lies out of reach.
     """
     times = first.shared_times(second.shifted(-around))
     if len(times) < 2:
@@ -58,11 +68,12 @@ def lag(first: Series, second: Series, reach: float = 0.5, around: float = 0.0) 
     values = first.at(times)
     if not (Series(times, values).moves and Series(times, second.at(times + around)).moves):
         return None
+    earliest, latest = around - reach, around + reach
     while reach > 1e-4:
         shifts = around + np.linspace(-reach, reach, 21)
         misfits = [(second.at(times + shift) - values).var(axis=0).sum() for shift in shifts]
         around, reach = float(shifts[np.argmin(misfits)]), reach / 10
-    return round(around, 4) + 0.0
+    return round(around, 4) + 0.0 if earliest <= around <= latest else None
 
 
 def best_shift(first: Series, second: Series) -> float | None:

@@ -1,7 +1,7 @@
 """Finding the steps in a stream of goals, and measuring the response to each.
 
-A step is a goal that rests, moves for at most `MAX_RAMP`, and rests again for `DWELL`. With r
-the response along the step, from 0 where it began to 1 where it settled:
+A step is a goal that rests, moves one way for at most `MAX_RAMP`, and rests again for `DWELL`.
+With r the response along the step, from 0 where it began to 1 where it settled:
 
     rise time    from r = 0.1 to r = 0.9
     overshoot    the greatest r, less 1
@@ -21,6 +21,8 @@ WATCH = 5.0
 """Seconds after its start at which a step is judged, if no other has come."""
 STILL = 1e-4
 """rad or m within which a goal is at rest."""
+BACKTRACK = 0.01
+"""The share of its move by which a goal may turn back. More would be taken for overshoot."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,9 @@ class StepFinder:
         size = float(np.linalg.norm(move))
         rested = times[-1] - self._resting_since >= DWELL - SETTLED
         if size < self._least or ramp > MAX_RAMP or not rested:
+            return
+        progress = (goals - goals[0]) @ move / size**2
+        if (np.maximum.accumulate(progress) - progress).max() > BACKTRACK:
             return
         final = measured[times >= times[-1] - SETTLED].mean(axis=0)
         travel = (final - measured[0]) @ move / size
