@@ -4,6 +4,7 @@ import pytest
 
 pytest.importorskip("rosbags")
 
+import zstandard
 from mcap.reader import make_reader
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader
 
@@ -139,3 +140,18 @@ def test_a_message_type_is_described_as_rosbag2_describes_it():
         assert len(types) > 3
         assert all(STORE.fielddefs[name][1] == fields for name, (_, fields) in types.items())
     assert definition("no_such_msgs/msg/Thing") == ""
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_compressed_file_and_its_plain_twin_are_read_once(tmp_path, killed):
+    packing = (CompressionMode.FILE, CompressionFormat.ZSTD)
+    bag = foreign_bag(tmp_path / "bag", motion(0, 2), "MCAP", packing)
+    (packed,) = bag.glob("*.zstd")
+    with zstandard.open(packed) as source:
+        packed.with_suffix("").write_bytes(source.read())
+    (bag / f"._{packed.name}").write_bytes(b"left by macOS")
+    if killed:
+        (bag / "metadata.yaml").unlink()
+    unfinished = packed if killed else packed.with_suffix("")
+    unfinished.write_bytes(unfinished.read_bytes()[:100])
+    assert len(list(Run(bag).stamps("joint_states"))) == 240

@@ -109,6 +109,13 @@ def test_numbering_goes_on_after_a_kill(tmp_path, how):
     assert all(len(list(run.stamps("joint_states", e.window))) >= 119 for e in run.episodes)
 
 
+def test_a_renamed_recording_goes_on_in_order(tmp_path):
+    SteppedRecorder(tmp_path / "take2").hear(motion(0, 2)).close()
+    folder = (tmp_path / "take2").rename(tmp_path / "take1")
+    SteppedRecorder(folder, "two", time=9, resume=True).hear(motion(9, 10)).close()
+    assert len(list(Run(folder).stamps("joint_states"))) == 360
+
+
 def test_a_recording_in_progress_is_read_and_left_alone(tmp_path):
     recorder = SteppedRecorder(tmp_path / "bag")
     recorder.episode(motion(0, 1))

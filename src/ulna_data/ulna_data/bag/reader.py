@@ -18,6 +18,7 @@ _SUFFIXES = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 def storage_files(folder: Path) -> list[Path]:
     """In the order of recording, in which `x_10` follows `x_9`."""
     paths = [path for path in folder.iterdir() if path.name.endswith(_SUFFIXES)]
+    paths = [path for path in paths if not path.name.startswith("._")]  # macOS's side files
     return sorted(paths, key=lambda path: ([*map(int, re.findall(r"\d+", path.name))], path.name))
 
 
@@ -46,8 +47,14 @@ class Bag:
                 continue
             for message in file.messages(topics, window):
                 if self._packed_messages:
-                    message = message._replace(data=zstandard.decompress(message.data))
+                    message = message._replace(data=self._unpacked_message(message))
                 yield message
+
+    def _unpacked_message(self, message: Message) -> bytes:
+        try:
+            return zstandard.decompress(message.data)
+        except zstandard.ZstdError as error:
+            raise BagError(f"{self.path} is damaged, on {message.topic}: {error}") from None
 
     def _paths(self, salvage: bool) -> list[Path]:
         if not self.path.is_dir():
@@ -58,8 +65,10 @@ class Bag:
             missing = [name for name in listing.files if not (self.path / name).exists()]
             if missing and not (salvage and found):
                 raise BagError(f"{self.path} lacks {missing[0]}, which its metadata.yaml lists")
-        if found:
-            return found
+            # `ros2 bag play` leaves an unpacked copy beside each compressed file.
+            found = [path for path in found if f"{path.name}.zstd" not in listing.files]
+        if found:  # a recorder that is killed while it compresses a file leaves both
+            return [path for path in found if path.with_suffix("") not in found]
         inner = sorted(p.parent.name for p in self.path.glob(f"*/{metadata.NAME}"))
         if inner:
             raise BagError(f"{self.path} holds several bags; name one of: {', '.join(inner)}")

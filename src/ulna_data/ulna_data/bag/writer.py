@@ -87,9 +87,11 @@ class BagWriter:
         self._file = None
 
     def _next_path(self) -> Path:
-        found = (re.search(r"_(\d+)\.mcap$", path.name) for path in storage_files(self._folder))
-        number = max((int(match[1]) for match in found if match), default=-1) + 1
-        return self._folder / f"{self._folder.resolve().name}_{number}.mcap"
+        """Named after the last file, so that they stay in order if the folder has been renamed."""
+        found = (re.fullmatch(r"(.*)_(\d+)\.mcap", p.name) for p in storage_files(self._folder))
+        numbered = ((int(match[2]), match[1]) for match in found if match)
+        number, name = max(numbered, default=(-1, self._folder.resolve().name))
+        return self._folder / f"{name}_{number + 1}.mcap"
 
 
 def seal(folder: Path) -> None:
