@@ -131,6 +131,16 @@ def test_what_is_missing_is_reported(tmp_path):
     assert len(export(Run(tmp_path / "bag"), tmp_path / "blind", cameras=[]).episodes) == 2
 
 
+def test_a_reset_within_an_episode_is_reported(tmp_path):
+    recorder = SteppedRecorder(tmp_path / "bag")
+    for start, counts in ((0, "00"), (1, "11"), (2, "12")):
+        told = [(start + (1 + i) / 4, "/status", status(resets=n)) for i, n in enumerate(counts)]
+        recorder.episode(merged(told, motion(start, start + 1)))
+    recorder.close()
+    done = export(Run(tmp_path / "bag"), tmp_path / "out")
+    assert done.warnings == ["episode 3 spans a reset, at which its frames jump"]
+
+
 def test_a_refused_or_failed_export_leaves_nothing_behind(tmp_path):
     pictures = video(np.arange(30) / 30)
     pictures[20][2].data = pictures[20][2].data[:100]
@@ -138,7 +148,7 @@ def test_a_refused_or_failed_export_leaves_nothing_behind(tmp_path):
     for output, options, cause in (
         ("bag", {}, "already exists"),
         ("out", {"cameras": ["rist"]}, "did you mean 'wrist'"),
-        ("out", {}, "not a whole JPEG"),
+        ("out", {"cameras": ["wrist", "wrist"]}, "not a whole JPEG"),
     ):
         with pytest.raises(UlnaError, match=cause):
             export(run, tmp_path / output, **options)

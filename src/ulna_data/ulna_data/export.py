@@ -51,7 +51,7 @@ def export(
     """`task` is for episodes that have none. `output` appears only once it is whole."""
     if output.exists() and not (output.is_dir() and not any(output.iterdir())):
         raise ConfigError(f"{output} already exists; name a new folder")
-    cameras = run.cameras if cameras is None else cameras
+    cameras = run.cameras if cameras is None else list(dict.fromkeys(cameras))
     for camera in cameras:
         if camera not in run.cameras:
             raise BagError(f"{run.path}: {unknown('camera', camera, run.cameras)}")
@@ -63,6 +63,8 @@ def export(
             warnings.append(f"episode {episode.number} is left out: {why}")
     if not planned:
         raise BagError(f"{run.path} has nothing to export: {'; '.join(warnings)}")
+    reset = (episode for episode, resampled in planned if resampled.was_reset)
+    warnings += [f"episode {e.number} spans a reset, at which its frames jump" for e in reset]
     unfinished = (e for e in run.episodes if e.outcome in (Outcome.INCOMPLETE, Outcome.RECORDING))
     warnings += [f"episode {e.number} is left out: it is incomplete" for e in unfinished]
     try:

@@ -61,6 +61,7 @@ class Resampled:
         self.captures = [self._capture(stream, topic) for stream, topic in topics.items()]
         status = Track(run.statuses(self._around)).nearest(self._start)
         self.units = Units.in_force(run.names, run.robot, status.value if status else {})
+        self.was_reset = len({each.value.get("resets") for each in run.statuses(window)}) > 1
 
     def frames(self) -> Iterator[Frame]:
         run, around, self.uncommanded = self._run, self._around, 0
