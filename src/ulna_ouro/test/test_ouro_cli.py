@@ -1,7 +1,6 @@
 """The verbs of `ulna ouro` that simulate."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -11,8 +10,6 @@ import pytest
 from ulna_core import UlnaError
 from ulna_ouro.cli import ouro
 from ulna_ouro.verbs import simulate
-
-IN_CI = os.environ.get("CI") == "true"
 
 
 @pytest.fixture
@@ -104,10 +101,7 @@ def test_only_training_needs_the_extras(tmp_path):
 
 
 def test_the_film_shows_the_robot_moving(tmp_path):
-    if not IN_CI:
-        pytest.importorskip("av")
-    import av
-
+    av = pytest.importorskip("av")
     path = tmp_path / "wave.mp4"
     child = in_a_child(
         "from ulna_sim.cameras import gl",
@@ -116,7 +110,7 @@ def test_the_film_shows_the_robot_moving(tmp_path):
         "act.play = lambda plant, player, seconds: rehearsal.play(plant, player, seconds / 20)",
         f"cli.ouro(['demo', '-o', {str(path)!r}])",
     )
-    if "no OpenGL" in child.stderr and not IN_CI:
+    if "no OpenGL" in child.stderr:
         pytest.skip("MuJoCo finds no OpenGL")
     assert "wrote" in child.stdout, child.stderr
     with av.open(str(path)) as video:

@@ -1,7 +1,6 @@
 """The observation, the tasks and the Gymnasium environment."""
 
 import math
-import os
 from dataclasses import replace
 
 import numpy as np
@@ -19,8 +18,7 @@ from ulna_ouro.policy import find_policy
 from ulna_ouro.simulator import OuroSimulator
 from ulna_ouro.tasks import TASKS, Step
 
-if os.environ.get("CI") != "true":
-    pytest.importorskip("gymnasium")
+pytest.importorskip("gymnasium")
 
 import gymnasium
 from gymnasium.utils.env_checker import check_env

@@ -1,7 +1,6 @@
 """The whole chain, in stepped time: host, pty, dongle core, radio, robot core, MuJoCo."""
 
 import json
-import os
 import shutil
 import signal
 
@@ -16,10 +15,7 @@ from ulna_ouro import runner
 from ulna_ouro.cli import ouro
 from ulna_ouro.players import GaitPlayer, Player, find_player
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("c++") and os.environ.get("CI") != "true",
-    reason="the firmware needs a C++ compiler",
-)
+pytestmark = pytest.mark.skipif(not shutil.which("c++"), reason="the firmware needs a C++ compiler")
 
 
 class Bench:

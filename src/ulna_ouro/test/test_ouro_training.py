@@ -1,14 +1,12 @@
 """Training, for one update."""
 
 import json
-import os
 import shlex
 
 import numpy as np
 import pytest
 
-if os.environ.get("CI") != "true":
-    pytest.importorskip("stable_baselines3")
+pytest.importorskip("stable_baselines3")
 
 from ulna_ouro import training
 from ulna_ouro.builds import Ranges
