@@ -80,6 +80,16 @@ def test_a_parameter_file_reaches_the_nodes_that_it_names(tmp_path, heading, fre
 
 
 @pytest.mark.parametrize(
+    ("written", "value"), [("5e-2", 0.05), ("-1.5E2", -150), ("'5e-2'", "5e-2"), ("5e2x", "5e2x")]
+)
+def test_a_parameter_file_reads_exponents_as_ros_does(tmp_path, written, value):
+    path = tmp_path / "params.yaml"
+    path.write_text(f"controller_manager:\n  ros__parameters:\n    hardware.x: {written}\n")
+    (manager,) = nodes("controller_manager", params=str(path))
+    assert manager.parameters["hardware.x"] == value
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("controler_manager: {ros__parameters: {mode: effort}}", "'/controller_manager'?"),

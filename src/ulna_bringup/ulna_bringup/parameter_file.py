@@ -15,7 +15,7 @@ from ulna_core.files import read_yaml
 def apply(path: Path, specs: list[NodeSpec]) -> list[NodeSpec]:
     """The file wins over launch arguments. `/**` alone means each controller manager."""
     specs = list(specs)
-    file = Fields(read_yaml(path), str(path))
+    file = Fields(read_yaml(path, exponents=True), str(path))
     for pattern, parameters in _sections(file, ""):
         named = [index for index, spec in enumerate(specs) if _names(pattern, spec)]
         if not named:

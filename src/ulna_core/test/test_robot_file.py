@@ -65,6 +65,7 @@ def test_files_as_editors_save_them(load, encoding):
         ("", "urdf: is missing"),
         ("- a list", "must hold `key: value` lines"),
         ("urdf: [pair.urdf", "not valid YAML"),
+        ("urdf:\xa0pair.urdf\nname: pair", "no-break space"),
         (
             "urdf: pair.urdf\nurdf: pair.urdf",
             "line 2: not valid YAML: the key 'urdf' is given twice",

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -46,12 +47,24 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
-def read_yaml(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> Any:
+class _ExponentLoader(_Loader):
+    """PyYAML wants a point and a signed exponent in a number. YAML 1.2 and ROS do not."""
+
+
+_ExponentLoader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+)
+
+
+def read_yaml(path: Path, max_bytes: int = MAX_SETTINGS_BYTES, *, exponents: bool = False) -> Any:
+    """`exponents` makes a bare `1e-3` a number, for a reader that knows no key's type."""
+    text = read_text(path, max_bytes)
     try:
-        return yaml.load(read_text(path, max_bytes), _Loader)
+        return yaml.load(text, _ExponentLoader if exponents else _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise ConfigError(f"{path}{line}: not valid YAML: {error.problem}") from None
+        hint = "; the file has a no-break space: retype it as a plain one" if "\xa0" in text else ""
+        raise ConfigError(f"{path}{line}: not valid YAML: {error.problem}{hint}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: not valid YAML: {error}") from None
 
