@@ -71,6 +71,13 @@ def worm(tmp_path):
     return started(load_robot(tmp_path / "worm.yaml"))
 
 
+def test_a_back_end_without_stiffness_is_named_as_what_keeps_compensation_off():
+    hardware = Ideal(load_robot("so101"))
+    hardware.stiffness = None
+    with pytest.raises(Refused, match="set `stiffness` in Ideal"):
+        Manager(hardware).set_mode("joint_pd_compensated")
+
+
 def test_hardware_starts_state_only():
     manager = Manager(Ideal(load_robot("so101")))
     run(manager, 0.1)

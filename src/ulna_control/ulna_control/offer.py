@@ -18,8 +18,11 @@ class Offer:
         if not (hardware.simulated or allow_gravity_comp):
             lacks["gravity_comp"] = "a real arm can sink in it; start with allow_gravity_comp:=true"
         if not drive.can_compensate:
+            remedy = f"add `servo` to {robot.path.name}"
+            if robot.servo is not None:
+                remedy = f"set `stiffness` in {type(hardware).__name__}"
             for name in ("gravity_comp", "task_pd_compensated", "joint_pd_compensated"):
-                lacks[name] = f"it needs the servos' stiffness: add `servo` to {robot.path.name}"
+                lacks[name] = f"it needs the servos' stiffness: {remedy}"
         if not has_custom:
             lacks["custom"] = "start with controller:=file.py:Class"
         for name in MODES.keys() - robot.modes:
