@@ -6,7 +6,7 @@ from ulna_core.loading import build, load_class
 GOOD = """
 from ulna_core import Controller
 class Still(Controller):
-    def __init__(self, robot, gain=1.0):
+    def __init__(self, robot, gain: float = 1.0):
         self.gain = gain
     def update(self, state, reference, dt): ...
 class Unfinished(Controller): ...
@@ -37,3 +37,6 @@ def test_options_are_checked_and_context_is_optional(tmp_path):
     assert build(still, robot, {"gain": 2.0}, node="unwanted").gain == 2.0
     with pytest.raises(ConfigError, match="did you mean 'gain'"):
         build(still, robot, {"gains": 2.0})
+    assert build(still, robot, {"gain": "0.5"}).gain == 0.5
+    with pytest.raises(ConfigError, match="gain: must be a finite number, not '2 kg'"):
+        build(still, robot, {"gain": "2 kg"})
