@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from ulna_core import ConfigError
+from ulna_core import ConfigError, Hardware
 from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.settings import ArmSettings
 from ulna_hardware.calibration.file import read_calibration, write_calibration
@@ -62,6 +62,15 @@ class ArmTools(Tools):
 
     def identify(self, make_rig: MakeRig) -> Identified:
         return sysid.identify(self.device, make_rig, self.console)
+
+    def torque(self, hardware: Hardware) -> Iterator[Finding]:
+        assert isinstance(hardware, ServoArm)
+        servos = hardware.connect()
+        if powered := [name for servo, name in hardware.names.items() if servos[servo].powered]:
+            cure = "support the arm, switch its supply off and on, and fold it into its rest pose"
+            yield Finding("torque", False, f"still on in {', '.join(powered)}: {cure}")
+        else:
+            yield Finding("torque", True, "off in every servo")
 
     def convert(self, output: Path) -> None:
         write_calibration(output, self._given())

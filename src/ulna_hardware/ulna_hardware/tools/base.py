@@ -97,6 +97,10 @@ class Tools(ABC):
     def identify(self, make_rig: MakeRig) -> Identified:
         """Measure delay and slew."""
 
+    def torque(self, hardware: Hardware) -> Iterator[Finding]:
+        """Whether configured hardware is limp, for a robot that can stay powered without a host."""
+        yield from ()
+
     def convert(self, output: Path) -> None:
         """Write the device's calibration file in the format that `output`'s suffix names."""
         raise ConfigError("this robot's calibration has only one format")

@@ -86,6 +86,7 @@ class Check:
     def state_only(self) -> Iterator[Finding]:
         yield from self._tools.diagnose()
         with self._device.configured() as hardware:
+            yield from self._tools.torque(hardware)
             if "position" not in hardware.estimated:
                 yield from trials.resting(hardware.robot, hardware.read().position)
 
