@@ -114,6 +114,46 @@ void a_servo_that_falls_silent_makes_the_arm_hold() {
   CHECK(bench.state().mode == Mode::Holding && bench.powered(2));
 }
 
+// Servo 1 is away for so long, and comes back limp at this position.
+void dip(ArmBench& bench, int milliseconds, uint16_t fallen_to) {
+  bench.silent = 1;
+  bench.stream(milliseconds);
+  bench.memory[1][sts::kTorque] = 0;
+  copy_bytes(&bench.memory[1][sts::kFeedback], &fallen_to, 2);
+  bench.silent = 0;
+  bench.stream(100);
+}
+
+void a_servo_that_restarts_is_caught_only_if_it_is_back_soon_and_in_range() {
+  for (int away = 30; away < 400; away += 10) {
+    ArmBench bench;
+    bench.want(Want::Drive);
+    dip(bench, away, 1800);
+    CHECK(bench.position() == 1800 && bench.powered(2));
+    CHECK(bench.state().mode == Mode::Holding && bench.state().culprits == 1);
+    CHECK(bench.powered() == (bench.state().cause == Cause::ServoRestarted));
+    if (away < 280 || away > 300) CHECK(bench.powered() == (away < 280));
+  }
+  ArmBench outside;
+  outside.want(Want::Drive);
+  dip(outside, 100, 800);
+  CHECK(!outside.powered() && outside.state().cause == Cause::ServoRestarted);
+}
+
+void a_servo_that_was_only_unheard_catches_up_within_the_slew() {
+  ArmBench bench;
+  bench.want(Want::Drive);
+  bench.silent = 1;
+  bench.stream(30);
+  bench.command.goals[0] = 3000;
+  bench.stream(150);
+  bench.silent = 0;
+  bench.stream(30);
+  CHECK(bench.position() > 2048 && bench.position() <= 2048 + 90);
+  bench.stream(400);
+  CHECK(bench.position() == 3000 && bench.state().mode == Mode::Driving);
+}
+
 void a_request_is_carried_out_once_and_cannot_move_a_servo() {
   ArmBench bench;
   uint8_t number = 0;
@@ -141,5 +181,7 @@ int main() {
   old_repeated_foreign_and_damaged_commands_count_for_nothing();
   a_servo_outside_its_range_or_silent_keeps_the_torque_off();
   a_servo_that_falls_silent_makes_the_arm_hold();
+  a_servo_that_restarts_is_caught_only_if_it_is_back_soon_and_in_range();
+  a_servo_that_was_only_unheard_catches_up_within_the_slew();
   a_request_is_carried_out_once_and_cannot_move_a_servo();
 }

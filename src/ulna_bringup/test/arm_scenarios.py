@@ -235,6 +235,46 @@ class FaultScenarios:
         assert np.abs(arm.watch(0.4) - held).max() < DEGREE
         arm.move(arm.robot.home, 2.0)
 
+    def test_an_arm_that_loses_power_is_not_switched_on_again_by_a_goal(self):
+        arm = self.arm().lifted_to()
+        arm.inject("silence 1 2 3 4 5 6")
+        arm.inject("power_cycle")
+        arm.watch(0.5)
+        arm.inject("silence")
+        arm.watch(0.2)
+        assert "no state from any servo" in arm.fault
+        assert not any(arm.powered)
+
+    @pytest.mark.parametrize("restarts", [True, False])
+    def test_an_arm_whose_supply_dips_is_caught_and_not_snapped_back(self, restarts):
+        arm = self.arm().lifted_to()
+        arm.inject("silence 1 2 3 4 5 6")
+        if restarts:
+            arm.inject("power_cycle")
+        fallen = arm.watch(0.15)[-1]
+        arm.inject("silence")
+        held = arm.watch(0.6)[-1]
+        assert ("lost power for a moment" in arm.fault) == restarts
+        assert (np.abs(fallen - arm.robot.home).max() > 5 * DEGREE) == restarts
+        assert np.abs(held - fallen).max() < 2 * DEGREE
+        assert all(arm.powered)
+        arm.enable()
+        arm.move(arm.robot.home + 0.1, 2.0)
+        assert np.abs(arm.true_position - arm.robot.home - 0.1).max() < DEGREE
+
+    def test_servos_that_come_back_from_a_dip_one_by_one_are_all_caught(self):
+        arm = self.arm().lifted_to()
+        arm.inject("silence 1 2 3 4 5 6")
+        arm.inject("power_cycle")
+        arm.watch(0.06)
+        arm.inject("silence 2 3")
+        fallen = arm.watch(0.06)[-1]
+        arm.inject("silence")
+        held = arm.watch(0.6)[-1]
+        assert "lost power for a moment" in arm.fault
+        assert all(arm.powered)
+        assert arm.tcp(held)[2] < arm.tcp(fallen)[2] + 0.005
+
     def test_a_new_host_takes_over_an_arm_that_a_killed_one_left_holding(self):
         first = self.arm().lifted_to(STRETCHED)
         held = first.watch(0.3)[-1]
@@ -277,6 +317,19 @@ class FaultScenarios:
         assert [stage["passed"] for stage in record["stages"]] == [True] * 5
         assert len(record["comparison"]["small_moves_deg"]) == 12
         assert figure("TCP from the simulation, mm", record["comparison"]["task"]["tcp_mm"]) < 5
+
+    def test_check_fails_an_arm_that_is_still_powered_and_does_not_drop_it(self):
+        left = self.arm()
+        left.enable()
+        left.watch(0.1)
+        left.hardware.cleanup()
+        left.clock.sleep(0.5)
+        check = Check(ArmTools(left.device, Console(agreed=True)), ManagedRig)
+        (bad,) = (finding for finding in check.state_only() if not finding.ok)
+        assert "torque: still on in shoulder_pan" in str(bad)
+        assert all(left.powered)
+        left.inject("power_cycle")
+        assert all(finding.ok for finding in check.state_only())
 
     @pytest.mark.parametrize(
         ("fault", "stage", "joint", "words"),

@@ -117,35 +117,6 @@ def test_a_grasp_outlasts_a_pulled_cable_and_then_obeys():
     assert abs(arm.watch(0.4)[-1, 5] - 0.28) < DEGREE
 
 
-def test_an_arm_that_loses_power_is_not_switched_on_again_by_a_goal():
-    arm = arm_with().lifted_to()
-    arm.inject("silence 1 2 3 4 5 6")
-    arm.inject("power_cycle")
-    arm.watch(0.5)
-    arm.inject("silence")
-    arm.watch(0.2)
-    assert "no state from any servo" in arm.fault
-    assert not any(arm.powered)
-
-
-@pytest.mark.parametrize("restarts", [True, False])
-def test_an_arm_whose_supply_dips_is_caught_and_not_snapped_back(restarts):
-    arm = arm_with().lifted_to()
-    arm.inject("silence 1 2 3 4 5 6")
-    if restarts:
-        arm.inject("power_cycle")
-    fallen = arm.watch(0.15)[-1]
-    arm.inject("silence")
-    held = arm.watch(0.6)[-1]
-    assert ("lost power for a moment" in arm.fault) == restarts
-    assert (np.abs(fallen - arm.robot.home).max() > 5 * DEGREE) == restarts
-    assert np.abs(held - fallen).max() < 2 * DEGREE
-    assert all(arm.powered)
-    arm.enable()
-    arm.move(arm.robot.home + 0.1, 2.0)
-    assert np.abs(arm.true_position - arm.robot.home - 0.1).max() < DEGREE
-
-
 def test_enabling_clears_what_another_program_left_to_slow_the_servos():
     arm = arm_with("poke 1 41 5 0 0 232 3 50 0")  # acceleration, goal, time and speed
     arm.enable()

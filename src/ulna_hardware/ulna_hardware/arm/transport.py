@@ -5,7 +5,7 @@ Everything is in the servos' own units and keyed by servo ID. A method that fail
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -88,6 +88,14 @@ def eeprom_writes(
     }
     changes = [(key, value) for key, value in wanted.items() if key.read(memory) != value]
     return [(sts.LOCK, 0), *changes, (sts.LOCK, 1)] if changes else []
+
+
+def lost_power(servos: Iterable[int]) -> str:
+    """The fault of servos that came back limp from a short absence."""
+    return (
+        f"the servos with the IDs {sorted(servos)} lost power for a moment: "
+        "check the cables, and that the supply is strong enough"
+    )
 
 
 class ServoTransport(ABC):

@@ -6,7 +6,14 @@ from contextlib import suppress
 from ulna_core import HardwareError, Robot
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm.servo_arm import ServoArm
-from ulna_hardware.arm.transport import INFO_SIZE, Feedback, ServoInfo, ServoTransport, Zeroing
+from ulna_hardware.arm.transport import (
+    INFO_SIZE,
+    Feedback,
+    ServoInfo,
+    ServoTransport,
+    Zeroing,
+    lost_power,
+)
 from ulna_hardware.ouro import packets
 from ulna_hardware.ouro.arm_link import ArmLink
 from ulna_hardware.ouro.packets import ArmState, Cause, Mode, Outcome, Request, Want
@@ -160,4 +167,5 @@ class RadioTransport(ServoTransport):
             Cause.HOST_SILENT: f"it {link.settings.no_command}",
             Cause.SERVO_SILENT: f"the servos with the IDs {culprits} stopped answering",
             Cause.OUT_OF_RANGE: f"the servos with the IDs {culprits} are outside their ranges",
+            Cause.SERVO_RESTARTED: lost_power(culprits),
         }[state.cause]

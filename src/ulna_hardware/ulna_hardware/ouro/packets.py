@@ -92,6 +92,7 @@ class Cause(IntEnum):
     HOST_SILENT = 2
     SERVO_SILENT = 3
     OUT_OF_RANGE = 4
+    SERVO_RESTARTED = 5
 
 
 class Outcome(IntEnum):

@@ -5,6 +5,7 @@
 // changes the permit, so a host that carries on as if nothing had happened moves nothing.
 #pragma once
 #include "joint.h"
+#include "presence.h"
 #include "servo_bus.h"
 #include "session.h"
 
@@ -39,6 +40,7 @@ class Arm {
       case Step::Resting: return begin_cycle(now);
       case Step::Ranges: return take_ranges(now);
       case Step::Feedback: return take_feedback(now);
+      case Step::Torque: return take_torque(now);
       case Step::Request: return take_answer();
     }
   }
@@ -50,14 +52,13 @@ class Arm {
   }
 
  private:
-  enum class Step { Resting, Ranges, Feedback, Request };
+  enum class Step { Resting, Ranges, Feedback, Torque, Request };
 
   static constexpr Micros kShortestCycle = 4 * kMillisecond;
   static constexpr Micros kLongestCycle = 14 * kMillisecond;  // a lost command skips no report
   static constexpr Micros kBeaconCycle = 100 * kMillisecond;  // without a host
   static constexpr Micros kSyncTimeout = 6 * kMillisecond;
   static constexpr Micros kRequestTimeout = 10 * kMillisecond;  // an EEPROM write is slow
-  static constexpr Micros kServoTimeout = 300 * kMillisecond;
 
   bool driving() const { return state_.mode == Mode::Driving; }
 
@@ -70,6 +71,7 @@ class Arm {
     state_.cause = cause;
     state_.culprits = culprits;
     ++state_.permit;
+    if (cause != Cause::ServoRestarted) presence_.forget(kEveryone);
   }
 
   void watch_host(Micros now) {
@@ -88,8 +90,11 @@ class Arm {
     }
     take_command();
     if (driving()) {
-      for (size_t i = 0; i < servos_.count; ++i) joints_[i].follow(command_.goals[i], elapsed);
-      write_goals();
+      const uint8_t present = static_cast<uint8_t>(~presence_.doubted());
+      for (size_t i = 0; i < servos_.count; ++i) {
+        if (present >> i & 1) joints_[i].follow(command_.goals[i], elapsed);
+      }
+      write_goals(present);
     } else if (state_.mode == Mode::Limp && command_.want == Want::Release) {
       write_all(sts::kTorque, 1, 0);  // again and again, because a sync write is not acknowledged
     } else if (permitted(Want::Drive)) {
@@ -106,6 +111,7 @@ class Arm {
     copy_bytes(named.ids, command_.servo_ids, named.count);
     const bool same_servos = __builtin_memcmp(&named, &servos_, sizeof named) == 0;
     servos_ = named;
+    if (!same_servos) presence_.forget(kEveryone);
     if (permitted(Want::Release) && state_.mode != Mode::Limp) change(Mode::Limp, Cause::Asked);
     if (driving() && !(permitted(Want::Drive) && same_servos)) change(Mode::Holding, Cause::Asked);
   }
@@ -127,21 +133,39 @@ class Arm {
 
   void take_feedback(Micros now) {
     state_.answered = bus_.answered();
-    uint8_t silent = 0;
     for (size_t i = 0; i < servos_.count; ++i) {
       if (state_.answered >> i & 1) {
         const uint8_t* data = bus_.reply(i).data;
         state_.servos[i] = {sts::signed_at(data, 15), sts::signed_at(data + 2, 15),
                             sts::signed_at(data + 4, 10), data[6], data[7], bus_.reply(i).errors};
-        heard_at_[i] = now;
-      } else if (now - heard_at_[i] > kServoTimeout) {
-        silent |= static_cast<uint8_t>(1 << i);
+        if (!(presence_.doubted() >> i & 1)) joints_[i].note(state_.servos[i].position);
       }
     }
-    // A servo that lost power has fallen, and would leap to its goal when it came back.
+    const uint8_t silent = presence_.note(state_.answered, servos_.count, driving(), now);
     if (driving() && silent) change(Mode::Holding, Cause::ServoSilent, silent);
     const bool all_known = servos_.count && (ranged_ & state_.answered) == servos_.everyone();
     if (all_known && permitted(Want::Drive) && session_.open(now)) start_driving();
+    if (!(presence_.doubted() & state_.answered)) return serve_request(now);
+    step_ = Step::Torque;
+    bus_.sync_read(servos_, state_.answered, sts::kTorque, 1, now + kSyncTimeout);
+  }
+
+  // A servo that is back limp is caught where it has fallen to, even if another was back first.
+  void take_torque(Micros now) {
+    const uint8_t back = presence_.doubted() & state_.answered & bus_.answered();
+    uint8_t limp = 0, caught = 0;
+    for (size_t i = 0; i < servos_.count; ++i) {
+      if (!(back >> i & 1) || bus_.reply(i).data[0]) continue;
+      limp |= static_cast<uint8_t>(1 << i);
+      if (!joints_[i].can_start_at(state_.servos[i].position)) continue;
+      joints_[i].catch_at(state_.servos[i].position);
+      caught |= static_cast<uint8_t>(1 << i);
+    }
+    presence_.trust(back, now);
+    write_goals(caught);
+    write_all(sts::kTorque, 1, 1, caught);
+    if (limp && !driving()) limp |= state_.culprits;
+    if (limp) change(Mode::Holding, Cause::ServoRestarted, limp);
     serve_request(now);
   }
 
@@ -158,8 +182,9 @@ class Arm {
     }
     write_all(sts::kAcceleration, 1, 0);  // another program may have left caps on these
     write_all(sts::kGoalSpeed, 2, 0);
-    write_goals();
+    write_goals(kEveryone);
     write_all(sts::kTorque, 1, 1);
+    presence_.trust(kEveryone, cycle_began_);
     state_.mode = Mode::Driving;
   }
 
@@ -190,16 +215,16 @@ class Arm {
     radio_.send(bytes_of(state_), sizeof state_);
   }
 
-  void write_goals() {
+  void write_goals(uint8_t chosen) {
     uint16_t goals[kServos];
     for (size_t i = 0; i < kServos; ++i) goals[i] = joints_[i].goal();
-    bus_.sync_write(servos_, sts::kGoal, 2, goals);
+    bus_.sync_write(servos_, sts::kGoal, 2, goals, chosen);
   }
 
-  void write_all(uint8_t address, uint8_t size, uint16_t value) {
+  void write_all(uint8_t address, uint8_t size, uint16_t value, uint8_t chosen = kEveryone) {
     uint16_t values[kServos];
     for (uint16_t& each : values) each = value;
-    bus_.sync_write(servos_, address, size, values);
+    bus_.sync_write(servos_, address, size, values, chosen);
   }
 
   ServoBus bus_;
@@ -209,7 +234,7 @@ class Arm {
   ArmState state_ = {};
   Roster servos_ = {};
   Joint joints_[kServos];
-  Micros heard_at_[kServos] = {};
+  Presence presence_;
   Micros cycle_began_ = 0, next_cycle_ = 0;
   Step step_ = Step::Resting;
   uint8_t ranged_ = 0;  // a bit for each servo whose range was read in this cycle

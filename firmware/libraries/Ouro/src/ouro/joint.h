@@ -21,7 +21,14 @@ class Joint {
   void start(int32_t position, uint16_t wanted, bool holding) {
     const bool kept = holding && wanted == goal() && approach(position, wanted, kSag) == wanted;
     milliticks_ = 1000 * clamped(kept ? wanted : position, low_, high_);
+    note(position);
   }
+
+  // A servo carries a load by lagging its goal. A longer lag than kLead is motion or an obstacle.
+  void note(int32_t position) { lead_ = clamped(goal() - position, -kLead, kLead); }
+
+  // Hold a joint that has fallen, under the load that it last carried.
+  void catch_at(int32_t position) { milliticks_ = 1000 * clamped(position + lead_, low_, high_); }
 
   // Time beyond one slow cycle is not made up for, since that would be a jump.
   void follow(uint16_t wanted, Micros elapsed) {
@@ -35,9 +42,10 @@ class Joint {
  private:
   static constexpr int32_t kSlack = 57;  // ticks: 5 degrees
   static constexpr int32_t kSag = 170;   // 15 degrees; further from its goal, it has fallen
+  static constexpr int32_t kLead = 34;   // 3 degrees
   static constexpr Micros kLongestStep = 20 * kMillisecond;
 
-  int32_t low_ = 0, high_ = 0, milliticks_ = 0;
+  int32_t low_ = 0, high_ = 0, milliticks_ = 0, lead_ = 0;
 };
 
 }  // namespace ouro

@@ -35,6 +35,8 @@ inline bool harmless(const Request& request, bool powered) {
   return true;
 }
 
+constexpr uint8_t kEveryone = 0xFF;
+
 // Up to kServos servos. In a mask, bit i stands for ids[i].
 struct Roster {
   uint8_t count;
@@ -52,11 +54,14 @@ class ServoBus {
 
   explicit ServoBus(Sink& uart) : uart_(uart) {}
 
-  // A value of `size` bytes, 1 or 2, for each servo. Nobody replies.
-  void sync_write(const Roster& servos, uint8_t address, uint8_t size, const uint16_t* values) {
+  // A value of `size` bytes, 1 or 2, for each servo in the mask `chosen`. Nobody replies.
+  void sync_write(const Roster& servos, uint8_t address, uint8_t size, const uint16_t* values,
+                  uint8_t chosen = kEveryone) {
+    if (!(chosen & servos.everyone())) return;
     begin(sts::kBroadcast, sts::kSyncWrite, address);
     add(size);
     for (size_t i = 0; i < servos.count; ++i) {
+      if (!(chosen >> i & 1)) continue;
       add(servos.ids[i]);
       add(static_cast<uint8_t>(values[i]));
       if (size == 2) add(static_cast<uint8_t>(values[i] >> 8));
