@@ -10,7 +10,7 @@ from ulna_bringup import transfer
 from ulna_bringup.transfer import ManagedRig
 from ulna_core import HardwareError, Refused, UlnaError
 from ulna_hardware import cli
-from ulna_hardware.ouro.calibration import find_calibration
+from ulna_hardware.ouro.calibration import find_calibration, usual_path
 from ulna_hardware.ouro.emulation.scripted_world import ScriptedWorld
 from ulna_hardware.ouro.tools.robot_tools import OuroTools
 from ulna_hardware.ouro.world import SCRIPTED
@@ -176,6 +176,22 @@ def test_calibrate_finds_centres_and_signs_and_the_robot_stays_live_meanwhile(sc
     }
     assert find_calibration(device.robot).path == path
     assert not any(device.emulator.truth().powered.values())
+
+
+@pytest.mark.parametrize("corrupt", [b'{"centre_us": [15', b"\x80\xff\x00", b'{"sign": [0]}'])
+def test_calibrate_replaces_a_corrupt_calibration_and_keeps_it(scripted, corrupt, capsys):
+    class Content(Console):
+        def ask(self, question, meanwhile=None):
+            return "y" if "bent" in question else ""
+
+    device = emulated("ouro", robot=scripted)
+    path = usual_path(device.robot)
+    path.parent.mkdir(parents=True)
+    path.write_bytes(corrupt)
+    assert OuroTools(device, Content(agreed=True)).calibrate(None, None) == path
+    assert f"ideal servos, because of this: {path}" in capsys.readouterr().err
+    assert find_calibration(device.robot).centre_us == (1500,) * 8
+    assert path.with_name(f"{path.name}.1").read_bytes() == corrupt
 
 
 def test_calibrate_keeps_each_calibration_that_it_replaces(scripted, tmp_path):

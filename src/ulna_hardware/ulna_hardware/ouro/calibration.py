@@ -41,7 +41,11 @@ class PulseCalibration:
         """Returns where the file that this replaces is kept, if there was a different one."""
         record = {"version": VERSION, "centre_us": self.centre_us, "sign": self.sign}
         text, kept = json.dumps(record) + "\n", None
-        if path.is_file() and (old := read_text(path)) != text:
+        try:
+            old = path.read_bytes() if path.is_file() else None  # it may not even be text
+        except OSError as error:
+            raise ConfigError(f"cannot keep a copy of {path}: {error.strerror}") from None
+        if old is not None and old != text.encode():
             numbered = (path.with_name(f"{path.name}.{n}") for n in itertools.count(1))
             kept = next(each for each in numbered if not each.exists())
             write_atomically(kept, old)

@@ -10,7 +10,7 @@ from ulna_core import Hardware, HardwareError, Robot, State
 from ulna_core.geometry import Array
 from ulna_core.sensors import BatteryReading, ImuReading, Reading
 from ulna_hardware.ouro import packets
-from ulna_hardware.ouro.calibration import find_calibration, require_ouro
+from ulna_hardware.ouro.calibration import PulseCalibration, find_calibration, require_ouro
 from ulna_hardware.ouro.packets import Status, Telemetry
 from ulna_hardware.ouro.robot_link import RobotLink
 from ulna_hardware.ouro.settings import LinkSettings
@@ -36,12 +36,18 @@ class OuroRobot(Hardware):
     estimated = ("position",)
 
     def __init__(
-        self, robot: Robot, port: str | Port = "", calibration: str = "", wait: float = 0.0
+        self,
+        robot: Robot,
+        port: str | Port = "",
+        calibration: str | PulseCalibration = "",
+        wait: float = 0.0,
     ) -> None:
         require_ouro(robot)
         super().__init__(robot)
         self.link = RobotLink(as_port(port, packets.BAUD, wait), LinkSettings.of(robot))
-        self.calibration = find_calibration(robot, calibration)
+        if isinstance(calibration, str):
+            calibration = find_calibration(robot, calibration)
+        self.calibration = calibration
         self.stale_after = self.link.settings.stale_after
         self._position, self._read_at = robot.home, 0.0
         self._fault, self._straining_since = "", math.inf

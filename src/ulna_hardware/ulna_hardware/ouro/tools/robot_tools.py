@@ -6,8 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ulna_core import ConfigError
+from ulna_core.errors import one_line
 from ulna_core.sensors import BatteryReading, ImuReading, Reading
 from ulna_hardware.ouro.calibration import (
+    PulseCalibration,
     find_calibration,
     read_calibration,
     require_ouro,
@@ -63,10 +66,13 @@ class OuroTools(Tools):
         if source is not None:
             calibration = read_calibration(source)
         else:
+            hardware = OuroRobot(self.device.robot, self.device.port, self._first_guess())
             self.console.consent(_JUMPS)
-            with self.device.configured() as hardware:
-                assert isinstance(hardware, OuroRobot)
+            try:
+                hardware.configure()
                 calibration = Centring(hardware, self.console).run()
+            finally:
+                hardware.cleanup()
         if kept := calibration.write(path):
             self.console.say(f"The calibration that this replaces is kept in {kept}")
         return path
@@ -76,6 +82,17 @@ class OuroTools(Tools):
         with driven(self.device, make_rig, self.console) as rig:
             assert isinstance(rig.hardware, OuroRobot)
             return sysid.identify(rig, rig.hardware)
+
+    def _first_guess(self) -> PulseCalibration:
+        """A saved file that is unusable must not block the calibration that would replace it."""
+        robot, given = self.device.robot, self.device.calibration
+        try:
+            return find_calibration(robot, given)
+        except ConfigError as error:
+            if given and not Path(given).expanduser().is_file():
+                raise
+            self.console.say(f"Starting from ideal servos, because of this: {one_line(error)}")
+            return PulseCalibration()
 
 
 def _power(battery: Reading) -> Iterator[Finding]:
