@@ -7,11 +7,13 @@ from ulna_core import HardwareError, Robot
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.transport import (
+    EEPROM_TIME,
     INFO_SIZE,
     Feedback,
     ServoInfo,
     ServoTransport,
     Zeroing,
+    eeprom_writes,
     lost_power,
 )
 from ulna_hardware.ouro import packets
@@ -22,8 +24,6 @@ from ulna_hardware.port import Port, as_port
 from ulna_hardware.sts3215 import Register
 
 TRIES = 4
-EEPROM_TIME = 0.02
-"""Seconds that a servo is left alone after a write to its EEPROM."""
 
 
 class OuroArm(ServoArm):
@@ -99,18 +99,7 @@ class RadioTransport(ServoTransport):
             link.want = Want.WATCH  # a release that came late would drop the arm unannounced
 
     def store(self, servo: int, zeroing: Zeroing) -> None:
-        memory = self._read(servo, 0, INFO_SIZE)
-        if memory is None or sts.TORQUE_ENABLE.read(memory):
-            raise HardwareError(f"servo {servo} is silent or powered, so it was not written to")
-        wanted = {
-            sts.MODE: 0,
-            sts.PHASE: sts.PHASE.read(memory) & ~sts.MULTI_TURN,
-            sts.HOMING_OFFSET: zeroing.homing_offset,
-            sts.MIN_POSITION: zeroing.range_min,
-            sts.MAX_POSITION: zeroing.range_max,
-        }
-        changes = [(key, value) for key, value in wanted.items() if key.read(memory) != value]
-        for register, value in [(sts.LOCK, 0), *changes, (sts.LOCK, 1)] if changes else []:
+        for register, value in eeprom_writes(servo, self._read(servo, 0, INFO_SIZE), zeroing):
             self._write(servo, register, value)
 
     def fault(self) -> str:
