@@ -9,8 +9,8 @@ import signal
 
 import numpy as np
 
+from patient_client import PatientRobot
 from processes import TIMEOUT, wait_for
-from ulna_client import Robot
 from ulna_core import load_robot
 from ulna_hardware.emulation.fault_socket import inject
 
@@ -31,7 +31,7 @@ def truth(link):
 def client_script(launch):
     """The same on every back end. Returns the greatest error at a target, in degrees."""
     errors = []
-    with Robot(f"ws://127.0.0.1:{launch.given['port']}", timeout=TIMEOUT) as robot:
+    with PatientRobot(f"ws://127.0.0.1:{launch.given['port']}") as robot:
         robot.enable()
         robot.set_mode("joint_pd_compensated")
         for target in TARGETS:
