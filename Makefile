@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV   ?= .venv
 EXTRAS ?= ros,dev
+PINS   ?= constraints.txt
 ARGS   ?=
 
 # The libraries of a ROS that the shell has sourced would break the one in the environment.
@@ -10,7 +11,7 @@ BIN   := $(CLEAN) $(VENV)/bin
 # Benchmarks and checks start their processes as the whole-system tests do.
 RIG   := $(CLEAN) PYTHONPATH=src/ulna_bringup/test $(VENV)/bin
 
-.PHONY: setup sim test lint bench installs soak colcon
+.PHONY: setup sim test test-jazzy lint bench installs soak colcon
 
 setup: $(VENV)/.installed
 
@@ -18,7 +19,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(CLEAN) $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 	    { echo 'Ulna needs Python 3.11 or later: try make PYTHON=python3.12'; exit 1; }
 	$(CLEAN) $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[$(EXTRAS)]'
+	$(BIN)/python -m pip install --quiet -c $(PINS) -e '.[$(EXTRAS)]'
 	touch $@
 
 # `ulna` keeps a sourced ROS away from its own nodes, and still finds that ROS's RViz.
@@ -27,6 +28,11 @@ sim: setup
 
 test: setup
 	$(BIN)/pytest $(ARGS)
+
+# The ROS wheels of both distributions have the same names, so Jazzy's go unpinned.
+test-jazzy:
+	mkdir -p .venv-jazzy && grep -v '^ros-' constraints.txt > .venv-jazzy/pins.txt
+	$(MAKE) test VENV=.venv-jazzy EXTRAS=ros-jazzy,dev PINS=.venv-jazzy/pins.txt
 
 lint: setup
 	$(BIN)/ruff check .

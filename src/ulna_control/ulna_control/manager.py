@@ -18,16 +18,15 @@ from ulna_control.drive import STILL_SPEED, Drive
 from ulna_control.limiter import BadCommand
 from ulna_control.motion import Motion
 from ulna_control.offer import Offer
+from ulna_control.parking import PARK_GRACE, is_parked, parking_move
 from ulna_core import ConfigError, Controller, Hardware, HardwareError, Refused, Simulator, State
 from ulna_core.errors import Overridden
+from ulna_core.geometry import Array
 from ulna_core.model import Model
 from ulna_core.modes import Space
 
-HOME_SPEED, PARK_SPEED = 1.5, 1.0
+HOME_SPEED = 1.5
 """rad/s at the peak."""
-PARKED_WITHIN = 0.15
-"""rad from the rest pose. A real arm may touch the table a little early."""
-PARK_GRACE = 2.0
 CONFIRM_WITHIN = 10.0
 """Seconds in which a second `disable` releases an arm that cannot be parked."""
 SETTLE_TIME = 0.1
@@ -154,7 +153,7 @@ class Manager:
         if self.phase is Phase.ACTIVE and self.robot.rest is not None:
             if not self.parking:
                 self.require_free()
-                self._park()
+                self._park(self.robot.rest)
             return "parking in the rest pose; it is released when it is there"
         asked_at, self._asked_to_drop_at = self._asked_to_drop_at, self.state.time
         if self.state.time - asked_at < CONFIRM_WITHIN:
@@ -286,12 +285,9 @@ class Manager:
             weightless = Weightless(self.robot, self.model, self.drive.takes_effort)
             self.motion.start(weightless, "gravity_comp", compensated=True)
 
-    def _park(self) -> None:
-        assert self.robot.rest is not None
-        start, rest = self.drive.limiter.reference, self.robot.rest.copy()
-        if (gripper := self.robot.gripper_index) is not None:
-            rest[gripper] = self.motion.standing_goal()[gripper]
-        self.motion.start(Trajectory.ease(self.robot, start, rest, PARK_SPEED), "park", True)
+    def _park(self, rest: Array) -> None:
+        start, standing = self.drive.limiter.reference, self.motion.standing_goal()
+        self.motion.start(parking_move(self.robot, rest, start, standing), "park", True)
 
     def _finish_parking(self) -> None:
         move = self.motion.controller
@@ -308,11 +304,7 @@ class Manager:
     def _safe_to_release(self) -> bool:
         if self.robot.rest is None or self._blind:
             return self.robot.limp_on_fault
-        near = np.abs(self.state.position - self.robot.rest) < PARKED_WITHIN
-        resting = near & (np.abs(self.state.velocity) < STILL_SPEED)
-        if self.robot.gripper_index is not None:
-            resting[self.robot.gripper_index] = True
-        return bool(resting.all())
+        return is_parked(self.robot, self.robot.rest, self.state)
 
     def _release(self) -> str:
         self.powered, self.owner, self._asked_to_drop_at = False, None, -math.inf

@@ -14,7 +14,9 @@ from rclpy.qos import QoSCompatibility, QoSProfile, qos_check_compatible
 from ulna_core.ros import qos
 
 
-class _NeverExecuted(ReentrantCallbackGroup):
+class NeverExecuted(ReentrantCallbackGroup):
+    """Keeps a subscription away from the executor."""
+
     def can_execute(self, entity: Any) -> bool:
         return False
 
@@ -22,7 +24,7 @@ class _NeverExecuted(ReentrantCallbackGroup):
 class Inbox:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._group = _NeverExecuted()
+        self._group = NeverExecuted()
         self._subscriptions: list[Any] = []
 
     def subscribe(

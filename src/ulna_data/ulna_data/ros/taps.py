@@ -8,20 +8,15 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 import yaml
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from ulna_core.ros.inbox import NeverExecuted
 from ulna_data.bag.definitions import definition
 from ulna_data.bag.storage import Message, Topic
 
 DEPTH, IMAGE_DEPTH = 2400, 300
 """Twenty seconds of state and ten of video, so that a slow disk loses nothing."""
-
-
-class _NeverExecuted(ReentrantCallbackGroup):
-    def can_execute(self, entity: Any) -> bool:
-        return False
 
 
 @dataclass(frozen=True)
@@ -34,7 +29,7 @@ class Taps:
     """`patterns` are topic names, relative to the node's namespace, in which * matches any text."""
 
     def __init__(self, node: Node, patterns: Sequence[str]) -> None:
-        self._node, self._group = node, _NeverExecuted()
+        self._node, self._group = node, NeverExecuted()
         prefix = node.get_namespace().rstrip("/")
         self._patterns = [p if p.startswith("/") else f"{prefix}/{p}" for p in patterns]
         self._taps: dict[str, _Tap] = {}
