@@ -14,8 +14,6 @@ BAUD = 1_000_000
 BYTE_TIME = 10 / BAUD
 BROADCAST = 0xFE
 HEADER = b"\xff\xff"
-OVERHEAD = 6
-"""The bytes of a packet that are not data."""
 MAX_LENGTH = 246
 
 
