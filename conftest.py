@@ -2,11 +2,15 @@
 
 import importlib.util
 import os
+import signal
 
 import pytest
 
 NOT_IN_CI = ("launch_ros", "ros2", "control_msgs", "lerobot")
 """The first three are in no registry. LeRobot needs a Python and an environment of its own."""
+
+# A background job ignores SIGINT, and the processes that tests stop with it would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 if importlib.util.find_spec("hypothesis"):
     from hypothesis import HealthCheck, settings
