@@ -70,10 +70,13 @@ class Soak:
         """Enable a robot that has come to rest, and see how far that really moves it."""
         self.until_taken(self.robot.stop)
         time.sleep(1.0)
-        before = self.truth()
+        before, fault = self.truth(), self.robot.status().fault
         self.until_taken(self.robot.enable)
         time.sleep(0.5)
-        self.recoveries.append(math.degrees(np.abs(self.truth() - before).max()))
+        moved = np.degrees(self.truth() - before)
+        self.recoveries.append(np.abs(moved).max())
+        if self.recoveries[-1] > MAX_RECOVERY_DEGREES:
+            print(f"enabling moved {moved.round(2)}° after {fault!r}", file=sys.stderr)
 
     def drive(self, fault):
         """One episode of an operator's circles, with a fault in the middle of it."""

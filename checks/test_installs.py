@@ -98,7 +98,7 @@ def test_the_wheel(clone, client, venv, tmp_path):
 
 
 def test_a_git_url(clone, client, venv):
-    install(venv, f"ulna[ros] @ git+file://{clone}")
+    install(venv, f"ulna[ros] @ git+file://localhost{clone}")
     reaches_a_target(client, venv / "bin/ulna")
 
 

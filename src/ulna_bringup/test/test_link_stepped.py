@@ -66,6 +66,19 @@ def test_a_radio_lost_in_mid_move_holds_the_arm_until_it_is_enabled(loss):
     arm.move(arm.robot.home, 2.0)
 
 
+def test_enabling_does_not_resume_a_move_that_the_board_gave_up():
+    arm = EmulatedRig(emulated("ouro_arm")).lifted_to()
+    arm.target(arm.robot.home + np.array([0.5, -0.4, -0.4, 0.3, 0.5, -0.6]))
+    arm.run(0.05)
+    arm.inject("command_loss 1")
+    arm.watch(0.33)
+    arm.inject("command_loss 0")
+    held = arm.watch(0.7)[-1]
+    assert "holding" in arm.fault
+    arm.enable()
+    assert np.abs(arm.watch(0.5) - held).max() < DEGREE
+
+
 def test_a_radio_that_is_back_just_before_the_watchdog_moves_nothing():
     arm = EmulatedRig(emulated("ouro_arm")).lifted_to()
     arm.inject("radio_loss 1")

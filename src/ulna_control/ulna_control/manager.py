@@ -133,8 +133,8 @@ class Manager:
             if problem := self._read()[0]:
                 raise Refused(f"cannot enable: {problem}")
             self.hardware.activate()
-            if not self.commanding:
-                self.drive.restart(self.state.position)
+            # During a fault the far end may have stopped obeying, and be far from the reference.
+            self.drive.restart(self.state.position)
         elif self._mode_in_charge and (
             self.mode.space is not Space.CUSTOM or self.motion.controller is self._custom
         ):
