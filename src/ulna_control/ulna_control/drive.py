@@ -103,11 +103,11 @@ class Drive:
 
     def _sag(self, position: Array) -> Array | float:
         """How far above the arm a raw law's reference must be to carry it."""
-        if self.takes_effort:
-            stiffness = self.gains.kp * self._model.mass_matrix(position)
-            sag = np.linalg.solve(stiffness, self._model.gravity(position))
-        elif self._offset is not None:
-            sag = self._model.gravity(position) / self._hardware.stiffness
-        else:
+        if not self.can_compensate:
             return 0.0
-        return clip(sag, -MAX_OFFSET, MAX_OFFSET)
+        weight, servos = self._model.gravity(position), self._hardware.stiffness
+        if self.takes_effort or servos is None:
+            sag = np.linalg.solve(self.gains.kp * self._model.mass_matrix(position), weight)
+        else:
+            sag = weight / servos
+        return clip(np.asarray(sag, dtype=float), -MAX_OFFSET, MAX_OFFSET)
