@@ -23,6 +23,7 @@ from ulna_core.ros import qos
 
 T = TypeVar("T", bool, int, float, str)
 _KINDS = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text"}
+_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _signalled = False
 
 
@@ -158,7 +159,7 @@ def _note_signal(*_: object) -> None:
 def run_node(make: Callable[[], UlnaNode]) -> NoReturn:
     """The `main` of a node's process."""
     # rclpy's own handlers shut the context down first, and then an arm could not be parked.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in _ENDINGS:
         signal.signal(number, _note_signal)
     if LAUNCHER_PID in os.environ:
         end_with_parent(int(launch_id()))
@@ -177,4 +178,7 @@ def run_node(make: Callable[[], UlnaNode]) -> NoReturn:
         code = EXIT_REFUSED
     finally:
         rclpy.try_shutdown()
+    # Python drops its handlers as it exits, and a signal would then pass for a crash.
+    for number in _ENDINGS:
+        signal.signal(number, signal.SIG_IGN)
     sys.exit(code)
