@@ -29,12 +29,16 @@ class Bench(AsyncExitStack):
 
     def __init__(self, source_rate):
         super().__init__()
-        self.feed, self.log, self.delays = Feed(0, ""), [], {}
+        self.feed, self.log, self.delays, self.unread = Feed(0, ""), [], {}, {}
         self.hub = Hub([self.feed, Feed(1, "other")], [self, self])
         self.feed.urdf, self.feed.matched = "<robot/>", True
         self.feed.set_summary({"tcp": None}, 0)
         self.feed.set_status("", STATUS | {"state_rate": str(source_rate)}, time.monotonic())
         self.frame()
+
+    def catch_up(self):
+        if self.unread:
+            self.feed.set_status("", self.feed.values | self.unread, time.monotonic())
 
     async def carry_out(self, command):
         self.log.append(f"start {command.id}")
@@ -96,6 +100,13 @@ def test_the_rate_is_the_nearest_whole_decimation(source, asked, real):
             assert source / (second - first) == real
 
     asyncio.run(test())
+
+
+@run
+async def test_a_new_client_is_greeted_with_the_status_that_was_last_published(_):
+    async with serving() as bench:
+        bench.unread = {"state": "stopped"}
+        assert (await take(await bench.client(), "status"))["values"].get("state") == "stopped"
 
 
 @run

@@ -50,6 +50,8 @@ class Hub:
 
     async def _serve(self, connection: ServerConnection) -> None:
         assert connection.request is not None
+        for robot in self._robots:  # an idle gateway polls seldom, and must not greet with old news
+            robot.catch_up()
         session = Session(connection, _rate(connection.request) or DEFAULT_RATE, self._robots)
         session.outbox.send(self._descriptor(session.rate))
         for feed in self._feeds:

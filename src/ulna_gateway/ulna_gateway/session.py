@@ -24,6 +24,9 @@ _TOO_FAST = f"more than {MAX_COMMAND_RATE} commands a second"
 
 
 class Commander(Protocol):
+    def catch_up(self) -> None:
+        """Bring the robot's feed up to date with all that has been published."""
+
     async def carry_out(self, command: Command) -> Answer:
         """Answers `unknown` rather than wait for ever. A topic's message goes out at once."""
 

@@ -49,6 +49,8 @@ class GoalStream:
 
     def set_mode(self, wanted: str | None = None) -> str:
         """`wanted`, or else the joint mode in force, or else the best on offer."""
+        # DDS does not order the status against the answer to an `enable` just before this.
+        self._client.wait_until(lambda s: s.status.phase == "active", 0.5, self.robot.index)
         status = self._client.status(self.robot.index)
         if status.phase != "active":
             why = f"has a fault: {status.fault}" if status.fault else f"is {status.phase}"

@@ -29,6 +29,9 @@ class Relay:
             self._targets.poll()
         self._streams.poll()
 
+    def catch_up(self) -> None:
+        self._streams.poll(everything=True)
+
     def tend(self, graph: Mapping[str, Sequence[str]]) -> None:
         """What need not be done often. `graph` has every topic with its types."""
         prefix = self._prefix
@@ -51,7 +54,7 @@ class Relay:
         if command.op in targets.OPS:
             return await self._targets.send(command)
         answer = await self._services.send(command)
-        self._streams.poll(everything=True)  # so that the new status goes out before the answer
+        self.catch_up()  # so that the new status goes out before the answer
         if answer.result == "refused" and self.feed.yields_to_override(command.op):
             return Answer("overridden", answer.reason)
         return answer
