@@ -12,6 +12,8 @@ import pytest
 
 from ulna_client import ClientError, Disconnected, Rejected, Robot, Stale, cli
 from ulna_client.mirror import GatewayClock, Mirror
+from ulna_client.records import Status
+from ulna_client.report import Report, as_json
 from ulna_client.tui.jog import MAX_LEAD, SLIDE_STEP, TURN_STEP, Jog
 
 ARM = SimpleNamespace(index=0, joint_names=("a",), joint_limits=((-9, 9),), sliding=(False,))
@@ -131,3 +133,14 @@ def test_the_commands_load_nothing_but_websockets():
     )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert loaded.split() == ["ulna_client", "websockets"]
+
+
+def test_status_as_json_has_numbers_flags_and_lists():
+    values = {"state": "active", "powered": "false", "resets": "2", "estimated": "", "owner": "12"}
+    values |= {"state_rate": "120", "real_time_factor": "nan", "modes": "position,custom"}
+    report = Report(SimpleNamespace(namespace=""), Status("", values), None, "", None)
+    printed = json.loads(as_json([report]))
+    assert [printed[key] for key in values] == [
+        *("active", False, 2, [], "12"),
+        *(120.0, None, ["position", "custom"]),
+    ]

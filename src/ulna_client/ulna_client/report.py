@@ -1,12 +1,20 @@
 """What `ulna status` prints."""
 
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ulna_client.observer import Observer, Which
 from ulna_client.records import Description, Episode, State, Status
+
+_FLAGS = ("holding", "powered", "simulated")
+_LISTS = ("modes", "estimated")
+_NUMBERS = (
+    *("natural_frequency", "damping_ratio"),
+    *("state_rate", "state_age", "sim_time", "real_time_factor"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,10 +35,8 @@ class Report:
 
     def fields(self) -> dict[str, Any]:
         robot, state = self.robot, self.state
-        return dict(self.status.values) | {
+        return {key: _typed(key, text) for key, text in self.status.values.items()} | {
             "namespace": robot.namespace,
-            "modes": robot.modes,
-            "simulated": robot.simulated,
             "joints": state and dict(zip(robot.joint_names, state.q, strict=True)),
             "tcp": state and state.tcp,
             "target": state and state.target,
@@ -63,6 +69,17 @@ class Report:
         width = max(len(key) for key, _ in lines)
         body = (f"  {key:<{width}}  {text}" for key, text in lines)
         return "\n".join((f"{robot.name}{where} ({kind}): {status.phase}", *body))
+
+
+def _typed(key: str, text: str) -> object:
+    """A status carries only text. What a back end adds to it stays so."""
+    if key in _FLAGS:
+        return text == "true"
+    if key in _LISTS:
+        return text.split(",") if text else []
+    if key in _NUMBERS:
+        return number if math.isfinite(number := float(text)) else None
+    return int(text) if key == "resets" else text
 
 
 def describe_episode(episode: Episode | None) -> str:
