@@ -97,9 +97,8 @@ def test_a_stall_of_the_robot_is_a_gap_and_keeps_the_grasp(tmp_path):
     squeezing = [
         motion(start, start + 1, lambda _: [0] * 6, lambda _: [0.1] * 6) for start in (0, 2)
     ]
-    done = export(
-        Run(foreign_bag(tmp_path / "bag", merged(*squeezing))), tmp_path / "out", task="x"
-    )
+    bag = foreign_bag(tmp_path / "bag", merged([(0, "/status", status())], *squeezing))
+    done = export(Run(bag), tmp_path / "out", task="x")
     assert done.warnings == ["episode 1: the joint_states had a gap of 1008 ms at 0.99 s"]
     assert np.ptp(table(tmp_path / "out")["action"], axis=0).max() == 0
 
@@ -124,6 +123,8 @@ def test_what_is_missing_is_reported(tmp_path):
     done = export(Run(tmp_path / "bag"), tmp_path / "out")
     assert done.warnings == [
         "episode 2 is left out: it has nothing from the wrist camera",
+        "the bag has no `status`, so a calibrated arm's own units and all interventions "
+        "are unknown: the units are nominal, and no frame is flagged",
         "episode 3 is left out: it is incomplete",
         "episode 1 has no task text; --task gives it one",
         "episode 1: 30 frames had no position command, so their action is the state",

@@ -65,6 +65,11 @@ def export(
         raise BagError(f"{run.path} has nothing to export: {'; '.join(warnings)}")
     reset = (episode for episode, resampled in planned if resampled.was_reset)
     warnings += [f"episode {e.number} spans a reset, at which its frames jump" for e in reset]
+    if not run.has("status"):
+        warnings.append(
+            "the bag has no `status`, so a calibrated arm's own units and all interventions "
+            "are unknown: the units are nominal, and no frame is flagged"
+        )
     unfinished = (e for e in run.episodes if e.outcome in (Outcome.INCOMPLETE, Outcome.RECORDING))
     warnings += [f"episode {e.number} is left out: it is incomplete" for e in unfinished]
     try:
