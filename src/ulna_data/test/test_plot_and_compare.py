@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from html.parser import HTMLParser
 
 import numpy as np
@@ -34,7 +35,7 @@ def second_order(time):
 
 
 def steps_of(goal, measured, seconds):
-    finder = StepFinder("joint", 0.02)
+    finder = StepFinder("joint", "rad")
     for time in np.arange(0, seconds, 1 / 120):
         finder.add(time, [goal(time)], [measured(time)])
     return finder.finish()
@@ -61,6 +62,19 @@ def test_plot_measures_a_known_step(tmp_path, capsys, storage):
     assert step["overshoot"] == pytest.approx(0.163, abs=1e-3)
     assert step["steady_error"] == pytest.approx(0.01, abs=1e-5)
     assert Image.open(picture).width > 1000
+
+
+def test_a_sliding_joint_is_measured_in_millimetres(tmp_path, capsys):
+    bag = foreign_bag(tmp_path / "bag", motion(0, 2, lambda t: [0.01 * (t >= 1), 0, 0, 0, 0, 0]))
+    urdf = load_robot("so101").urdf.path.read_text()
+    (bag / "slide.urdf").write_text(
+        urdf.replace('"shoulder_pan" type="revolute"', '"shoulder_pan" type="prismatic"')
+    )
+    (bag / "robot.yaml").write_text("urdf: slide.urdf")
+    assert cli.plot([str(bag), "-o", str(tmp_path / "plot.png")]) == 0
+    assert re.search(r"shoulder_pan +1.00 s +10 mm", capsys.readouterr().out)
+    assert cli.compare([str(bag), str(bag), "-o", str(tmp_path / "report.html")]) == 0
+    assert re.search(r"shoulder_pan +0.00 mm .*\nshoulder_lift +0.00 mrad", capsys.readouterr().out)
 
 
 def test_only_a_goal_that_rests_on_both_sides_is_a_step():

@@ -15,12 +15,13 @@ WALL_CLOCK = 10**18
 
 @dataclass(frozen=True)
 class Difference:
-    """B less A, in rad, or m for the TCP. Delays are seconds, and None without motion.
+    """B less A, in `unit`: rad or m. Delays are seconds, and None without motion.
 
     `delay` is how much later B moves than A. `response_delays` are from command to motion.
     """
 
     name: str
+    unit: str
     rms: float
     peak: float
     mean: float
@@ -99,6 +100,7 @@ def compare(
     joints = [
         _difference(
             name,
+            first.unit(name),
             positions[1][:, index] - positions[0][:, index],
             lag(a.states.columns([index]), b.states.columns([index])) if timed else None,
             (a.response_delay(index), b.response_delay(index)),
@@ -109,7 +111,7 @@ def compare(
     if a.tcp and b.tcp:
         paths = a.tcp.at(times), b.tcp.at(times)
         distance = np.linalg.norm(paths[1] - paths[0], axis=1)
-        tcp = _difference("tcp", distance, lag(a.tcp, b.tcp) if timed else None)
+        tcp = _difference("tcp", "m", distance, lag(a.tcp, b.tcp) if timed else None)
     if a.commands and b.commands and len(both := a.commands.shared_times(b.commands)):
         command_rms = _rms(b.commands.at(both) - a.commands.at(both))
     delay = lag(a.states, b.states) if timed else None
@@ -140,12 +142,13 @@ def _align(a: _Signals, b: _Signals, align: str | float) -> tuple[str, float]:
 
 def _difference(
     name: str,
+    unit: str,
     errors: Array,
     delay: float | None,
     response_delays: tuple[float | None, float | None] = (None, None),
 ) -> Difference:
     peak, mean = float(np.abs(errors).max()), float(errors.mean())
-    return Difference(name, _rms(errors), peak, mean, delay, response_delays)
+    return Difference(name, unit, _rms(errors), peak, mean, delay, response_delays)
 
 
 def _rms(values: Array) -> float:

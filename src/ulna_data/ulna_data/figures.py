@@ -23,7 +23,7 @@ def tracking_figure(tracking: Tracking, title: str) -> Figure:
         measured, goal, gap, effort = (tracking.joints.curve(4 * row + i) for i in range(4))
         position.plot(*goal, color=ORANGE, linestyle="--", label="command")
         position.plot(*measured, color=BLUE, label="measured")
-        position.set_ylabel(name, parse_math=False)
+        position.set_ylabel(_label(name, tracking.units[row]), parse_math=False)
         _plot_or_say(error, gap, RED, "no position commands")
         _plot_or_say(torque, effort, GREEN, "no torque recorded")
     _head(axes, "position, rad", "command − measured, rad", "torque, N m")
@@ -51,7 +51,7 @@ def comparison_figure(comparison: Comparison) -> Figure:
         both, difference = axes[row]
         both.plot(*_thinned(times, first[:, row]), color=BLUE, label="A")
         both.plot(*_thinned(times, second[:, row]), color=ORANGE, label="B")
-        both.set_ylabel(joint.name, parse_math=False)
+        both.set_ylabel(_label(joint.name, joint.unit), parse_math=False)
         difference.plot(*_thinned(times, second[:, row] - first[:, row]), color=RED)
     _head(axes, "position, rad", "B − A, rad")
     if tcp is not None:
@@ -73,6 +73,11 @@ def _grid(rows: int, columns: int) -> tuple[Figure, Any]:
     figure = Figure(figsize=(14, height))
     figure.subplots_adjust(0.075, 0.6 / height, 0.985, 1 - 0.7 / height, wspace=0.24, hspace=0.15)
     return figure, figure.subplots(rows, columns, sharex=True, squeeze=False)
+
+
+def _label(joint: str, unit: str) -> str:
+    """The headings are for joints that turn."""
+    return joint if unit == "rad" else f"{joint}\n(slides: m, N)"
 
 
 def _head(axes: Any, *titles: str) -> None:

@@ -79,6 +79,11 @@ class Run:
         robots = map(load_robot, built_in_robots())
         return next((robot for robot in robots if set(robot.names) == set(self.names)), None)
 
+    def unit(self, joint: str) -> str:
+        """`m` or `rad`. A joint of an unknown robot is taken to turn."""
+        joints = self.robot.joints if self.robot else ()
+        return "m" if any(each.name == joint and each.sliding for each in joints) else "rad"
+
     def episode(self, number: int) -> Episode:
         for episode in self.episodes:
             if episode.number == number:

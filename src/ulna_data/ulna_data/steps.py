@@ -19,6 +19,8 @@ from ulna_core.geometry import Array
 DWELL, MAX_RAMP, SETTLED = 0.3, 2.0, 0.1
 WATCH = 5.0
 """Seconds after its start at which a step is judged, if no other has come."""
+LEAST = {"rad": 0.02, "m": 0.005}
+"""A goal that moves less makes no step."""
 STILL = 1e-4
 """rad or m within which a goal is at rest."""
 BACKTRACK = 0.01
@@ -27,12 +29,13 @@ BACKTRACK = 0.01
 
 @dataclass(frozen=True)
 class Step:
-    """Seconds, and rad or m. `overshoot` is a fraction of the move.
+    """Seconds, and `unit`: rad or m. `overshoot` is a fraction of the move.
 
     `ramp_time` is how long the goal itself took. A joint that did not follow has no rise time.
     """
 
     signal: str
+    unit: str
     time: float
     size: float
     ramp_time: float
@@ -42,10 +45,10 @@ class Step:
 
 
 class StepFinder:
-    """Feed it one signal, a number or a point. Goals that move less than `least` are no steps."""
+    """Feed it one signal, a number or a point, in `rad` or `m`."""
 
-    def __init__(self, signal: str, least: float) -> None:
-        self._signal, self._least = signal, least
+    def __init__(self, signal: str, unit: str) -> None:
+        self._signal, self._unit = signal, unit
         self._steps: list[Step] = []
         self._rows: list[tuple[float, Sequence[float], Sequence[float]]] = []
         self._previous: tuple[float, Sequence[float], Sequence[float]] | None = None
@@ -79,7 +82,7 @@ class StepFinder:
         move, ramp = goals[-1] - goals[0], self._resting_since - times[1]
         size = float(np.linalg.norm(move))
         rested = times[-1] - self._resting_since >= DWELL - SETTLED
-        if size < self._least or ramp > MAX_RAMP or not rested:
+        if size < LEAST[self._unit] or ramp > MAX_RAMP or not rested:
             return
         progress = (goals - goals[0]) @ move / size**2
         if (np.maximum.accumulate(progress) - progress).max() > BACKTRACK:
@@ -93,8 +96,8 @@ class StepFinder:
             overshoot = max(float(response.max()) - 1, 0.0)
         error = float(np.linalg.norm(goals[-1] - final))
         signed = float(move[0]) if len(move) == 1 else size
-        step = Step(self._signal, float(times[1]), signed, float(ramp), rise, overshoot, error)
-        self._steps.append(step)
+        figures = float(times[1]), signed, float(ramp), rise, overshoot, error
+        self._steps.append(Step(self._signal, self._unit, *figures))
 
 
 def _crossing(times: Array, response: Array, level: float) -> float:

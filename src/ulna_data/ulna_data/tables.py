@@ -13,7 +13,7 @@ Table: TypeAlias = list[tuple[str, ...]]
 def step_table(steps: Sequence[Step]) -> Table:
     rows: Table = [("signal", "at", "step", "ramp", "rise time", "overshoot", "steady error")]
     for step in steps:
-        unit = "mm" if step.signal == "tcp" else "mrad"
+        unit = f"m{step.unit}"
         rows.append(
             (
                 step.signal,
@@ -33,8 +33,7 @@ def difference_table(comparison: Comparison) -> Table:
         ("B - A", "rms", "peak", "mean", "B's delay", "A lags command", "B lags command")
     ]
     for each in (*comparison.joints, *filter(None, [comparison.tcp])):
-        unit = "mm" if each is comparison.tcp else "mrad"
-        errors = (_milli(value, unit, 2) for value in (each.rms, each.peak, each.mean))
+        errors = (_milli(value, f"m{each.unit}", 2) for value in (each.rms, each.peak, each.mean))
         delays = (_milli(value, "ms", 1) for value in (each.delay, *each.response_delays))
         rows.append((each.name, *errors, *delays))
     return rows

@@ -10,8 +10,6 @@ from ulna_data.run import Run
 from ulna_data.steps import Step, StepFinder
 from ulna_data.track import Track
 
-LEAST_JOINT_STEP, LEAST_TCP_STEP = 0.02, 0.005
-"""rad and m."""
 PAIRED_WITHIN = 100_000_000
 """ns. A command that is older than this says nothing of a state."""
 
@@ -24,6 +22,7 @@ class Tracking:
     """
 
     names: list[str]
+    units: list[str]
     duration: float
     joints: Envelope
     tcp: Envelope | None
@@ -35,7 +34,7 @@ def measure(run: Run, window: Window) -> Tracking:
     if origin is None:
         raise BagError(f"{run.path} has no joint_states with time stamps to plot")
     joints = Envelope(4 * len(run.names))
-    finders = [StepFinder(name, LEAST_JOINT_STEP) for name in run.names]
+    finders = [StepFinder(name, run.unit(name)) for name in run.names]
     commands = Track(run.joints("joint_commands", window))
     nothing = np.full(len(run.names), np.nan)
     time = 0.0
@@ -52,10 +51,10 @@ def measure(run: Run, window: Window) -> Tracking:
                 finder.add(time, (wanted,), (got,))
     tcp = None
     if run.has("tcp_pose"):
-        finders.append(StepFinder("tcp", LEAST_TCP_STEP))
+        finders.append(StepFinder("tcp", "m"))
         tcp = _measure_tcp(run, window, origin, finders[-1])
     steps = sorted((s for finder in finders for s in finder.finish()), key=lambda s: s.time)
-    return Tracking(run.names, time, joints, tcp, steps)
+    return Tracking(run.names, [run.unit(name) for name in run.names], time, joints, tcp, steps)
 
 
 def _measure_tcp(run: Run, window: Window, origin: int, finder: StepFinder) -> Envelope:
