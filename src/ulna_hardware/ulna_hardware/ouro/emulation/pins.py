@@ -31,7 +31,6 @@ class RobotPins:
     def __init__(self, senses: Senses) -> None:
         self.senses = senses
         self.pulses: list[int] | None = None
-        self.asleep = False
         self.silent: set[int] = set()
         """The addresses of the chips that have come loose."""
         self._imus = {CHIPS["mid_imu"]: Mpu6050(), CHIPS["head_imu"]: Mpu6050()}
@@ -46,7 +45,7 @@ class RobotPins:
         return bool(self.senses.latched)
 
     def sleep_until_reset(self) -> None:
-        self.asleep = True
+        """Nothing to do: the core, which goes on running here, stays silent by itself."""
 
     def i2c_write(self, address: int, data: bytes) -> bool:
         if address in self.silent or address not in CHIPS.values():

@@ -43,7 +43,6 @@ class OuroRobotEmulator(Chain):
         }
 
     def _boot(self, settings: LinkSettings) -> Core:
-        self.pins.asleep = False
         return Core.robot(settings, self.pins, self._state_out)
 
     def _loop(self) -> None:
