@@ -11,6 +11,7 @@ import pytest
 
 from ulna_bringup import transfer
 from ulna_bringup.transfer import ManagedRig
+from ulna_control.status import status_values
 from ulna_core import HardwareError, Refused, UlnaError, load_robot
 from ulna_hardware.backends import BACKENDS
 from ulna_hardware.tools.arm_tools import ArmTools
@@ -284,6 +285,31 @@ class FaultScenarios:
         assert all(second.powered)
         second.enable()
         assert np.abs(second.watch(0.4) - held).max() < DEGREE
+
+    def test_an_arm_that_was_left_powered_says_so_and_is_released_only_when_asked_twice(self):
+        first = self.arm().lifted_to()
+        first.hardware.cleanup()
+        first.clock.sleep(0.5)
+        second = EmulatedRig(first.device)
+        assert status_values(second.manager)["powered"] == "true"
+        second.manager.shut_down()
+        with pytest.raises(Refused, match="would fall"):
+            second.manager.disable()
+        second.watch(0.1)
+        assert all(second.powered)
+        assert second.manager.disable() == "released"
+        assert not any(second.powered) and not second.manager.powered
+
+    def test_a_release_that_failed_can_be_asked_for_again(self):
+        arm = self.arm().lifted_to()
+        arm.inject("unplug")
+        arm.watch(0.5)
+        for error in (Refused, HardwareError, Refused):
+            with pytest.raises(error):
+                arm.manager.disable()
+        assert arm.manager.powered
+        arm.inject("plug")
+        assert arm.manager.disable() == "released" and not any(arm.powered)
 
     @pytest.mark.parametrize(
         ("fault", "words"),

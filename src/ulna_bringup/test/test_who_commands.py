@@ -10,7 +10,7 @@ import pytest
 from ulna_bringup.stepped import SteppedRobot
 from ulna_control.controllers.trajectory import Waypoint
 from ulna_control.laws.gains import Gains
-from ulna_core import Refused, load_robot
+from ulna_core import Command, Controller, Refused, load_robot
 from ulna_core.errors import Overridden
 from ulna_core.geometry import Pose, rotation_from_rpy
 
@@ -207,6 +207,24 @@ def test_modes_and_gains_that_the_plant_cannot_take_are_refused():
         SteppedRobot.simulated(mode="position")
     with pytest.raises(Refused, match="1 ms of loop delay"):
         SteppedRobot.simulated().manager.drive.set_gains(Gains(200, 5))
+
+
+def test_a_custom_controller_that_is_chosen_during_an_override_takes_the_next_target():
+    class Follow(Controller):
+        goal = None
+
+        def set_target(self, target):
+            self.goal = target.position
+
+        def update(self, state, reference, dt):
+            return Command(reference if self.goal is None else self.goal)
+
+    arm = SteppedRobot.simulated(mode=JOINT, controller=Follow)
+    arm.commands.override("headset", ["gripper"], [0.5])
+    arm.manager.set_mode("custom")
+    arm.commands.override("headset", [], [])
+    arm.commands.target_joints(["shoulder_pan"], [0.3])
+    assert pan(arm, 1)[-1] == pytest.approx(0.3, abs=1e-3)
 
 
 def test_disable_parks_so_that_the_arm_does_not_fall():

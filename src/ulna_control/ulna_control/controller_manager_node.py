@@ -75,7 +75,7 @@ class ControllerManagerNode(UlnaNode):
                     self._cycle()
                 if manager.powered:
                     self.get_logger().warning(
-                        "the arm could not be parked, and is still powered: "
+                        "the arm was not parked, and is still powered: "
                         "support it, then switch it off"
                     )
                 self._status.publish()
@@ -101,7 +101,7 @@ class ControllerManagerNode(UlnaNode):
 
     def _make_manager(self) -> Manager:
         robot = load_robot(self.setting("robot", "so101", "a robot's name or YAML file"))
-        spec = self.setting("hardware_class", "ulna_sim.simulator:MujocoSimulator", "module:Class")
+        spec = self.setting("hardware_class", robot.simulator, "module:Class")
         custom = self.setting("controller", "", "file.py:Class, run as the mode `custom`")
         budget = self.setting("controller_budget", 0.0, "seconds an update may take; 0: a period")
         floats = self.setting("allow_gravity_comp", False, "offer gravity_comp on real hardware")

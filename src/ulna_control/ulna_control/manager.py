@@ -62,7 +62,7 @@ class Manager:
         self.offer = Offer(hardware, self.drive, controller is not None, allow_gravity_comp)
         self.mode = self.offer.mode(self.offer.default)
         self.phase = Phase.INACTIVE
-        self.powered = False
+        self._activated = False
         self.fault = ""
         self.last_refusal = ""
         self.owner: str | None = None
@@ -77,9 +77,14 @@ class Manager:
         self._simulator = hardware if isinstance(hardware, Simulator) else None
 
     @property
+    def powered(self) -> bool:
+        """By this manager, by an earlier one, or because a release failed."""
+        return self._activated or self.hardware.holds_torque
+
+    @property
     def commanding(self) -> bool:
         """Whether commands are reaching the hardware."""
-        return self.powered and not self._blind
+        return self._activated and not self._blind
 
     @property
     def parking(self) -> bool:
@@ -115,7 +120,7 @@ class Manager:
 
     def set_mode(self, name: str) -> None:
         mode, before = self.offer.mode(name), self.mode
-        self.mode = mode
+        self.mode, self._custom, self._custom_failure = mode, None, ""
         if not self._mode_in_charge:
             return
         if mode.space is before.space and mode.space in (Space.TASK, Space.JOINT):
@@ -128,7 +133,7 @@ class Manager:
 
     def enable(self) -> str:
         """Power the robot where it is. This also ends a stop, an override and a past fault."""
-        if self.phase is Phase.FAULT or not self.powered:
+        if self.phase is Phase.FAULT or not self._activated:
             self.hardware.clear_fault()
             if problem := self._read()[0]:
                 raise Refused(f"cannot enable: {problem}")
@@ -140,7 +145,7 @@ class Manager:
         ):
             return "already enabled"
         self.phase, self.fault, self.owner = Phase.ACTIVE, "", None
-        self.powered, self._blind = True, False
+        self._activated, self._blind = True, False
         self._resume()
         return f"enabled in mode {self.mode.name}"
 
@@ -167,14 +172,15 @@ class Manager:
     def shut_down(self) -> None:
         """Begin to leave: tick until `parking` ends. An arm that may not move stays powered."""
         self.owner, self._asked_to_drop_at = None, -math.inf
-        with suppress(Refused):
-            self.disable()
+        if self._activated:  # a launch that only watched leaves the arm as it found it
+            with suppress(Refused):
+                self.disable()
 
     def stop(self) -> str:
         if self.phase is Phase.ACTIVE:
             self.phase = Phase.STOPPED
             self.motion.hold(compensated=True, source="stop")
-        return "stopped; `enable` resumes" if self.powered else "the robot is not powered"
+        return "stopped; `enable` resumes" if self._activated else "the robot is not enabled"
 
     def hold(self) -> str:
         self.require_free()
@@ -207,6 +213,8 @@ class Manager:
 
     def custom(self) -> Custom:
         """The user's controller, running. Raises `Refused` if it has failed."""
+        if self._custom is None and not self._custom_failure:  # the mode was set in an override
+            self._resume()
         if self._custom is None:
             raise Refused(f"{self._custom_failure}. Set the mode again to restart it")
         return self._custom
@@ -251,7 +259,7 @@ class Manager:
             return
         self.phase, self.fault = Phase.FAULT, problem
         self.motion.hold(compensated=True, source="fault")
-        if self.powered and self.robot.limp_on_fault:
+        if self._activated and self.robot.limp_on_fault:
             with suppress(HardwareError):
                 self._release()
 
@@ -307,7 +315,7 @@ class Manager:
         return is_parked(self.robot, self.robot.rest, self.state)
 
     def _release(self) -> str:
-        self.powered, self.owner, self._asked_to_drop_at = False, None, -math.inf
+        self._activated, self.owner, self._asked_to_drop_at = False, None, -math.inf
         if self.phase is not Phase.FAULT:
             self.phase = Phase.INACTIVE
         self.motion.hold(compensated=True)

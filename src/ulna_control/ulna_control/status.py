@@ -1,12 +1,14 @@
 """The manager's state in words, for the `status` topic."""
 
-from ulna_control.manager import Manager
+from ulna_control.manager import Manager, Phase
 
 
 def status_values(manager: Manager) -> dict[str, str]:
     """The keys whose change is announced at once."""
     hardware, gains = manager.hardware, manager.drive.gains
-    source = manager.motion.source if manager.powered else "none"
+    source = (
+        manager.motion.source if manager.phase is not Phase.INACTIVE and manager.powered else "none"
+    )
     overridden = manager.owner is not None and source in ("override", "hold")
     return {
         "robot": manager.robot.name,

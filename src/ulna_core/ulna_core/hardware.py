@@ -62,6 +62,9 @@ class Hardware(ABC):
     stiffness: Array | None = None
     """N m/rad of each position servo. Without it, gravity is not compensated."""
     simulated: bool = False
+    holds_torque: bool = False
+    """Whether a joint may be powered, for servos that stay so without a host. `configure` sets
+    it if an earlier host left them on, and only a `deactivate` that succeeds clears it."""
 
     def __init__(self, robot: Robot) -> None:
         self.robot = robot

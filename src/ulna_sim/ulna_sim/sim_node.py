@@ -23,7 +23,7 @@ class SimNode(UlnaNode):
     def __init__(self) -> None:
         super().__init__("sim")
         self._robot = load_robot(self.setting("robot", "so101", "a robot's name or YAML file"))
-        spec = self.setting("hardware_class", "ulna_sim.simulator:MujocoSimulator", "module:Class")
+        spec = self.setting("hardware_class", self._robot.simulator, "module:Class")
         self._sim: Simulator = build(
             load_class(spec, Simulator), self._robot, self.options("hardware")
         )

@@ -79,6 +79,7 @@ class ServoArm(Hardware):
         self._motors = Motors(self.robot.dof, self.robot.gripper_index, self.settings)
         self._motors.tune([servos[servo] for servo in self.ids], self.samples.latest)
         self.stiffness, self._link_fault = self._motors.stiffness, ""
+        self.holds_torque = any(info.powered for info in servos.values())
         self.read()
 
     def activate(self) -> None:
@@ -89,11 +90,12 @@ class ServoArm(Hardware):
         was_limp = not any(info.powered for info in servos.values())
         if was_limp:  # the supply may be another by now
             self._motors.tune([servos[servo] for servo in self.ids], self.samples.latest)
+        self.holds_torque = True
         try:
             self.transport.engage(dict(zip(self.ids, goals, strict=True)))
         except HardwareError:
-            if was_limp:
-                self.transport.release()  # half an arm must not be left powered
+            if was_limp:  # half an arm must not be left powered
+                self.holds_torque = bool(self.transport.release())
             raise
         self._goal = self._units.radians(np.array(goals, dtype=float))
         here = self._units.radians(np.array([s.position for s in self.samples.latest], dtype=float))
@@ -142,6 +144,7 @@ class ServoArm(Hardware):
                 f"{identity.name_servos(doubtful, self.names)} did not confirm being released: "
                 "switch off the power supply"
             )
+        self.holds_torque = False
 
     def cleanup(self) -> None:
         self.transport.close()
