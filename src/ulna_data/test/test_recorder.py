@@ -49,10 +49,11 @@ def test_episodes_are_started_kept_and_discarded(tmp_path):
         recorder.keep()
     assert recorder.episode(motion(0, 1), "no: 'yes'\n立方体 \x07") == "kept episode 1"
     assert recorder.episode(motion(1, 2), keep=False) == "discarded episode 2"
+    recorder.set_task("1e3")
     assert recorder.start() == "recording episode 3"
+    recorder.set_task("another")
     with pytest.raises(Refused, match="episode 3 is running"):
         recorder.start()
-    recorder.set_task("1e3")
     wanted = {"state": "recording", "index": "3", "kept": "1", "task": "1e3", "error": ""}
     assert wanted.items() <= recorder.status().items()
     recorder.close()

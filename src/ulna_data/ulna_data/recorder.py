@@ -114,10 +114,8 @@ class Recorder:
         return self._end(Outcome.DISCARDED)
 
     def set_task(self, task: str) -> None:
-        """The text for the next episodes, and for a running one."""
+        """For the next episodes. A start that is refused must not relabel the running one."""
         self.task = task
-        if self.running:
-            self.episodes[-1] = replace(self.running, task=task)
 
     def close(self) -> str:
         """Seal the recording, and say what it holds."""
