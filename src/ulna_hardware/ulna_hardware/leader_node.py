@@ -1,12 +1,13 @@
 """The `leader` node: a leader arm on a USB bus adapter drives `override_joints`."""
 
 import time
+from contextlib import suppress
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState
 
-from ulna_core import load_robot
+from ulna_core import Refused, load_robot
 from ulna_core.geometry import Array
 from ulna_core.ros import messages, qos
 from ulna_core.ros.inbox import Inbox
@@ -28,6 +29,7 @@ class LeaderNode(UlnaNode):
         self._leader = Leader(arm, self._robot, self._report)
         self._ease = EaseIn()
         self._engaged, self._may_lead = True, False
+        self._resets = ""
         self._measured: Array | None = None
         self._follower: Array | None = None
         self._overrides = self.create_publisher(JointState, "override_joints", qos.STREAM)
@@ -72,17 +74,24 @@ class LeaderNode(UlnaNode):
 
     def _hear_status(self, message: DiagnosticStatus) -> None:
         status = messages.diagnostic_values(message)
+        if "modes" not in status:  # `status` is a name that other nodes use too
+            return
+        if self._resets != status["resets"]:  # the follower has been put somewhere else
+            self._resets, self._follower = status["resets"], None
+            self._ease.restart()
         free = status["owner"] in ("", OWNER) and status["source"] != "park"
         self._may_lead = status["state"] == "active" and free
         if not self._may_lead:
             self._follower = None
 
     def _hear_state(self, message: JointState) -> None:
-        self._measured = self._in_order(message)
+        with suppress(Refused):  # some other node's joints
+            self._measured = self._in_order(message)
 
     def _hear_reference(self, message: JointState) -> None:
         """Starting from the reference keeps a grasp. A torque mode has none."""
-        self._follower = self._in_order(message) if message.position else self._measured
+        with suppress(Refused):
+            self._follower = self._in_order(message) if message.position else self._measured
 
     def _in_order(self, message: JointState) -> Array:
         return self._robot.match_all(message.name, np.array(message.position))
