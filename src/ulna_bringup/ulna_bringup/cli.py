@@ -27,6 +27,9 @@ VERBS = {
     "enable": Verb("ulna_client.cli:enable", "power the robot, or end a stop or fault"),
     "disable": Verb("ulna_client.cli:disable", "park the robot and release it"),
     "reset": Verb("ulna_client.cli:reset", "reset the simulation"),
+    "leader": Verb(
+        "ulna_client.cli:leader", "have a leader arm release the robot, or engage again"
+    ),
     "tui": Verb("ulna_client.cli:tui", "watch and jog in the terminal"),
     "view": Verb("ulna_viz.cli:view", "watch and drag in the browser"),
     "doctor": Verb("ulna_hardware.cli:doctor", "find what keeps a real robot from starting"),
@@ -40,7 +43,7 @@ VERBS = {
     "plot": Verb("ulna_data.cli:plot", "plot a bag and measure its steps"),
     "compare": Verb("ulna_data.cli:compare", "compare two bags"),
     "export": Verb("ulna_data.cli:export", "write a LeRobot dataset"),
-    "policy": Verb("ulna_data.cli:policy", "run a policy"),
+    "policy": Verb("ulna_client.cli:policy", "run a policy"),
     "ouro": Verb("ulna_ouro.cli:ouro", "simulate, train and run the Ouro robot"),
 }
 

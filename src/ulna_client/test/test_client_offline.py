@@ -125,6 +125,12 @@ def test_a_failure_is_reported_in_json_too(nowhere, capsys):
     assert json.loads(capsys.readouterr().out)["result"] == "disconnected"
 
 
+def test_a_policy_that_is_not_there_gets_one_line(capsys):
+    assert cli.main(["policy", "absent.py:Policy"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "absent.py" in line
+
+
 def test_the_commands_load_nothing_but_websockets():
     script = (
         "import sys; before = set(sys.modules); import ulna_client.cli;"

@@ -26,6 +26,7 @@ VERBS = {
     "enable": "power the robot, or end a stop, an override or a fault",
     "disable": "park the robot and release it",
     "reset": "reset the simulation",
+    "leader": "have a leader arm release the robot, or engage again",
     "tui": "watch and jog in the terminal",
     "policy": "run a policy",
 }
@@ -53,7 +54,7 @@ class _Parser(argparse.ArgumentParser):
                 answer = action(robot, options)
         except ClientError as error:
             if as_json:
-                print(json.dumps({"result": type(error).__name__.lower(), "reason": str(error)}))
+                print(json.dumps({"result": error.result, "reason": str(error)}))
             print(f"ulna: {error}", file=sys.stderr)
             return 1
         if isinstance(answer, Answer):
@@ -110,13 +111,11 @@ def stop(argv: list[str]) -> int:
         chosen = robot.namespaces if options.robot is None else [options.robot]
         with ThreadPoolExecutor(len(chosen)) as pool:  # a silent robot must not delay the others
             stops = {which: pool.submit(robot.stop, which) for which in chosen}
-        failures = [
-            f"{which}: {error}".removeprefix(": ")
-            for which, answer in stops.items()
-            if (error := answer.exception())
-        ]
-        if failures:
-            raise ClientError("; ".join(failures))
+        errors = {which: error for which, answer in stops.items() if (error := answer.exception())}
+        if failure := next(iter(errors.values()), None):
+            reasons = (f"{which}: {error}".removeprefix(": ") for which, error in errors.items())
+            failure.args = ("; ".join(reasons),)
+            raise failure
         return stops[chosen[0]].result()
 
     parser = _Parser("stop")
@@ -131,6 +130,12 @@ def _plain(verb: str, argv: list[str]) -> int:
 home, hold, enable, disable, reset = (
     partial(_plain, verb) for verb in ("home", "hold", "enable", "disable", "reset")
 )
+
+
+def leader(argv: list[str]) -> int:
+    parser = _Parser("leader")
+    parser.add_argument("action", choices=("release", "engage"))
+    return parser.run(argv, lambda robot, o: getattr(robot, f"{o.action}_leader")(o.robot))
 
 
 def tui(argv: list[str]) -> int:

@@ -2,23 +2,33 @@
 
 
 class ClientError(Exception):
-    """The base of all that this package raises."""
+    """The base of all that this package raises. `result` is its word in a `--json` report."""
+
+    result = "failed"
 
 
 class Refused(ClientError):
     """The command was not carried out."""
 
+    result = "refused"
+
 
 class Overridden(Refused):
     """The command was not carried out, because an operator has taken over."""
+
+    result = "overridden"
 
 
 class Unanswered(ClientError):
     """The command was sent, and may or may not have been carried out. It is not sent again."""
 
+    result = "unknown"
+
 
 class Disconnected(ClientError):
     """There is no link to the robot. Nothing was sent."""
+
+    result = "disconnected"
 
 
 class Stale(Disconnected):

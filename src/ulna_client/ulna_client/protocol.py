@@ -47,7 +47,10 @@ class Command:
         return encode({key: value for key, value in vars(self).items() if value is not None})
 
 
-_PLAIN = "ping home hold stop enable disable reset step keep_episode discard_episode"
+_PLAIN = (
+    *("ping", "home", "hold", "stop", "enable", "disable", "reset", "step"),
+    *("keep_episode", "discard_episode", "engage_leader", "release_leader"),
+)
 OPS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "mode": (("name",), ()),
     "joints": (("joints",), ()),
@@ -58,7 +61,7 @@ OPS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "pause": (("paused",), ()),
     "camera": (("name",), ("max_age",)),
     "start_episode": ((), ("task",)),
-} | dict.fromkeys(_PLAIN.split(), ((), ()))
+} | dict.fromkeys(_PLAIN, ((), ()))
 """The fields that each op needs, and those that it may have."""
 
 
@@ -117,7 +120,7 @@ def checked(fields: Mapping[str, Any]) -> Command:
 
 
 def _wrong(key: str, wanted: str, value: object) -> NoReturn:
-    raise Malformed(f"{key} must be {wanted}, not {reprlib.repr(value)}")
+    raise Malformed(f"{key} must be {wanted}, not {reprlib.repr(value):.80}")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -97,4 +97,4 @@ def describe_episode(episode: Episode | None) -> str:
 def as_json(reports: Sequence[Report]) -> str:
     """The first robot's fields, and under `robots` those of each."""
     fields = [report.fields() for report in reports]
-    return json.dumps(fields[0] | {"robots": fields}, indent=2)
+    return json.dumps(fields[0] | {"version": 1, "robots": fields}, indent=2)

@@ -135,6 +135,13 @@ class Robot(Observer):
     def discard_episode(self, robot: Which = 0) -> Answer:
         return self._call("discard_episode", robot)
 
+    def release_leader(self, robot: Which = 0) -> Answer:
+        """Have a leader arm hand the robot back, until `engage_leader`."""
+        return self._call("release_leader", robot)
+
+    def engage_leader(self, robot: Which = 0) -> Answer:
+        return self._call("engage_leader", robot)
+
     def camera(self, name: str, robot: Which = 0, *, max_age: float = 1.0) -> Image:
         """The newest picture. Raises `Refused` if none as young as `max_age` comes."""
         data = self._call("camera", robot, name=name, max_age=float(max_age)).data or {}

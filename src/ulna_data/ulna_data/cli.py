@@ -134,11 +134,6 @@ def export(argv: list[str]) -> int:
     return _report(given, values, f"wrote {given.output}; {counts}")
 
 
-def policy(argv: list[str]) -> int:
-    with _client_errors():
-        return policy_cli.policy(argv)
-
-
 def _parser(verb: str, description: str) -> argparse.ArgumentParser:
     return argparse.ArgumentParser(prog=f"ulna {verb}", description=description)
 

@@ -1,11 +1,5 @@
 import sys
 
-from ulna_client.errors import ClientError
-from ulna_client.policy.cli import policy
+from ulna_client.cli import main
 
-try:
-    sys.exit(policy(sys.argv[1:]))
-except ClientError as error:
-    sys.exit(f"ulna: {error}")
-except KeyboardInterrupt:
-    sys.exit(130)
+sys.exit(main(["policy", *sys.argv[1:]]))

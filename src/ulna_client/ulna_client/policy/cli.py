@@ -39,10 +39,11 @@ def policy(argv: list[str]) -> int:
     given = parser.parse_intermixed_args(argv)
     try:
         _run(given)
-    except PolicyError as error:
-        if given.traceback and error.__cause__:
+    except ClientError as error:
+        if given.traceback and isinstance(error, PolicyError) and error.__cause__:
             traceback.print_exception(error.__cause__)
-        raise
+        _say(f"ulna: {' '.join(str(error).split())}")
+        return 1
     return 0
 
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from typing import Any
 
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
 from std_srvs.srv import SetBool, Trigger
 
@@ -18,20 +18,26 @@ SLOW_SERVICE_TIMEOUT = 10.0
 DISCOVERY_TIMEOUT = 1.5
 _SLOW = ("enable", "disable", "episode/start", "episode/keep", "episode/discard")
 _MANAGER = ("home", "hold", "stop", "enable", "disable")
-_MANAGER_PARAMETERS = "controller_manager/set_parameters"
-_RECORDER_PARAMETERS = "recorder/set_parameters"
+_MANAGER_PARAMETERS = "controller_manager/set_parameters_atomically"
+_RECORDER_PARAMETERS = "recorder/set_parameters_atomically"
 _TRIGGERS = (
     {op: op for op in _MANAGER}
     | {op: f"sim/{op}" for op in ("reset", "step")}
     | {f"{verb}_episode": f"episode/{verb}" for verb in ("start", "keep", "discard")}
+    | {f"{verb}_leader": f"leader/{verb}" for verb in ("engage", "release")}
 )
+_STARTED_BY = {
+    "episode": "record:=FOLDER",
+    "recorder": "record:=FOLDER",
+    "leader": "leader_port:=PORT",
+}
 
 
 class Services:
     def __init__(self, node: UlnaNode, prefix: str) -> None:
         self._node, self._prefix = node, prefix
         kinds = dict.fromkeys(_TRIGGERS.values(), Trigger) | {"sim/pause": SetBool}
-        kinds |= dict.fromkeys((_MANAGER_PARAMETERS, _RECORDER_PARAMETERS), SetParameters)
+        kinds |= dict.fromkeys((_MANAGER_PARAMETERS, _RECORDER_PARAMETERS), SetParametersAtomically)
         self._clients = {name: node.create_client(k, prefix + name) for name, k in kinds.items()}
 
     def matched(self) -> bool:
@@ -52,20 +58,17 @@ class Services:
         return await self._call(_TRIGGERS[command.op], Trigger.Request())
 
     async def _set(self, service: str, **values: Any) -> Answer:
-        """One by one, so that nothing is set after a refusal."""
-        for name, value in values.items():
-            if value is not None:
-                parameters = [Parameter(name, value=value).to_parameter_msg()]
-                answer = await self._call(service, SetParameters.Request(parameters=parameters))
-                if answer.result != "accepted":
-                    return answer
-        return Answer("accepted")
+        given = [
+            Parameter(k, value=v).to_parameter_msg() for k, v in values.items() if v is not None
+        ]
+        return await self._call(service, SetParametersAtomically.Request(parameters=given))
 
     async def _call(self, name: str, request: Any) -> Answer:
         client, deadline = self._clients[name], time.monotonic() + DISCOVERY_TIMEOUT
         while not client.service_is_ready():
             if time.monotonic() > deadline:
-                hint = "; launch with record:=FOLDER" * name.startswith(("episode", "recorder"))
+                argument = _STARTED_BY.get(name.partition("/")[0])
+                hint = f"; launch with {argument}" if argument else ""
                 return Answer("refused", f"nothing serves {self._prefix}{name}{hint}")
             await asyncio.sleep(0.05)
         timeout = SLOW_SERVICE_TIMEOUT if name in _SLOW else SERVICE_TIMEOUT
@@ -78,8 +81,8 @@ class Services:
             await asyncio.sleep(0.001 if waited < 0.05 else 0.01)
             self._node.spin_once(0)
         response = future.result()
-        if isinstance(response, SetParameters.Response):
-            success, reason = response.results[0].successful, response.results[0].reason
+        if isinstance(response, SetParametersAtomically.Response):
+            success, reason = response.result.successful, response.result.reason
         else:
             success, reason = response.success, response.message
         return Answer("accepted" if success else "refused", reason)
