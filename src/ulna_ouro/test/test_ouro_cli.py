@@ -46,7 +46,7 @@ def test_stress_prints_a_row_for_each_condition(capsys, monkeypatch):
 
 
 def test_limits_shows_the_swing_of_each_motion(reported):
-    swings = {swing["motion"]: swing for swing in reported("limits 1")}
+    swings = {swing["motion"]: swing for swing in reported("limits 1")["swings"]}
     assert swings.keys() >= {"roll", "bite", "gait:wave", "gait:startle"}
     assert swings["gait:wave"]["highest_deg"] == pytest.approx([np.degrees(0.55)] * 8, abs=12)
     assert 0.2 < np.mean(swings["roll"]["load"]) < 0.7

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def report(arguments: Namespace, record: Any, text: str) -> None:
-    """`record` is a dataclass, or a list of them."""
+    """`record` is a dataclass, or a mapping that holds lists of them."""
     print(json.dumps(record, default=asdict) if arguments.json else text)
 
 

@@ -58,7 +58,7 @@ def stress(arguments: Namespace) -> None:
         )
         for r in rows
     ]
-    report(arguments, rows, table(header, cells))
+    report(arguments, {"conditions": rows}, table(header, cells))
 
 
 def limits(arguments: Namespace) -> None:
@@ -74,7 +74,7 @@ def limits(arguments: Namespace) -> None:
         f"The furthest is {max(widest.highest_deg):.1f} deg ({widest.motion}). The end stop is at "
         f"{END_STOP_DEG:g}, and the electronics would touch at {ELECTRONICS_DEG:g}."
     )
-    report(arguments, found, text)
+    report(arguments, {"swings": found}, text)
 
 
 def _seeds(arguments: Namespace) -> range:
