@@ -6,11 +6,12 @@ A back end's test file subclasses `LiveScenarios`, and sets `backend`.
 import json
 import math
 import signal
+from itertools import islice
 
 import numpy as np
 
 from patient_client import PatientRobot
-from processes import TIMEOUT, wait_for
+from processes import TIMEOUT
 from ulna_core import load_robot
 from ulna_hardware.emulation.fault_socket import inject
 
@@ -37,9 +38,9 @@ def client_script(launch):
         for target in TARGETS:
             robot.move_to(target)
             assert robot.wait_until_reached(target, tol=math.radians(1), timeout=TIMEOUT)
-            settled = robot.state().time + 0.3
-            wait_for(lambda due=settled: robot.state().time > due, "the arm to settle")
-            errors.append(np.abs(np.subtract(robot.state().q, target)).max())
+            # 0.3 s in samples, since a starved plant falls behind the clock.
+            *_, settled = islice(robot.states(timeout=TIMEOUT), 19)
+            errors.append(np.abs(np.subtract(settled.q, target)).max())
     return math.degrees(max(errors))
 
 

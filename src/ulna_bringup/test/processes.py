@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[3]
 ULNA = (sys.executable, "-m", "ulna_bringup")
 TIMEOUT = 60.0
 """Only a failing test waits this long, so it is generous enough for a busy machine."""
+_given_ports = set()
 
 
 def wait_for(condition, what="the condition", timeout=TIMEOUT):
@@ -31,9 +32,14 @@ def wait_for(condition, what="the condition", timeout=TIMEOUT):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Never the same one twice, since the last may not have been bound yet."""
+    while True:
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        if port not in _given_ports:
+            _given_ports.add(port)
+            return port
 
 
 class Process:

@@ -4,16 +4,18 @@ import os
 import random
 import sys
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import NodeNameNonExistentError
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from processes import ULNA, Process, free_port, wait_for
@@ -99,10 +101,22 @@ class Domain(ExitStack):
     def call(self, name, kind=Trigger, **fields):
         if name not in self._clients:
             self._clients[name] = self.node.create_client(kind, name)
+            # An answer is lost if the server has not yet learnt of this client. DDS announces
+            # readers in order, so it has once a newer reader hears from it.
+            server = wait_for(lambda: self._server_of(name), f"the service {name}")
+            wait_for(self.listen(String, f"{server}/ready", qos.LATCHED).copy, server)
         wait_for(self._clients[name].service_is_ready, f"the service {name}")
         future = self._clients[name].call_async(kind.Request(**fields))
         wait_for(future.done, f"the answer of {name}")
         return future.result()
+
+    def _server_of(self, service):
+        for node, namespace in self.node.get_node_names_and_namespaces():
+            with suppress(NodeNameNonExistentError):  # it has just left
+                served = dict(self.node.get_service_names_and_types_by_node(node, namespace))
+                if self.node.resolve_service_name(service) in served:
+                    return f"{namespace.rstrip('/')}/{node}"
+        return None
 
     def set_parameter(self, node, name, value):
         request = [Parameter(name, value=value).to_parameter_msg()]

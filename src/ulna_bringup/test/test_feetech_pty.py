@@ -8,6 +8,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections import deque
 
 import numpy as np
 import pytest
@@ -79,11 +80,15 @@ def test_feetechs_sdk_drives_the_emulator(link, ours):
     for servo in range(1, 7):
         reader.addParam(servo)
 
-    def arrived():
-        assert reader.txRxPacket() == 0
-        return max(abs(reader.getData(s, 56, 2) - goal) for s, goal in ((1, 2300), (5, 1800))) < 6
+    errors = deque(maxlen=100)  # at least half a second of the emulator's time
 
-    wait_for(arrived, "the SDK's goals")
+    def settled():
+        """A servo passes through its goal before it comes to rest there."""
+        assert reader.txRxPacket() == 0
+        errors.append([reader.getData(s, 56, 2) - goal for s, goal in ((1, 2300), (5, 1800))])
+        return len(errors) == errors.maxlen and np.abs(errors).max() < 6
+
+    wait_for(settled, "the servos to rest at the SDK's goals")
     port.closePort()
     ours.configure()
     assert abs(ours.calibration.joints["shoulder_pan"].ticks(ours.read().position[0]) - 2300) < 6

@@ -21,9 +21,9 @@ from sensor_msgs.msg import JointState, Joy
 
 import ulna_client
 from headsets import SocketHeadset
+from patient_client import PatientRobot
 from pilot import Pilot
-from processes import ROOT, ULNA, wait_for
-from ulna_client import Robot
+from processes import ROOT, TIMEOUT, ULNA, wait_for
 from ulna_client.policy import Policy, PolicyError, Runner
 from ulna_core import UlnaError
 from ulna_core.ros import messages
@@ -121,7 +121,7 @@ def test_an_operator_takes_over_from_a_policy_that_has_only_the_client(ros, tmp_
 def test_a_policy_is_scaled_and_whatever_goes_wrong_holds_the_arm(ros):
     launch = ros.launch("sim")
     arm, policy = ros.robot(), Pan()
-    with Robot(url_of(launch), timeout=60) as client:
+    with PatientRobot(url_of(launch)) as client:
 
         def run(action, **options):
             policy.action = action
@@ -175,7 +175,7 @@ def test_a_policy_is_scaled_and_whatever_goes_wrong_holds_the_arm(ros):
                 client.wait_until(lambda state: state.status.owner, 60)
                 targets.clear()
                 threading.Thread(target=hand_back).start()
-            return None if policy.resets == 2 and targets else {"shoulder_pan": 0.6}
+            return None if policy.resets >= 2 and targets else {"shoulder_pan": 0.6}
 
         def hand_back():
             wait_for(lambda: runner.rollout.takeovers)
@@ -194,7 +194,7 @@ def test_a_bag_is_replayed_on_another_plant_and_compared(ros, tmp_path, figure):
     first = ros.launch(
         "sim", mode="joint_pd_compensated", use_sim_time=True, record=tmp_path / "torque"
     )
-    with Robot(url_of(first), timeout=60) as client:
+    with PatientRobot(url_of(first)) as client:
         for target in ({"shoulder_pan": 0.5, "elbow_flex": 0.1}, {"shoulder_pan": -0.2}):
             client.move_to(target)
             assert client.wait_until_reached(target, 0.002, 60)
@@ -202,10 +202,13 @@ def test_a_bag_is_replayed_on_another_plant_and_compared(ros, tmp_path, figure):
 
     second = ros.launch("sim", plant="servo", use_sim_time=True, record=tmp_path / "servo")
     arm, words = ros.robot(), [str(tmp_path / "torque"), "--url", url_of(second)]
-    assert arm.call("stop").success
-    with pytest.raises(UlnaError, match="is stopped; call `enable`"):
-        cli.replay(words)
-    assert arm.call("enable").success
+    with PatientRobot(url_of(second)) as client:  # the gateway hears after a service has answered
+        assert arm.call("stop").success
+        assert client.wait_until(lambda state: state.status.phase == "stopped", TIMEOUT)
+        with pytest.raises(UlnaError, match="is stopped; call `enable`"):
+            cli.replay(words)
+        assert arm.call("enable").success
+        assert client.wait_until(lambda state: state.status.phase == "active", TIMEOUT)
     assert cli.replay(words) == 0
     arm.wait_for_joints(0.02, shoulder_pan=-0.2, elbow_flex=0.1)
     arm.wait_for_states(60)

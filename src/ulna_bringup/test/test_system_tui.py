@@ -69,7 +69,11 @@ async def drive(robot, launch):
         await until(lambda: robot.status().values["resets"] == "1")
 
         await shown("record")
-        await pilot.press("t", *"hq 1", "enter", "s")
+        await pilot.press("t")
+        await shown("set the task")  # a key goes to whatever has the focus when it is pressed
+        await pilot.press(*"hq 1", "enter")
+        await shown("the next episode's task: hq 1")
+        await pilot.press("s")
         await shown("recording episode 1", "task: hq 1")
         await pilot.press("c")
         await shown("not recording, 1 kept")

@@ -12,7 +12,9 @@ import pytest
 
 pytest.importorskip("rclpy")
 
+from patient_client import answered
 from processes import ULNA, Process, wait_for
+from ulna_client import Unanswered
 from ulna_data.opening import open_bag
 
 ROBOT, LAPTOP = "10.213.0.1", "10.213.0.2"
@@ -90,6 +92,8 @@ def test_by_default_another_host_gets_in_only_with_the_token(start):
 
     def ulna(url, *words):
         process = start(LAPTOP, *ULNA, *words, "--url", url)
+        if process.wait() and "no answer within" in process.output:
+            raise Unanswered(process.output)
         return process.wait(), process.output
 
     def tcp():
@@ -99,6 +103,6 @@ def test_by_default_another_host_gets_in_only_with_the_token(start):
     for other, cause in ((url.split("?")[0], "token"), (url.replace("wss:", "ws:"), "wss://")):
         code, output = ulna(other, "target", *POINT)
         assert code != 0 and cause in output
-    assert tcp() == pytest.approx(HOME, abs=0.001)
-    assert ulna(url, "target", *POINT)[0] == 0
+    assert wait_for(tcp, "a fresh state") == pytest.approx(HOME, abs=0.001)
+    assert answered(lambda: ulna(url, "target", *POINT))[0] == 0
     wait_for(lambda: tcp() == pytest.approx(POINT, abs=0.001), "the TCP at its target")

@@ -84,7 +84,7 @@ def test_an_unplugged_camera_gives_nothing_until_it_is_back(tmp_path):
     with closing(Feed(device, CAMERA)) as feed:
         assert feed.next(60)
         device.unlink()
-        until(lambda: not feed.next(0.01) and "does not exist" in feed.problem)
+        until(lambda: "does not exist" in feed.problem and not feed.next(0.01))
         assert feed.next(0.1) is None
         device.symlink_to(tmp_path / "film.avi")
         assert feed.next(60)
