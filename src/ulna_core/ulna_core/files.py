@@ -1,6 +1,7 @@
 """Reading files as people save them, and writing them so that a crash loses nothing."""
 
 import codecs
+import json
 import os
 import re
 import tempfile
@@ -67,6 +68,22 @@ def read_yaml(path: Path, max_bytes: int = MAX_SETTINGS_BYTES, *, exponents: boo
         raise ConfigError(f"{path}{line}: not valid YAML: {error.problem}{hint}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: not valid YAML: {error}") from None
+
+
+def read_json(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> Any:
+    try:
+        return json.loads(read_text(path, max_bytes), object_pairs_hook=_once_each)
+    except (ValueError, RecursionError) as error:
+        raise ConfigError(f"{path}: not valid JSON: {error}") from None
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in values:
+            raise ValueError(f"the key {key!r} is given twice")
+        values[key] = value
+    return values
 
 
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o644) -> None:

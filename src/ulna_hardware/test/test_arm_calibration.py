@@ -292,3 +292,31 @@ def test_the_console_keeps_the_robot_fed_until_it_has_an_answer(monkeypatch):
         keyboard.close()
         with pytest.raises(UlnaError, match="the input has ended"):
             Console().ask("Ready?")
+
+
+def test_a_reversed_gripper_comes_back_from_yaml_as_it_was(sound, tmp_path, capsys):
+    joints = json.loads(sound.read_text())
+    joints["gripper"]["drive_mode"] = 1
+    sound.write_text(json.dumps(joints))
+    record, back = tmp_path / "record.yaml", tmp_path / "back.json"
+    for source, output in ((sound, record), (record, back)):
+        assert cli.calibration(["convert", str(source), str(output)]) == 0
+    assert json.loads(back.read_text()) == joints
+    assert "Warning" not in "".join(capsys.readouterr())
+
+
+def test_a_conversion_names_what_lerobots_format_cannot_hold(sound, tmp_path, capsys):
+    mine = edited_record(sound, tmp_path / "mine.yaml")
+    mine.write_text(mine.read_text().replace("zero: 1966.0", "zero: 1970.0"))
+    assert cli.calibration(["convert", str(mine), str(tmp_path / "out.json")]) == 0
+    lost = "for shoulder_pan's sign, elbow_flex's zero, base_pose, tcp, payload, cameras."
+    assert lost in "".join(capsys.readouterr())
+
+
+def test_calibrating_to_lerobots_format_keeps_the_whole_record_too(sound, tmp_path):
+    mine, output = edited_record(sound, tmp_path / "mine.yaml"), tmp_path / "out.json"
+    device = arm_holding(sound)
+    saved = ArmTools(device, Console(agreed=True)).calibrate(output, mine)
+    assert read_calibration(output, ROBOT) == read_calibration(sound, ROBOT)
+    with device.configured() as arm:
+        assert (arm.calibration, arm.calibration.path) == (read_calibration(mine, ROBOT), saved)

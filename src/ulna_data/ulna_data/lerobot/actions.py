@@ -1,6 +1,5 @@
 """Reading an episode's motion back out of a dataset, in SI units."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import pyarrow.dataset
 from ulna_core import ConfigError
 from ulna_core.errors import one_line
 from ulna_core.fields import Fields
-from ulna_core.files import read_text
+from ulna_core.files import read_json
 from ulna_core.geometry import Array
 from ulna_data.lerobot.units import Units
 from ulna_data.run import Sample
@@ -28,7 +27,7 @@ def is_dataset(path: Path) -> bool:
 
 def read_episode(root: Path, index: int, key: str) -> tuple[list[str], Iterator[Sample[Array]]]:
     """The joints' names and positions. `key` is `action` or `observation.state`."""
-    info = _read_json(root / "meta" / "info.json")
+    info = _fields(root / "meta" / "info.json")
     if not 0 <= index < (total := info.integer("total_episodes")):
         raise ConfigError(f"{root} has the episodes 0 to {total - 1}, and no episode {index}")
     labels = info.section("features").section(key).value("names")
@@ -52,13 +51,10 @@ def _units(root: Path, index: int, names: list[str]) -> Units:
             f"{root} has no {SOURCES}, so its units are unknown: LeRobot's may be degrees or "
             "-100 to 100. Only a dataset from `ulna export` can be replayed"
         )
-    sources = _read_json(root / SOURCES)
+    sources = _fields(root / SOURCES)
     sources.version(VERSION)
     return Units.of(names, sources.section("episodes").section(str(index)).section("units"))
 
 
-def _read_json(path: Path) -> Fields:
-    try:
-        return Fields(json.loads(read_text(path, _MAX_BYTES)), str(path))
-    except ValueError as error:
-        raise ConfigError(f"{path}: not valid JSON: {error}") from None
+def _fields(path: Path) -> Fields:
+    return Fields(read_json(path, _MAX_BYTES), str(path))

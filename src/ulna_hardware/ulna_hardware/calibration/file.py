@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from ulna_core import ConfigError, Robot
+from ulna_core import Robot
 from ulna_core.fields import Fields
-from ulna_core.files import read_text, read_yaml, write_atomically
+from ulna_core.files import read_json, read_yaml, write_atomically
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.record import (
     Calibration,
@@ -26,7 +26,7 @@ _CAMERA_KEYS = ("link", "mount", "size", "intrinsics", "distortion")
 
 def read_calibration(path: Path, robot: Robot) -> Calibration:
     path = path.expanduser().absolute()
-    fields = Fields(_read_json(path) if path.suffix == ".json" else read_yaml(path), str(path))
+    fields = Fields(read_json(path) if path.suffix == ".json" else read_yaml(path), str(path))
     if "joints" not in fields and "version" not in fields:
         return Calibration(robot.name, _joints(fields, robot, lerobot=True), path=path)
     fields.version(VERSION)
@@ -47,14 +47,14 @@ def read_calibration(path: Path, robot: Robot) -> Calibration:
 
 
 def write_calibration(path: Path, calibration: Calibration) -> None:
-    """A path that ends in .json gets LeRobot's format, which holds only what the servos do."""
+    """A path that ends in .json gets LeRobot's format, which holds less: see `left_out`."""
     joints = {
         name: {"id": joint.id, **joint.zeroing._asdict(), "zero": joint.zero, "sign": joint.sign}
         for name, joint in calibration.joints.items()
     }
     if path.suffix == ".json":
         plain = {
-            name: {"id": joint.id, "drive_mode": 0, **joint.zeroing._asdict()}
+            name: {"id": joint.id, "drive_mode": int(joint.sign < 0), **joint.zeroing._asdict()}
             for name, joint in calibration.joints.items()
         }
         write_atomically(path, json.dumps(plain, indent=4) + "\n")
@@ -66,17 +66,18 @@ def write_calibration(path: Path, calibration: Calibration) -> None:
     write_atomically(path, text)
 
 
-def _read_json(path: Path) -> object:
-    def once_each(pairs: list[tuple[str, object]]) -> dict[str, object]:
-        keys = [key for key, _ in pairs]
-        if twice := [key for key in keys if keys.count(key) > 1]:
-            raise ValueError(f"the key {twice[0]!r} is given twice")
-        return dict(pairs)
-
-    try:
-        return json.loads(read_text(path), object_pairs_hook=once_each)
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path}: not valid JSON: {error}") from None
+def left_out(path: Path, calibration: Calibration, robot: Robot) -> str:
+    """In words, what of the calibration the file lacks. Empty if it holds all of it."""
+    held = read_calibration(path, robot)
+    lost = [
+        f"{name}'s {key}"
+        for name, joint in calibration.joints.items()
+        for key in ("sign", "zero")
+        if getattr(joint, key) != getattr(held.joints[name], key)
+    ]
+    others = (key for key in _KEYS if key not in ("version", "joints"))
+    lost += [key for key in others if getattr(calibration, key) != getattr(held, key)]
+    return f"LeRobot's format has no place for {', '.join(lost)}" if lost else ""
 
 
 def _joints(fields: Fields, robot: Robot, lerobot: bool) -> dict[str, JointCalibration]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ulna_core import ConfigError, Robot
 from ulna_core.fields import Fields
-from ulna_core.files import read_text, write_atomically
+from ulna_core.files import read_json, write_atomically
 from ulna_core.geometry import Array
 from ulna_core.paths import user_dir
 from ulna_hardware.ouro.packets import SERVOS
@@ -54,10 +54,7 @@ class PulseCalibration:
 
 
 def read_calibration(path: Path) -> PulseCalibration:
-    try:
-        fields = Fields(json.loads(read_text(path)), str(path))
-    except (ValueError, RecursionError) as error:
-        raise ConfigError(f"{path}: not valid JSON: {error}") from None
+    fields = Fields(read_json(path), str(path))
     fields.version(VERSION)
     fields.only(("version", "centre_us", "sign"))
     ideal = PulseCalibration()

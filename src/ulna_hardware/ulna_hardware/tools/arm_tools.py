@@ -9,7 +9,7 @@ from pathlib import Path
 from ulna_core import ConfigError, Hardware
 from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.settings import ArmSettings
-from ulna_hardware.calibration.file import read_calibration, write_calibration
+from ulna_hardware.calibration.file import left_out, read_calibration, write_calibration
 from ulna_hardware.calibration.judge import flaws
 from ulna_hardware.calibration.record import Calibration
 from ulna_hardware.tools import calibrate, sysid
@@ -73,7 +73,10 @@ class ArmTools(Tools):
             yield Finding("torque", True, "off in every servo")
 
     def convert(self, output: Path) -> None:
-        write_calibration(output, self._given())
+        given = self._given()
+        write_calibration(output, given)
+        if lost := left_out(output, given, self.device.robot):
+            self.console.say(f"Warning: {lost}. Keep {given.source}, which has all of it.")
 
     def _given(self) -> Calibration:
         return read_calibration(Path(self.device.calibration), self.device.robot)

@@ -13,7 +13,7 @@ from ulna_hardware.arm.samples import Samples
 from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.transport import ServoInfo
 from ulna_hardware.calibration import search
-from ulna_hardware.calibration.file import write_calibration
+from ulna_hardware.calibration.file import left_out, write_calibration
 from ulna_hardware.calibration.judge import WHOLE_TURN, disagreements, flaws, in_words
 from ulna_hardware.calibration.record import Calibration, JointCalibration
 from ulna_hardware.calibration.sweep import Sweep
@@ -42,7 +42,10 @@ def calibrate(arm: ServoArm, console: Console, adopt: bool, output: Path | None)
         console.say(f"What they held before is kept in {kept}")
     if output is not None:
         write_calibration(output, new)
-    path = output or _keep(new, robot, console)
+    lost = left_out(output, new, robot) if output else ""
+    path = output if output and not lost else _keep(new, robot, console)
+    if lost:
+        console.say(f"Warning: {lost}, so {output} lacks that. All of it is in {path}")
     try:
         for joint in new.joints.values():
             arm.transport.store(joint.id, joint.zeroing)
