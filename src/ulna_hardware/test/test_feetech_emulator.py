@@ -23,11 +23,13 @@ class Host:
         return Parser().feed(self.wait(0.003))
 
     def read(self, servo, register):
-        (reply,) = self.ask(packets.read(servo, register.address, register.size))
+        span = bytes((register.address, register.size))
+        (reply,) = self.ask(Packet(servo, Instruction.READ, span))
         return register.read(reply.data, register.address)
 
     def write(self, servo, register, value):
-        return self.ask(packets.write(servo, register.address, register.encode(value)))
+        data = bytes((register.address, *register.encode(value)))
+        return self.ask(Packet(servo, Instruction.WRITE, data))
 
 
 @pytest.fixture

@@ -12,13 +12,13 @@ GOALS = {1: sts.GOAL.encode(2048), 2: sts.GOAL.encode(1024)}
 VECTORS = {
     "ff ff 01 02 01 fb": Packet(1, Instruction.PING),
     "ff ff 01 02 00 fc": Packet(1, 0),
-    "ff ff 01 04 02 03 02 f3": packets.read(1, 3, 2),
+    "ff ff 01 04 02 03 02 f3": Packet(1, Instruction.READ, bytes((3, 2))),
     "ff ff 01 04 00 09 03 ee": Packet(1, 0, sts.MODEL_NUMBER.encode(777)),
-    "ff ff 01 04 02 38 02 be": packets.read(1, 56, 2),
+    "ff ff 01 04 02 38 02 be": Packet(1, Instruction.READ, bytes((56, 2))),
     "ff ff 01 04 00 00 08 f2": Packet(1, 0, sts.POSITION.encode(2048)),
     "ff ff 01 04 20 00 08 d2": Packet(1, sts.Alarm.OVERLOAD, sts.POSITION.encode(2048)),
-    "ff ff 01 05 03 2a 00 08 c4": packets.write(1, 42, GOALS[1]),
-    "ff ff 01 04 03 28 01 ce": packets.write(1, 40, b"\x01"),
+    "ff ff 01 05 03 2a 00 08 c4": Packet(1, Instruction.WRITE, bytes((42, *GOALS[1]))),
+    "ff ff 01 04 03 28 01 ce": Packet(1, Instruction.WRITE, bytes((40, 1))),
     "ff ff fe 0a 82 38 02 01 02 03 04 05 06 26": packets.sync_read(range(1, 7), 56, 2),
     "ff ff fe 0a 83 2a 02 01 00 08 02 00 04 39": packets.sync_write(42, GOALS),
 }

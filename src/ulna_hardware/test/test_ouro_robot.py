@@ -9,7 +9,6 @@ import pytest
 from ulna_core import ConfigError, HardwareError, load_robot
 from ulna_hardware.emulation.stepped_port import SteppedPort
 from ulna_hardware.ouro.calibration import PulseCalibration, read_calibration
-from ulna_hardware.ouro.emulation.lockstep import LockstepPty
 from ulna_hardware.ouro.emulation.robot import OuroRobotEmulator
 from ulna_hardware.ouro.emulation.scripted_world import ScriptedWorld
 from ulna_hardware.ouro.packets import Command, frame
@@ -19,11 +18,11 @@ BENT = np.full(8, 0.2)
 
 
 class Bench:
-    def __init__(self, port=SteppedPort, calibration="", robot=None):
+    def __init__(self, calibration="", robot=None):
         ouro = load_robot("ouro")
         self.world = ScriptedWorld(ouro)
         self.emulator = OuroRobotEmulator(ouro, calibration, self.world)
-        self.inject, self.port = self.emulator.inject, port(self.emulator)
+        self.inject, self.port = self.emulator.inject, SteppedPort(self.emulator)
         self.hardware = OuroRobot(robot or ouro, self.port, calibration)
 
     def start(self):
@@ -62,8 +61,8 @@ def bench():
     return Bench().start()
 
 
-def test_it_starts_limp_then_follows_and_senses_through_a_pty():
-    bench = Bench(LockstepPty)
+def test_it_starts_limp_then_follows_and_senses():
+    bench = Bench()
     bench.hardware.configure()
     assert not bench.run(0.1).fault and not bench.live
     bench.hardware.activate()
@@ -248,3 +247,10 @@ def test_an_arm_and_an_angle_that_is_no_number_are_refused(bench):
         OuroRobot(load_robot("so101"))
     with pytest.raises(HardwareError, match="not finite"):
         bench.hardware.write(np.full(8, np.nan))
+
+
+def test_a_calibration_that_repeats_a_key_is_refused(tmp_path):
+    path, signs = tmp_path / "calibration.json", [1] * 8
+    path.write_text(f'{{"version": 1, "sign": {[-1] * 8}, "sign": {signs}}}')
+    with pytest.raises(ConfigError, match="the key 'sign' is given twice"):
+        read_calibration(path)

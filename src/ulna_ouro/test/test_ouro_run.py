@@ -7,8 +7,8 @@ import signal
 import numpy as np
 import pytest
 
+from lockstep_pty import LockstepPty
 from ulna_core import HardwareError, load_robot
-from ulna_hardware.ouro.emulation.lockstep import LockstepPty
 from ulna_hardware.ouro.emulation.robot import OuroRobotEmulator
 from ulna_hardware.ouro.robot import OuroRobot
 from ulna_ouro import runner

@@ -37,14 +37,6 @@ class Packet(NamedTuple):
         return HEADER + body + bytes((~sum(body) & 0xFF,))
 
 
-def read(servo: int, address: int, count: int) -> Packet:
-    return Packet(servo, Instruction.READ, bytes((address, count)))
-
-
-def write(servo: int, address: int, data: bytes) -> Packet:
-    return Packet(servo, Instruction.WRITE, bytes((address,)) + data)
-
-
 def sync_read(ids: Iterable[int], address: int, count: int) -> Packet:
     return Packet(BROADCAST, Instruction.SYNC_READ, bytes((address, count, *ids)))
 
