@@ -1,5 +1,6 @@
 """Any plant behind two topics: Ulna's own sim node, another simulator, or a driver."""
 
+import math
 import time
 from dataclasses import replace
 from typing import Literal
@@ -59,8 +60,6 @@ class TopicHardware(Hardware):
             )
             self._node.spin_once(0.02)
             self._inbox.deliver()
-        if self.command_interface == "effort" and "velocity" not in self.state_interfaces:
-            raise HardwareError(f"torque control needs velocities on {plant_topics.STATES}")
 
     def activate(self) -> None:
         """The plant is powered by the first command."""
@@ -84,9 +83,7 @@ class TopicHardware(Hardware):
 
     def _take(self, message: JointState) -> None:
         try:
-            arrays = {key: self._ours(message, key) for key in _INTERFACES if getattr(message, key)}
-            if "position" not in arrays:
-                raise Refused("it has no positions")
+            arrays = reported(self.robot, message, self.command_interface)
         except Refused as refusal:
             self._problem = f"{plant_topics.STATES} is unusable: {refusal}"
             return
@@ -97,10 +94,29 @@ class TopicHardware(Hardware):
         self._sample.resets = clock.resets if clock else 0
         self._heard_at, self._problem = time.monotonic(), ""
 
-    def _ours(self, message: JointState, key: str) -> Array:
-        """The values of this robot's joints. The plant may have more."""
-        values = getattr(message, key)
+
+def reported(robot: Robot, message: JointState, command: Interface) -> dict[Interface, Array]:
+    """The values of this robot's joints, for each interface that the plant has.
+
+    The plant may have more joints. ros2_control sends NaN for an interface that a joint lacks.
+    """
+    ours = [index for index, name in enumerate(message.name) if name in robot.names]
+    arrays: dict[Interface, Array] = {}
+    for key in _INTERFACES:
+        if not (values := getattr(message, key)):
+            continue
         if len(values) != len(message.name):
             raise Refused(f"{len(values)} values of {key} for {len(message.name)} joints")
-        ours = [index for index, name in enumerate(message.name) if name in self.robot.names]
-        return self.robot.match_all([message.name[i] for i in ours], [values[i] for i in ours])
+        if key != "position" and any(math.isnan(values[i]) for i in ours):
+            continue
+        try:
+            arrays[key] = robot.match_all(
+                [message.name[i] for i in ours], [values[i] for i in ours]
+            )
+        except Refused as refusal:
+            raise Refused(f"in {key}, {refusal}") from None
+    if "position" not in arrays:
+        raise Refused("it has no positions")
+    if command == "effort" and "velocity" not in arrays:
+        raise Refused("torque control needs a velocity for every joint")
+    return arrays
