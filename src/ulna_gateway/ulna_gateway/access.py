@@ -16,18 +16,18 @@ from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs
 
 from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.http11 import Request, Response
 
+from ulna_client.origins import authority, has_foreign_origin, header, host_of, is_local, is_proxied
 from ulna_client.proof import PROOF_HEADER, is_loopback, proof, same_secret
 from ulna_core.errors import ConfigError
 from ulna_gateway import credentials
 from ulna_gateway.tls import ServerContext, server_context
 
 _EVERYWHERE = ("0.0.0.0", "::")
-_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host")
 _QUIET = logging.Logger("ulna_gateway.sockets", logging.ERROR)
 # A port scan, or a browser that distrusts the certificate, is not worth a traceback.
 _QUIET.addFilter(lambda record: "opening handshake" not in str(record.msg))
@@ -51,7 +51,7 @@ class Access:
         self.host, self.public_url = host.strip("[]"), public_url.rstrip("/")
         if not self.host or not self.host.isascii():
             raise ConfigError(f"host must be an address such as 127.0.0.1 or 0.0.0.0, not {host!r}")
-        self._public = _authority(public_url)
+        self._public = authority(public_url)
         if public_url and not (self._public and public_url.startswith(("https://", "wss://"))):
             raise ConfigError(f"public_url must be https://NAME[:PORT], not {public_url!r}")
         if key and not certificate:
@@ -80,19 +80,15 @@ class Access:
 
     def check(self, request: Request, *, needs_token: bool = True) -> Refusal | None:
         """The token comes as `?token=`, as `Authorization: Bearer`, or as a proof."""
-        headers = request.headers
-        host = _authority(f"{'https' if self.tls else 'http'}://{_header(request, 'Host')}")
-        local = host is not None and is_loopback(host[0])
+        host = host_of(request, tls=bool(self.tls))
         tunnelled = host is not None and self._public is not None and host[0] == self._public[0]
-        proxied = any(name in headers for name in _PROXY_HEADERS)
-        if not (self.exposed or tunnelled or local) or (proxied and not self.token):
+        known = self.exposed or tunnelled or is_local(host)
+        if not known or (is_proxied(request) and not self.token):
             reason = "this server answers only to localhost; to use a tunnel, give public_url:="
             return Refusal(HTTPStatus.FORBIDDEN, f"foreign Host: {reason}")
-        if "Origin" in headers:
-            origin = _authority(_header(request, "Origin"))
-            if origin is None or origin not in (host, self._public):
-                reason = "foreign Origin: a page from another site may not connect"
-                return Refusal(HTTPStatus.FORBIDDEN, reason)
+        if has_foreign_origin(request, host, self._public):
+            reason = "foreign Origin: a page from another site may not connect"
+            return Refusal(HTTPStatus.FORBIDDEN, reason)
         return self._check_token(request) if self.token and needs_token else None
 
     async def serve(
@@ -139,25 +135,10 @@ class Access:
 
     def _check_token(self, request: Request) -> Refusal | None:
         query = parse_qs(request.path.partition("?")[2]).get("token", [""])[0]
-        given, wanted = query or _header(request, "Authorization").partition(" ")[2], self.token
-        if not given and self.tls and (given := _header(request, PROOF_HEADER)):
+        given, wanted = query or header(request, "Authorization").partition(" ")[2], self.token
+        if not given and self.tls and (given := header(request, PROOF_HEADER)):
             wanted = proof(self.token, "client", self.tls.certificate)
         if same_secret(given, wanted):
             return None
         problem = "wrong token" if given else "a token is needed"
         return Refusal(HTTPStatus.UNAUTHORIZED, f"{problem}: use the one that the launch printed")
-
-
-def _header(request: Request, name: str) -> str:
-    """Empty unless it is there exactly once."""
-    values = request.headers.get_all(name)
-    return values[0] if len(values) == 1 else ""
-
-
-def _authority(url: str) -> tuple[str, int] | None:
-    try:
-        parts = urlsplit(url)
-        port = parts.port or (443 if parts.scheme in ("https", "wss") else 80)
-    except ValueError:
-        return None
-    return (parts.hostname, port) if parts.hostname and parts.username is None else None

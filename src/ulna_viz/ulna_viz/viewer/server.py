@@ -17,10 +17,10 @@ import viser
 import websockets.asyncio.server
 from websockets.http11 import Request, Response
 
+from ulna_client.origins import has_foreign_origin, host_of, is_local, is_proxied
 from ulna_core import ConfigError
 
 HOST = "127.0.0.1"
-LOOPBACK_NAMES = (HOST, "localhost", "[::1]")
 MAX_MESSAGE_BYTES = 64 * 1024
 
 
@@ -53,13 +53,10 @@ class LocalServer(viser.ViserServer):
 
 
 def objection(request: Request) -> str | None:
-    """Any port will do in Host, since an SSH tunnel may change it. The name stops DNS rebinding."""
-    hosts, origins = request.headers.get_all("Host"), request.headers.get_all("Origin")
-    host = hosts[0] if len(hosts) == 1 else ""
-    name, _, port = host.rpartition(":")
-    if (name if port.isdecimal() else host) not in LOOPBACK_NAMES:
+    host = host_of(request)
+    if not is_local(host) or is_proxied(request):
         return "the viewer answers only to localhost; from elsewhere, use `ulna view --url`"
-    if origins not in ([], [f"http://{host}"]):
+    if has_foreign_origin(request, host):
         return "the viewer answers only its own page"
     return None
 
