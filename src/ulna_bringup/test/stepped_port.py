@@ -13,7 +13,8 @@ class SteppedPort:
         manager, state = self.sim.manager, self.sim.state
         arrays = (state.position, state.velocity, state.effort, manager.drive.limiter.reference)
         lists = [[] if array is None else array.tolist() for array in arrays]
-        return RobotView(*lists, self.age, status_values(manager), self.episode)
+        base = manager.robot.summary()["base_quaternion"]
+        return RobotView(*lists, self.age, status_values(manager), self.episode, base)
 
     def override(self, names, positions):
         assert self.sim.commands.override(OWNER, names, positions) == ""

@@ -14,6 +14,7 @@ from ulna_bringup.plan import make_plan
 from ulna_bringup.stepped import SteppedRobot
 from ulna_core import ConfigError, Refused, load_robot
 from ulna_core.errors import Overridden
+from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_sim.simulator import MujocoSimulator
 from ulna_teleop import vectors as v
 from ulna_teleop.arm import SLACK, Arm
@@ -30,12 +31,13 @@ BUTTONS = ("trigger", "grip", None, "stick", "lower", "upper")
 class Scene:
     """Simulated arms, a desk, and a page whose hands the test moves."""
 
-    def __init__(self, robot="so101", names=("",), sims=None, **options):
+    def __init__(self, robot="so101", names=("",), sims=None, known_as=None, **options):
         self.sims = sims or [SteppedRobot.simulated(robot, **options) for _ in names]
         self.ports = list(map(SteppedPort, self.sims, names))
         self.sim, self.port = self.sims[0], self.ports[0]
         self.profile = Profile(self.sim.robot)
-        self.session = Session([Arm(self.sim.robot, port) for port in self.ports], self.profile)
+        arms = [Arm(known_as or self.sim.robot, port) for port in self.ports]
+        self.session = Session(arms, self.profile)
         self.desk = Desk(self.session, self.profile.choose, lambda _: None)
         self.page, self.now, self.clock, self.epoch = object(), 100.0, -95.0, 0
         self.hands = {
@@ -404,3 +406,12 @@ def test_any_json_in_any_field_is_refused_or_finite(key, value):
     except Malformed:
         return
     assert "nan" not in repr(frame) and "inf" not in repr(frame)
+
+
+def test_the_hand_is_mapped_by_the_base_pose_that_the_manager_has():
+    """A calibration hangs the arm upside down, and teleoperation has only the robot file."""
+    nominal = load_robot("so101")
+    hanging = replace(nominal, base_pose=Pose(rotation=rotation_from_rpy((math.pi, 0, 0))))
+    scene = Scene(hanging, known_as=nominal)
+    scene.press(grip=1)
+    assert scene.rises() == pytest.approx(-20, abs=2)  # in the base link's frame

@@ -91,7 +91,7 @@ class Arm:
             return
         ik, gripper = self.ik, self.gripper
         if self._mapping is None:
-            self._mapping = Mapping(self.robot, ik, hand.pose, facing, pivot, settings)
+            self._mapping = Mapping(self.robot, ik, hand.pose, facing, pivot, settings, view.base)
         ik.tether([view.position[index] for index in self.robot.arm], SLACK)
         self._mapping.follow(hand.pose, settings, hand.value(Button.LOWER) > 0.5, dt)
         if gripper:

@@ -59,6 +59,7 @@ class Mapping:
     """Adds each frame's change of the hand to a target that starts where the IK is.
 
     `pivot` is the operator's wrist in the controller's axes, and stands for the arm's wrist point.
+    `base` is the base link's orientation in `world`; by default the robot file's.
     """
 
     def __init__(
@@ -69,10 +70,11 @@ class Mapping:
         facing: float,
         pivot: Vec,
         settings: Settings,
+        base: Quaternion | None = None,
     ) -> None:
         self._ik, self._hand, self._pivot, self._floor = ik, hand, pivot, robot.floor_height
         to_world = multiply(XR_TO_ROS, about(_UP, radians(settings.standpoint) - facing))
-        self._to_base = multiply(inverse(robot.base_pose.quaternion), to_world)
+        self._to_base = multiply(inverse(base or robot.base_pose.quaternion), to_world)
         self._position, self._rotation = Lead(), Lead()
         self._ahead = self._turned = self._unreachable = ZERO
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ulna_core.geometry import Quaternion
+
 OWNER = "teleop"
 STALE_STATE = 0.5
 """s. DDS may pause for a third of a second when a peer comes or goes."""
@@ -20,6 +22,8 @@ class RobotView:
     age: float = float("inf")
     status: Mapping[str, str] = field(default_factory=dict)
     episode: Mapping[str, str] = field(default_factory=dict)
+    base: Quaternion | None = None
+    """The base link's orientation in `world`, which a calibration may have changed."""
 
     def obstacle(self) -> str:
         """Why the manager would not follow an override, if it would not."""

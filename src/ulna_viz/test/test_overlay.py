@@ -51,8 +51,16 @@ def test_the_overlay_shows_the_error_and_each_torque_along_its_axis():
     tcp = Model(robot).pose(robot.home).position
     effort, target = np.zeros(robot.dof), tcp + np.array([0, 0.03, 0.04])
     effort[robot.index("shoulder_pitch")] = -2.5
-    shapes = {(s.group, s.kind): s for s in Overlay(robot).shapes(robot.home, effort, target, 0)}
+    drawn = Overlay(robot).shapes(robot.home, effort, tcp, target, 0)
+    shapes = {(shape.group, shape.kind): shape for shape in drawn}
     assert shapes["error", "line"].points == pytest.approx(np.array([tcp, target]))
     assert shapes["error", "text"].text == "50.0mm"
     tail, head = shapes["torque", "arrow"].points
     assert head - tail == pytest.approx([0, -FULL_ARROW / 2, 0])
+
+
+def test_a_calibrated_tool_that_is_on_target_shows_no_error():
+    robot = load_robot("so101")
+    tip = (Model(robot).pose(robot.home) @ at(0.05)).position
+    shapes = Overlay(robot).shapes(robot.home, None, tip, tip, 0)
+    assert [shape.text for shape in shapes if shape.text] == ["0.0mm"]

@@ -9,7 +9,7 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
 from ulna_core import Refused, load_robot
-from ulna_core.geometry import Pose
+from ulna_core.geometry import Array
 from ulna_core.process import claim
 from ulna_core.ros import messages, qos
 from ulna_core.ros.inbox import Inbox
@@ -29,7 +29,8 @@ class MarkersNode(UlnaNode):
         self._robot = load_robot(self.setting("robot", "so101", "a robot's name or YAML file"))
         self._frame = self.frame_prefix + self._robot.base
         self._overlay, self._markers = Overlay(self._robot), ShapeMarkers(self._frame)
-        self._target: Pose | None = None
+        self._tcp: Array | None = None
+        self._target: Array | None = None
 
     def run(self) -> None:
         # Two servers would number the target's updates against each other, so a second one waits.
@@ -50,15 +51,20 @@ class MarkersNode(UlnaNode):
         inbox.subscribe(JointState, "joint_states", self._on_state, _NEWEST)
         if self._robot.tcp:
             self._handle = TargetMarker(self, self._frame)
+            inbox.subscribe(PoseStamped, "tcp_pose", self._on_tcp, _NEWEST)
             inbox.subscribe(PoseStamped, "active_target", self._on_target, _NEWEST)
         self.announce_ready()
         while self.running:
             self.spin_until(time.monotonic() + PERIOD)
             inbox.deliver()
 
+    def _on_tcp(self, message: PoseStamped) -> None:
+        self._tcp = messages.pose(message.pose).position
+
     def _on_target(self, message: PoseStamped) -> None:
-        self._target = messages.pose(message.pose)
-        self._handle.follow(self._target)
+        target = messages.pose(message.pose)
+        self._target = target.position
+        self._handle.follow(target)
 
     def _on_state(self, state: JointState) -> None:
         if not self._publisher.get_subscription_count():
@@ -70,8 +76,7 @@ class MarkersNode(UlnaNode):
             problem = f"joint_states does not fit robot:={self._robot.name}: {refusal}"
             self.get_logger().warning(problem, throttle_duration_sec=10)
             return
-        target = self._target.position if self._target else None
-        shapes = self._overlay.shapes(position, effort, target, time.monotonic())
+        shapes = self._overlay.shapes(position, effort, self._tcp, self._target, time.monotonic())
         self._publisher.publish(self._markers.array(shapes))
 
 

@@ -16,6 +16,8 @@ def nodes(setup: Setup) -> list[NodeSpec]:
             _NAME,
             namespace,
             {
+                # Without the frames that a calibration adds: which one applies is known only
+                # once the manager has read the servos.
                 "robot_description": setup.robot.urdf.text,
                 "frame_prefix": f"{namespace}/" if namespace else "",
                 "publish_frequency": 60.0,

@@ -1,5 +1,6 @@
 """One robot's manager and recorder, over their topics and services."""
 
+import json
 import math
 import time
 from array import array
@@ -9,6 +10,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
 from ulna_core import Refused, Robot
@@ -35,12 +37,14 @@ class RobotPort:
         self._inbox = inbox = Inbox(node)
         inbox.subscribe(JointState, f"{prefix}joint_states", self._on_state, NEWEST)
         inbox.subscribe(JointState, f"{prefix}joint_commands", self._on_command, NEWEST)
+        inbox.subscribe(String, f"{prefix}robot_summary", self._on_summary, qos.LATCHED)
         inbox.subscribe(DiagnosticStatus, f"{prefix}status", self._on_status, qos.LATCHED)
         inbox.subscribe(DiagnosticStatus, f"{prefix}episode/status", self._on_episode, qos.LATCHED)
 
     @property
     def connected(self) -> bool:
-        return bool(self.read().status and self._overrides.get_subscription_count())
+        view = self.read()
+        return bool(view.status and view.base and self._overrides.get_subscription_count())
 
     def read(self) -> RobotView:
         now = time.monotonic()
@@ -80,6 +84,9 @@ class RobotPort:
 
     def _on_command(self, message: JointState) -> None:
         self._view.reference = self._in_order(message, message.position)
+
+    def _on_summary(self, message: String) -> None:
+        self._view.base = tuple(json.loads(message.data)["base_quaternion"])
 
     def _on_status(self, message: DiagnosticStatus) -> None:
         self._view.status = messages.diagnostic_values(message)

@@ -34,12 +34,17 @@ class Overlay:
         self._links = [joint.child for joint in robot.urdf.joints if joint.driven]
 
     def shapes(
-        self, position: Array, effort: Array | None, target: Array | None, now: float
+        self,
+        position: Array,
+        effort: Array | None,
+        tcp: Array | None,
+        target: Array | None,
+        now: float,
     ) -> list[Shape]:
+        """`tcp` is the manager's, since a calibration may have moved it from the robot file's."""
         shapes = [] if effort is None else self._torques(position, effort)
-        if self._robot.tcp is None:
+        if tcp is None:
             return shapes
-        tcp = self._model.pose(position).position
         self._trail.add(tcp, now)
         if len(trail := self._trail.points) > 1:
             shapes.append(Shape("trail", "line", trail, 0.0015, TRAIL))
