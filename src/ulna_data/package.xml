@@ -19,6 +19,7 @@
   <exec_depend>python3-zstandard-pip</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_core</exec_depend>
   <test_depend>python3-pytest</test_depend>

@@ -7,7 +7,8 @@ import pytest
 from ulna_bringup import environment
 from ulna_bringup.cli import VERBS, main
 from ulna_bringup.plan import make_plan
-from ulna_core import ConfigError
+from ulna_core import ConfigError, load_robot
+from ulna_data import recording
 
 
 def nodes(executable, **given):
@@ -51,6 +52,38 @@ def test_only_one_robot_owns_the_clock():
     first, second = nodes("controller_manager", namespace="a,b", use_sim_time="True", speed="2")
     assert (first.parameters["owns_clock"], first.parameters["speed"]) == (True, 2)
     assert (second.parameters["owns_clock"], second.parameters["use_sim_time"]) == (False, True)
+
+
+@pytest.mark.parametrize("given", [{"usb_port": "port"}, {"emulate": "true"}])
+def test_hardware_takes_sim_time_only_where_a_plant_may_publish_it(given):
+    with pytest.raises(ConfigError, match="needs /clock"):
+        make_plan("hardware", {"use_sim_time": "true", **given})
+    plan = make_plan("hardware", {"use_sim_time": "true", "hardware_type": "topic"})
+    assert plan.nodes[0].parameters["use_sim_time"]
+
+
+def test_a_tunnels_address_is_not_stored_with_a_recording(tmp_path):
+    link = "https://arm.example/#token=0123456789abcdef"
+    (recorder,) = nodes("recorder", record=str(tmp_path / "bag"), public_url=link, scene="cube")
+    assert recorder.parameters["launch.scene"] == "cube"
+    assert link not in recorder.parameters.values()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("extends: so101\nname: other", "of so101, and this robot is other"),
+        ("extends: arm6\nname: so101", "with the joints shoulder_pan"),
+    ],
+)
+def test_a_recording_is_not_resumed_with_another_robot(tmp_path, text, cause):
+    folder, other = tmp_path / "bag", tmp_path / "other.yaml"
+    recording.Manifest("earlier").save(folder)
+    recording.store_robot(folder, load_robot("so101"))
+    other.write_text(text)
+    assert nodes("recorder", record=str(folder), resume="true")
+    with pytest.raises(ConfigError, match=cause):
+        nodes("recorder", record=str(folder), resume="true", robot=str(other))
 
 
 def test_robot_state_publisher_is_started_where_it_is_installed(tmp_path, monkeypatch):

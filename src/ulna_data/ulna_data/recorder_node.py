@@ -1,5 +1,6 @@
 """The `recorder` node: one robot's topics to a bag, and the episode services."""
 
+import json
 import os
 import sys
 import time
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from std_msgs.msg import String
 
 from ulna_core import ConfigError, UlnaError, load_robot
 from ulna_core.errors import one_line
@@ -48,7 +50,11 @@ class RecorderNode(UlnaNode):
         self._reader = ParameterReader(self, "controller_manager", self._store_settings)
         self._calibration = ""
         self._heard_at: float | None = None
-        self.create_subscription(DiagnosticStatus, "status", self._on_robot_status, qos.LATCHED)
+        self._listening = False
+        if recorder.restarted or not (recorder.folder / recording.ROBOT).is_file():
+            self._listen()
+        else:  # nothing is added to an earlier recording until the robot is known to be the same
+            self.create_subscription(String, "robot_summary", self._on_summary, qos.LATCHED)
         self._status = self.create_publisher(DiagnosticStatus, "episode/status", qos.LATCHED)
         self._values: dict[str, str] = {}
         for name in ("start", "keep", "discard"):
@@ -58,7 +64,7 @@ class RecorderNode(UlnaNode):
         started, discover_at, announced, waiting = time.monotonic(), 0.0, False, False
         while self.running:
             now = time.monotonic()
-            if now >= discover_at:
+            if self._listening and now >= discover_at:
                 discover_at = now + (DISCOVER_PERIOD if announced else 2 * TAKE_PERIOD)
                 self._taps.discover()
                 self._reader.ask()
@@ -98,6 +104,16 @@ class RecorderNode(UlnaNode):
             level = DiagnosticStatus.ERROR if values["error"] else DiagnosticStatus.OK
             name, text = f"{self.frame_prefix}recorder", values["error"] or values["state"]
             self._status.publish(messages.diagnostic(level, name, text, values))
+
+    def _on_summary(self, message: String) -> None:
+        summary = json.loads(message.data)
+        recording.require_same_robot(self._recorder.folder, summary["name"], summary["joint_names"])
+        if not self._listening:
+            self._listen()
+
+    def _listen(self) -> None:
+        self._listening = True
+        self.create_subscription(DiagnosticStatus, "status", self._on_robot_status, qos.LATCHED)
 
     def _on_robot_status(self, status: DiagnosticStatus) -> None:
         self._heard_at = self._heard_at or time.monotonic()

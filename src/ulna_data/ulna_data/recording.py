@@ -2,9 +2,10 @@
 
 import fcntl
 import glob
+import itertools
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
@@ -13,7 +14,7 @@ from typing import Any
 
 import yaml
 
-from ulna_core import ConfigError, Robot, UlnaError
+from ulna_core import ConfigError, Robot, UlnaError, load_robot
 from ulna_core.fields import Fields
 from ulna_core.files import read_yaml, write_atomically
 from ulna_data import episodes
@@ -49,7 +50,7 @@ class Manifest:
         return cls(fields.text("session", ""), state, [str(note) for note in notes])
 
     def save(self, folder: Path) -> None:
-        _write_yaml(folder / MANIFEST, {"version": VERSION, **asdict(self)})
+        write_atomically(folder / MANIFEST, _yaml({"version": VERSION, **asdict(self)}))
 
 
 def require_unused(folder: Path, *, resume: bool = False) -> None:
@@ -66,6 +67,20 @@ def require_unused(folder: Path, *, resume: bool = False) -> None:
             f"{folder} already exists and holds a recording; name a new folder, or add to this "
             "one with resume:=true (`ulna record --resume`)"
         )
+
+
+def require_same_robot(folder: Path, name: str, joints: Sequence[str]) -> None:
+    """All of a recording is read with one robot, so no other may be added to it."""
+    if not (folder / ROBOT).is_file():
+        return
+    stored = load_robot(folder / ROBOT)
+    if stored.name != name:
+        difference = f"of {stored.name}, and this robot is {name}"
+    elif set(stored.names) != set(joints):
+        difference = f"with the joints {', '.join(stored.names)}, not {', '.join(joints)}"
+    else:
+        return
+    raise ConfigError(f"{folder} holds a recording {difference}; name a new folder")
 
 
 @contextmanager
@@ -126,13 +141,18 @@ def store_robot(folder: Path, robot: Robot) -> None:
     """A robot file that stands alone: what it extends is merged in, and its payload attached."""
     settings = robot.settings
     kept = [key for key in settings if key in settings and key not in ("extends", "payload")]
-    values = {key: settings.value(key) for key in kept} | {"name": robot.name, "urdf": URDF}
-    write_atomically(folder / URDF, robot.urdf.text)
-    _write_yaml(folder / ROBOT, values)
+    values = {key: settings.value(key) for key in kept} | {"name": robot.name}
+
+    def files(number: str) -> dict[str, str]:
+        urdf = _numbered(URDF, number)
+        return {urdf: robot.urdf.text, _numbered(ROBOT, number): _yaml(values | {"urdf": urdf})}
+
+    _store_once(folder, files)
 
 
 def store_settings(folder: Path, sections: Mapping[str, Mapping[str, Any]]) -> None:
-    _write_yaml(folder / SETTINGS, {"version": VERSION, **sections})
+    text = _yaml({"version": VERSION, **sections})
+    _store_once(folder, lambda number: {_numbered(SETTINGS, number): text})
 
 
 def store_calibration(folder: Path, source: Path) -> None:
@@ -143,5 +163,21 @@ def store_calibration(folder: Path, source: Path) -> None:
         shutil.copyfile(source, folder / f"calibration{number}{source.suffix}")
 
 
-def _write_yaml(path: Path, document: Mapping[str, Any]) -> None:
-    write_atomically(path, yaml.safe_dump(document, sort_keys=False, allow_unicode=True))
+def _store_once(folder: Path, files: Callable[[str], Mapping[str, str]]) -> None:
+    """Write these texts, by name, under the first number at which they would replace no other."""
+    for count in itertools.count(1):
+        texts = files(f"-{count}" if count > 1 else "")
+        wanted = {folder / name: text.encode() for name, text in texts.items()}
+        if all(path.read_bytes() == data for path, data in wanted.items() if path.exists()):
+            break
+    for path, data in wanted.items():
+        if not path.exists():
+            write_atomically(path, data)
+
+
+def _numbered(name: str, number: str) -> str:
+    return name.replace(".", f"{number}.")
+
+
+def _yaml(document: Mapping[str, Any]) -> str:
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)

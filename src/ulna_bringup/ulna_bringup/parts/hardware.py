@@ -42,6 +42,8 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         raise ConfigError(unknown("hardware_type", name, TYPES))
     if emulate and name not in BACKENDS:
         raise ConfigError(f"emulate:=true needs one of the hardware types {', '.join(BACKENDS)}")
+    if setup.flag("use_sim_time") and name in BACKENDS:
+        raise ConfigError(f"use_sim_time:=true needs /clock, which {name} does not publish")
     if setup.text("emulator_link") and not emulate:
         raise ConfigError("emulator_link needs emulate:=true")
     ports = paths_by_namespace(setup, "emulator_link" if emulate else "usb_port")

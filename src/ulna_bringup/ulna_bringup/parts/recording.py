@@ -7,7 +7,7 @@ from typing import Any
 
 from ulna_bringup.description import FLAG, Argument, NodeSpec, Setup
 from ulna_core import ConfigError
-from ulna_data.recording import require_unused
+from ulna_data.recording import require_same_robot, require_unused
 
 ARGUMENTS = (
     Argument("record", "", "a new folder to record a bag and episodes to"),
@@ -24,11 +24,15 @@ def nodes(setup: Setup) -> list[NodeSpec]:
     if folder.lower() in ("", "false"):
         return []
     parameters = {"task": setup.text("task"), "topics": setup.text("record_topics")}
-    stored = {name: value for name, value in setup.values.items() if value and "token" not in name}
+    # Recordings are shared, and a tunnel's address may have been pasted with its token.
+    stored = {name: value for name, value in setup.values.items() if value and name != "public_url"}
     parameters |= {f"launch.{name}": value for name, value in stored.items()}
-    return recorder_nodes(
+    specs = recorder_nodes(
         Path(setup.path("record")), setup.namespaces, setup.flag("resume"), parameters
     )
+    for spec in specs:  # the recorder would refuse too, but only once the robot has started
+        require_same_robot(Path(spec.parameters["folder"]), setup.robot.name, setup.robot.names)
+    return specs
 
 
 def recorder_nodes(
