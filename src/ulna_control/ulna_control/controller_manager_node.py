@@ -2,7 +2,6 @@
 
 import importlib.util
 import math
-import os
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,7 +14,6 @@ from ulna_control.ros.state_topics import StateTopics
 from ulna_control.ros.status_topics import StatusTopics
 from ulna_core import ConfigError, Controller, Hardware, Simulator, UlnaError, load_robot
 from ulna_core.loading import build, load_class
-from ulna_core.process import claim
 from ulna_core.ros.commands import CommandInbox
 from ulna_core.ros.node import UlnaNode, run_node
 from ulna_core.ros.sim_runner import SimRunner
@@ -27,7 +25,7 @@ STATE_RATE = 120.0
 class ControllerManagerNode(UlnaNode):
     def __init__(self) -> None:
         super().__init__("controller_manager")
-        self._claim = claim(f"{os.environ.get('ROS_DOMAIN_ID') or 0} {self.get_namespace()}")
+        self._claim = self.claim_role("manager")
         if self._claim is None:
             raise ConfigError(
                 f"a robot is already running in the namespace {self.get_namespace()}; "

@@ -1,7 +1,6 @@
 """The `recorder` node: one robot's topics to a bag, and the episode services."""
 
 import json
-import os
 import sys
 import time
 from collections.abc import Callable
@@ -14,7 +13,6 @@ from std_msgs.msg import String
 
 from ulna_core import ConfigError, UlnaError, load_robot
 from ulna_core.errors import one_line
-from ulna_core.process import claim
 from ulna_core.ros import messages, qos
 from ulna_core.ros.node import UlnaNode, run_node
 from ulna_data import recording
@@ -31,7 +29,7 @@ PATIENCE = 5.0
 class RecorderNode(UlnaNode):
     def __init__(self) -> None:
         super().__init__("recorder")
-        self._claim = claim(f"{os.environ.get('ROS_DOMAIN_ID') or 0} {self.get_namespace()} bag")
+        self._claim = self.claim_role("recorder")
         if self._claim is None:
             raise ConfigError(f"a recorder is already running in {self.get_namespace()}")
         folder = self.setting("folder", "", "where to record; it must be new or empty")

@@ -1,6 +1,5 @@
 """The `markers` node: the overlay on `markers`, and the draggable `target_marker`."""
 
-import os
 import time
 
 from geometry_msgs.msg import PoseStamped
@@ -10,7 +9,6 @@ from visualization_msgs.msg import MarkerArray
 
 from ulna_core import Refused, load_robot
 from ulna_core.geometry import Array
-from ulna_core.process import claim
 from ulna_core.ros import messages, qos
 from ulna_core.ros.inbox import Inbox
 from ulna_core.ros.node import UlnaNode, run_node
@@ -34,14 +32,13 @@ class MarkersNode(UlnaNode):
 
     def run(self) -> None:
         # Two servers would number the target's updates against each other, so a second one waits.
-        name = f"markers {os.environ.get('ROS_DOMAIN_ID') or 0} {self.get_namespace()}"
-        if (claimed := claim(name)) is None:
+        if (claimed := self.claim_role("markers")) is None:
             self.announce_ready()
         while claimed is None:
             if not self.running:
                 return
             self.spin_once(0.5)
-            claimed = claim(name)
+            claimed = self.claim_role("markers")
         with claimed:
             self._serve()
 

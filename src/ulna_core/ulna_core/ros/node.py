@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import sys
 import time
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from std_srvs.srv import Trigger
 
 from ulna_core.errors import ConfigError, Refused, UlnaError, one_line, unknown
 from ulna_core.fields import to_number
-from ulna_core.process import EXIT_REFUSED, LAUNCHER_PID, end_with_parent
+from ulna_core.process import EXIT_REFUSED, LAUNCHER_PID, claim, end_with_parent
 from ulna_core.ros import qos
 
 T = TypeVar("T", bool, int, float, str)
@@ -88,6 +89,10 @@ class UlnaNode(Node):
             return response
 
         self.create_service(Trigger, name, serve)
+
+    def claim_role(self, role: str) -> socket.socket | None:
+        """Be this machine's only `role` in this domain and namespace. None if there is another."""
+        return claim(f"{os.environ.get('ROS_DOMAIN_ID') or 0} {self.get_namespace()} {role}")
 
     def announce_ready(self, note: str = "") -> None:
         """Tell the launcher that this node is at work. It shows `note`, such as a link."""

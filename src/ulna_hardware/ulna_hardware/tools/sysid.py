@@ -16,7 +16,6 @@ from ulna_hardware.tools.base import Identified, MakeRig, Rig, driven
 from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
 
-SIMULATOR = "ulna_sim.simulator:MujocoSimulator"
 STEP, STEPS = 0.8, 4
 """rad, back and forth."""
 WINDOW = 0.6
@@ -87,7 +86,8 @@ def _step(rig: Rig, index: int, goal: Array) -> Response:
 def _simulated(robot: Robot, index: int, start: Array, end: Array, slew: float) -> Response:
     assert robot.servo is not None
     servo = replace(robot.servo, slew=slew, delay=0.0)
-    plant = build(load_class(SIMULATOR, Simulator), replace(robot, servo=servo), {"plant": "servo"})
+    simulator = load_class(robot.simulator, Simulator)
+    plant = build(simulator, replace(robot, servo=servo), {"plant": "servo"})
     plant.reset(start)
     plant.activate()
     plant.write(end)
