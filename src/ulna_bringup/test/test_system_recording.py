@@ -90,7 +90,7 @@ def test_a_killed_recorder_comes_back_and_the_numbering_goes_on(ros, tmp_path):
     arm.wait_for_states(60)
     launch.child("recorder_node").kill()
     launch.wait_for_output("episode 4 is incomplete")
-    wait_for(lambda: status()["index"] == "5")
+    wait_for(lambda: status()["number"] == "5")
     assert (status()["state"], status()["kept"], status()["task"]) == ("idle", "3", "second")
     arm.wait_for_states(60)
     assert launch.stop() == 0 and "Traceback" not in launch.output

@@ -155,7 +155,8 @@ class Box:
 @dataclass(frozen=True)
 class Episode:
     recording: bool
-    index: int
+    number: int
+    """The running episode's, from 1, or else the next one's."""
     kept: int
     task: str
     error: str

@@ -85,7 +85,7 @@ def _typed(key: str, text: str) -> object:
 def describe_episode(episode: Episode | None) -> str:
     if episode is None:
         return ""
-    doing = f"recording episode {episode.index}" if episode.recording else "not recording"
+    doing = f"recording episode {episode.number}" if episode.recording else "not recording"
     task = f", task: {episode.task}" if episode.task else ""
     return (
         f"cannot record: {episode.error}"

@@ -54,7 +54,7 @@ def test_episodes_are_started_kept_and_discarded(tmp_path):
     recorder.set_task("another")
     with pytest.raises(Refused, match="episode 3 is running"):
         recorder.start()
-    wanted = {"state": "recording", "index": "3", "kept": "1", "task": "1e3", "error": ""}
+    wanted = {"state": "recording", "number": "3", "kept": "1", "task": "1e3", "error": ""}
     assert wanted.items() <= recorder.status().items()
     recorder.close()
     assert recorder.warnings == ["episode 3 is incomplete"]
@@ -154,7 +154,7 @@ def test_with_no_room_a_killed_recording_is_still_read_and_its_recorder_still_re
         run = Run(tmp_path / "bag")
         recorder = SteppedRecorder(tmp_path / "bag", time=9)
     assert "cannot be repaired" in run.notes[-1] and run.episode(4).outcome == "incomplete"
-    assert recorder.error and recorder.status()["index"] == "5"
+    assert recorder.error and recorder.status()["number"] == "5"
     assert recorder.episode(motion(20, 21)) == "kept episode 5"
     recorder.close()
 

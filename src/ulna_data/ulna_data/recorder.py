@@ -73,7 +73,7 @@ class Recorder:
     def status(self) -> dict[str, str]:
         return {
             "state": "recording" if self.running else "idle",
-            "index": str(self.running.number if self.running else self._next_number),
+            "number": str(self.running.number if self.running else self._next_number),
             "kept": str(sum(episode.outcome is Outcome.KEPT for episode in self.episodes)),
             "task": self.running.task if self.running else self.task,
             "error": self.error,

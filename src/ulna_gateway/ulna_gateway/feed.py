@@ -96,7 +96,7 @@ class Feed:
     def set_episode(self, values: Mapping[str, str] | None) -> None:
         self._episode = None
         if values:
-            counts = {key: values.get(key, "") for key in ("index", "kept")}
+            counts = {key: values.get(key, "") for key in ("number", "kept")}
             self._episode = {"recording": values.get("state") == "recording"}
             self._episode |= {key: int(n) if n.isdecimal() else 0 for key, n in counts.items()}
             self._episode |= {key: values.get(key, "") for key in ("task", "error")}

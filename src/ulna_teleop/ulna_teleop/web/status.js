@@ -12,11 +12,11 @@ export function statusLines(link) {
     status.arms.length > 1 ? `${arm.name}: ${arm.text}` : arm.text,
     arm.alarm ? COLOURS.alarm : arm.clutch === "free" ? COLOURS.plain : COLOURS.good,
   ]);
-  const { state, index, kept, task, error } = status.episode;
+  const { state, number, kept, task, error } = status.episode;
   if (error) lines.push([`Not recording: ${error}`, COLOURS.alarm]);
   else if (state === "recording") {
-    lines.push([`● Recording episode ${index}${task ? `: ${task}` : ""}`, COLOURS.recording]);
-  } else if (state) lines.push([`${kept} kept. B starts episode ${index}`, COLOURS.faint]);
+    lines.push([`● Recording episode ${number}${task ? `: ${task}` : ""}`, COLOURS.recording]);
+  } else if (state) lines.push([`${kept} kept. B starts episode ${number}`, COLOURS.faint]);
   for (const text of [link.refusal, status.notice]) if (text) lines.push([text, COLOURS.alarm]);
   if (link.roundTripMs !== null) {
     lines.push([`Round trip ${link.roundTripMs.toFixed(0)} ms`, COLOURS.faint]);
