@@ -320,3 +320,41 @@ def test_calibrating_to_lerobots_format_keeps_the_whole_record_too(sound, tmp_pa
     assert read_calibration(output, ROBOT) == read_calibration(sound, ROBOT)
     with device.configured() as arm:
         assert (arm.calibration, arm.calibration.path) == (read_calibration(mine, ROBOT), saved)
+
+
+def test_a_conversion_reports_its_file_and_a_bad_sweep(tmp_path, capsys):
+    bad, output = lerobot_file(tmp_path / "bad.json", elbow_flex=(5, 9, 9)), tmp_path / "out.yaml"
+    with pytest.raises(ConfigError, match=r"must end in \.json"):
+        cli.calibration(["convert", str(bad), str(tmp_path / "out.txt")])
+    assert cli.calibration(["convert", str(bad), str(output), "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["file"] == str(output)
+    assert "elbow_flex: it never moved" in report["warnings"][0]
+
+
+def test_calibrating_over_a_file_keeps_what_it_held(sound, tmp_path):
+    mine = edited_record(sound, tmp_path / "mine.yaml")
+    before = mine.read_text()
+    ArmTools(arm_holding(sound), Console(agreed=True)).calibrate(mine, sound)
+    assert read_calibration(mine, ROBOT) == read_calibration(sound, ROBOT)
+    assert [path.read_text() for path in tmp_path.glob("mine.*.replaced")] == [before]
+
+
+def test_a_gripper_whose_sign_alone_was_changed_is_bad(sound, tmp_path):
+    path = tmp_path / "mine.yaml"
+    write_calibration(path, read_calibration(sound, ROBOT))
+    text = path.read_text()
+    path.write_text(text.replace("zero: 2113.8, sign: 1", "zero: 2113.8, sign: -1"))
+    with pytest.raises(UlnaError, match=r"gripper: .*delete its zero"):
+        cli.calibration(["show", str(path)])
+    path.write_text(text.replace("zero: 2113.8, sign: 1", "sign: -1"))
+    assert cli.calibration(["show", str(path)]) == 0
+
+
+@pytest.mark.parametrize("header", ["", f"{cli.SYSID_HEADER}a good fit.\n"])
+def test_sysid_leaves_a_robot_file_that_someone_wrote(tmp_path, header):
+    path, text = tmp_path / "my_arm.yaml", f"{header}extends: so101\nfloor_height: 0.01\n"
+    path.write_text(text)
+    with pytest.raises(ConfigError, match="give another --output"):
+        cli.sysid(["--type", "feetech", "--emulate", "-o", str(path)], make_rig=None)
+    assert path.read_text() == text

@@ -10,7 +10,8 @@ from pathlib import Path
 import yaml
 
 from ulna_core import ConfigError, UlnaError
-from ulna_core.files import write_atomically
+from ulna_core.fields import Fields
+from ulna_core.files import read_text, read_yaml, write_atomically
 from ulna_core.paths import user_dir
 from ulna_core.robot_file import VERSION as ROBOT_FILE_VERSION
 from ulna_core.robot_file import built_in_robots
@@ -29,6 +30,7 @@ from ulna_hardware.tools.check import CONDITIONS, Check
 from ulna_hardware.tools.doctor import examine
 
 RECORD_VERSION = 1
+SYSID_HEADER = "# Written by `ulna sysid`: "
 
 
 def doctor(argv: list[str]) -> int:
@@ -52,7 +54,11 @@ def calibration(argv: list[str]) -> int:
         return _report(collect("file", tools.review()), args.json, "bad calibration: ")
     if args.output.exists():
         raise ConfigError(f"{args.output} exists; give a path that is free")
-    tools.convert(args.output)
+    warnings = tools.convert(args.output)
+    for warning in warnings:
+        tools.console.say(f"Warning: {warning}")
+    done = {"file": str(args.output), "warnings": warnings}
+    print(json.dumps(done) if args.json else f"saved {args.output}")
     return 0
 
 
@@ -111,11 +117,13 @@ def sysid(argv: list[str], make_rig: MakeRig) -> int:
     path = (args.output or user_dir() / "robots" / f"{robot.path.stem}_{kind}.yaml").resolve()
     if path == robot.path:
         raise ConfigError(f"{path} is the robot file itself; give another --output")
+    if path.exists() and not _only_from_sysid(path):
+        raise ConfigError(f"{path} holds more than a result of `ulna sysid`; give another --output")
     found = tools.identify(make_rig)
     base = robot.path.stem if robot.path in built_in_robots().values() else str(robot.path)
     document = {"version": ROBOT_FILE_VERSION, "extends": base, "name": robot.name}
     text = yaml.safe_dump(document | {"servo": found.servo}, sort_keys=False)
-    write_atomically(path, f"# Written by `ulna sysid`: {found.note}.\n{text}")
+    write_atomically(path, f"{SYSID_HEADER}{found.note}.\n{text}")
     if args.json:
         print(json.dumps({**found.servo, "note": found.note, "file": str(path)}))
     else:
@@ -150,6 +158,13 @@ def emulate(argv: list[str]) -> int:
         print(f"ready: emulating {args.type} at {server.link}", flush=True)
         server.serve(lambda: not signals)
     return 0
+
+
+def _only_from_sysid(path: Path) -> bool:
+    """Whether replacing the file loses nothing that a person wrote."""
+    if not read_text(path).startswith(SYSID_HEADER):
+        return False
+    return set(Fields(read_yaml(path), str(path))) <= {"version", "extends", "name", "servo"}
 
 
 def _report(findings: list[Finding], as_json: bool, preamble: str = "") -> int:

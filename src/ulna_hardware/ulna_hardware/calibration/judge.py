@@ -27,6 +27,8 @@ def flaws(calibration: Calibration, robot: Robot) -> dict[str, str]:
     """What looks like a bad sweep, by joint."""
     spans = expected_spans(robot)
     found = {name: _flaw(joint, spans[name]) for name, joint in calibration.joints.items()}
+    if robot.gripper and not found[robot.gripper]:
+        found[robot.gripper] = _jaw_flaw(calibration.joints[robot.gripper], robot)
     return {name: flaw for name, flaw in found.items() if flaw}
 
 
@@ -49,6 +51,15 @@ def disagreements(calibration: Calibration, servos: Mapping[int, Zeroing]) -> di
 
 def in_words(by_joint: Mapping[str, str]) -> str:
     return "; ".join(f"{name}: {text}" for name, text in by_joint.items())
+
+
+def _jaw_flaw(calibration: JointCalibration, robot: Robot) -> str:
+    """A jaw's zero is at one end of its range, so it does not survive a change of sign."""
+    closed = next(joint.lower for joint in robot.urdf.joints if joint.name == robot.gripper)
+    low, high = calibration.travel
+    if (low + high) / 2 > closed:
+        return ""
+    return "its zero is at the open end; after changing its sign, delete its zero"
 
 
 def _flaw(calibration: JointCalibration, expected: float) -> str:

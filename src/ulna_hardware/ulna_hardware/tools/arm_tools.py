@@ -10,7 +10,7 @@ from ulna_core import ConfigError, Hardware
 from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.settings import ArmSettings
 from ulna_hardware.calibration.file import left_out, read_calibration, write_calibration
-from ulna_hardware.calibration.judge import flaws
+from ulna_hardware.calibration.judge import flaws, in_words
 from ulna_hardware.calibration.record import Calibration
 from ulna_hardware.tools import calibrate, sysid
 from ulna_hardware.tools.base import Finding, Identified, MakeRig, Tools
@@ -72,11 +72,16 @@ class ArmTools(Tools):
         else:
             yield Finding("torque", True, "off in every servo")
 
-    def convert(self, output: Path) -> None:
-        given = self._given()
+    def convert(self, output: Path) -> list[str]:
+        given, warnings = self._given(), []
+        if output.suffix not in (".json", ".yaml", ".yml"):
+            raise ConfigError(f"{output} must end in .json, for LeRobot, or .yaml, for Ulna")
         write_calibration(output, given)
         if lost := left_out(output, given, self.device.robot):
-            self.console.say(f"Warning: {lost}. Keep {given.source}, which has all of it.")
+            warnings.append(f"{lost}. Keep {given.source}, which has all of it.")
+        if found := flaws(given, self.device.robot):
+            warnings.append(f"no arm will start with this calibration ({in_words(found)}).")
+        return warnings
 
     def _given(self) -> Calibration:
         return read_calibration(Path(self.device.calibration), self.device.robot)

@@ -101,8 +101,8 @@ class Tools(ABC):
         """Whether configured hardware is limp, for a robot that can stay powered without a host."""
         yield from ()
 
-    def convert(self, output: Path) -> None:
-        """Write the device's calibration file in the format that `output`'s suffix names."""
+    def convert(self, output: Path) -> list[str]:
+        """Write the calibration file in the format of `output`'s suffix. Returns warnings."""
         raise ConfigError("this robot's calibration has only one format")
 
 

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ulna_core import HardwareError, Robot, UlnaError
+from ulna_core import ConfigError, HardwareError, Robot, UlnaError
+from ulna_core.files import write_atomically
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm import identity
 from ulna_hardware.arm.samples import Samples
@@ -41,7 +42,7 @@ def calibrate(arm: ServoArm, console: Console, adopt: bool, output: Path | None)
         kept = next(iter(search.own_records(robot, held)), None) or _keep(old, robot, console)
         console.say(f"What they held before is kept in {kept}")
     if output is not None:
-        write_calibration(output, new)
+        _replace(output, new, console)
     lost = left_out(output, new, robot) if output else ""
     path = output if output and not lost else _keep(new, robot, console)
     if lost:
@@ -104,6 +105,19 @@ def _keep(calibration: Calibration, robot: Robot, console: Console) -> Path:
     if not same:
         write_calibration(path, calibration)
     return path
+
+
+def _replace(path: Path, calibration: Calibration, console: Console) -> None:
+    """The file that is there may hold signs and frames that were measured by hand."""
+    try:
+        old = path.read_bytes() if path.is_file() else b""
+    except OSError as error:
+        raise ConfigError(f"cannot keep a copy of {path}: {error.strerror}") from None
+    aside = path.with_suffix(f".{_digest(old)}.replaced")
+    if old:
+        write_atomically(aside, old)
+        console.say(f"The file that this one replaces is kept in {aside}")
+    write_calibration(path, calibration)
 
 
 def _digest(data: bytes) -> str:
