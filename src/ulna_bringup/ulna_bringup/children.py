@@ -72,8 +72,7 @@ def run(plan: Plan) -> None:
                 children = [child for child in children if _tend(child)]
                 time.sleep(0.05)
         finally:
-            # Managers go first: an arm parks while its plant and its recorder still run.
-            _stop([child for child in children if child.spec.executable == "controller_manager"])
+            _stop([child for child in children if child.spec.stops_first])
             _stop(children)
 
 

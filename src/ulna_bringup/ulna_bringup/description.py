@@ -46,6 +46,11 @@ class NodeSpec:
         return self.package.startswith("ulna_")
 
     @property
+    def stops_first(self) -> bool:
+        """Managers do: an arm parks while its plant, its recorder and the gateway still run."""
+        return self.executable == "controller_manager"
+
+    @property
     def full_name(self) -> str:
         return "/".join(("", *filter(None, (self.namespace, self.name or self.executable))))
 

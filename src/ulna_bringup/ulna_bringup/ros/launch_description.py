@@ -1,13 +1,14 @@
 """Handing a plan to launch_ros. The files in launch/ are one call each to `describe`."""
 
 import os
+import re
 import shutil
 import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from launch import LaunchContext, LaunchDescription
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -16,8 +17,12 @@ from ulna_bringup.children import MAX_RESTARTS, SHUTDOWN_GRACE
 from ulna_bringup.description import Kind, NodeSpec
 from ulna_bringup.environment import discovery_variables
 from ulna_bringup.plan import arguments, make_plan, split_namespaces
+from ulna_bringup.ros.stop_order import DEAF, StopOrder
 from ulna_core import UlnaError
 from ulna_core.process import EXIT_REFUSED, LAUNCHER_PID
+
+_BUILT_IN = ("launch-prefix", "launch-prefix-filter", "emulate_tty")
+"""Arguments that launch reads itself. `ros2 launch` makes the first two from its options."""
 
 
 def describe(kind: Kind) -> LaunchDescription:
@@ -28,7 +33,7 @@ def describe(kind: Kind) -> LaunchDescription:
     return LaunchDescription([*declarations, OpaqueFunction(function=_start, args=[kind])])
 
 
-def node_action(spec: NodeSpec, discovery: str) -> Node:
+def node_action(spec: NodeSpec, discovery: str, prefix: str | None = None) -> Node:
     parameters = {
         # Left bare, launch_ros would read text such as "1" or a URDF as YAML.
         name: ParameterValue(value, value_type=str) if isinstance(value, str) else value
@@ -41,7 +46,8 @@ def node_action(spec: NodeSpec, discovery: str) -> Node:
         executable=spec.executable,
         name=spec.name or None,
         namespace=f"/{spec.namespace}",
-        prefix=tether,
+        exec_name=spec.executable,
+        prefix=tether or prefix,
         parameters=[parameters] if parameters else None,
         arguments=list(spec.arguments),
         remappings=list(spec.remappings),
@@ -55,18 +61,28 @@ def node_action(spec: NodeSpec, discovery: str) -> Node:
     )
 
 
-def _start(context: LaunchContext, kind: Kind) -> list[Node]:
+def _start(context: LaunchContext, kind: Kind) -> list[Action]:
     given = {name: context.launch_configurations[name] for name in arguments(kind)}
     # launch lets a misspelt argument pass. When another launch file includes this one, the
     # command line holds that file's arguments too, so then they cannot be checked.
     if any(Path(word).name == f"{kind}.launch.py" for word in sys.argv):
         typed = (word.partition(":=") for word in context.argv)
-        given = {name: value for name, is_argument, value in typed if is_argument} | given
+        given = {n: value for n, marked, value in typed if marked and n not in _BUILT_IN} | given
     # Nodes are told each other's full names, so a pushed namespace must be part of the plan.
     if pushed := context.launch_configurations.get("ros_namespace", "").strip("/"):
         given["namespace"] = ",".join(f"{pushed}/{n}" for n in split_namespaces(given["namespace"]))
     plan = make_plan(kind, given)
-    return [node_action(spec, plan.discovery) for spec in plan.nodes]
+    nodes = {node_action(s, plan.discovery, _prefix(s, context)): s for s in plan.nodes}
+    return [*nodes, *StopOrder(nodes).handlers()]
+
+
+def _prefix(spec: NodeSpec, context: LaunchContext) -> str | None:
+    if spec.stops_first or not spec.ours:
+        return None
+    # launch drops the user's --launch-prefix from a node that has a prefix of its own.
+    given = context.launch_configurations
+    wanted = re.match(given.get("launch-prefix-filter", ""), spec.executable)
+    return f"{DEAF} {given.get('launch-prefix', '')}" if wanted else DEAF
 
 
 def _exited(spec: NodeSpec, event: Any, context: LaunchContext) -> None:

@@ -1,0 +1,91 @@
+"""How `ros2 launch` ends on a terminal. These need a sourced ROS 2 and a sourced `colcon build`."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("rclpy")
+pytest.importorskip("launch_ros")
+pytest.importorskip("rosbags")
+
+from geometry_msgs.msg import Point, PointStamped
+from rosbags.highlevel import AnyReader
+
+import test_upstream_cli
+from arm_live_scenarios import patient_robot
+from processes import Process, free_port
+from ros_domain import Domain
+from test_system_launcher import alive
+from ulna_core import load_robot
+from ulna_core.ros import messages
+from ulna_data.recording import Manifest
+
+pytestmark = test_upstream_cli.pytestmark
+
+
+@pytest.fixture
+def terminal() -> Iterator[str]:
+    ends = os.openpty()
+    yield os.ttyname(ends[1])
+    for end in ends:
+        os.close(end)
+
+
+def launch(ros: Domain, terminal: str, file: str, *words: str) -> Process:
+    """In a process group of its own, as a shell would start it."""
+    shell = ("sh", "-c", 'exec setsid env --default-signal=INT "$@" < "$0"', terminal)
+    words = (f"port:={free_port()}", "meshes:=false", *words)
+    process = ros.start(*shell, "ros2", "launch", "ulna_bringup", file, *words)
+    process.wait_for_output("ulna: ready")
+    return process
+
+
+@pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["ctrl-c", "launch alone"])
+def test_sigint_parks_the_arm_while_it_is_still_recorded(
+    ros: Domain, terminal: str, tmp_path: Path, send: Callable[[int, int], None]
+) -> None:
+    bag = tmp_path / "bag"
+    words = ("hardware_type:=feetech", "emulate:=true", "enable:=true", f"record:={bag}")
+    robot_file = f"robot:={patient_robot(tmp_path)}"
+    process = launch(ros, terminal, "hardware.launch.py", robot_file, *words)
+    arm, children = ros.robot(), process.children()
+    arm.wait_for_status(state="active")
+    arm.send("target_point", PointStamped(point=Point(x=0.25, y=0.05, z=0.15)))
+    arm.wait_for_tcp((0.25, 0.05, 0.15), 0.02)
+
+    send(process.popen.pid, signal.SIGINT)
+    assert process.wait() == 0
+    assert not alive(children)
+    for trouble in ("failed to terminate", "process has died", "still powered", "fault:"):
+        assert trouble not in process.output
+
+    assert Manifest.load(bag).state == "closed"
+    with AnyReader([bag]) as reader:
+        last = {c.topic: reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()}
+    robot = load_robot("so101")
+    for index in robot.arm:
+        assert last["/joint_states"].position[index] == pytest.approx(robot.rest[index], abs=0.15)
+    assert messages.diagnostic_values(last["/status"])["state"] == "inactive"
+
+
+@pytest.mark.parametrize("lost", ["controller_manager", "sim"])
+def test_the_loss_of_a_needed_node_stops_the_rest(ros: Domain, terminal: str, lost: str) -> None:
+    process = launch(ros, terminal, "sim.launch.py", "sim_node:=true")
+    children = process.children()
+    next(c for c in alive(children) if any(w.endswith(f"/{lost}") for w in c.cmdline())).kill()
+    assert process.wait() == 1
+    assert f"/{lost} exited with code -9" in process.output
+    assert "failed to terminate" not in process.output
+    assert not alive(children)
+
+
+def test_a_launch_prefix_reaches_the_nodes_that_its_filter_names(
+    ros: Domain, terminal: str
+) -> None:
+    words = ("--launch-prefix", "env PREFIXED=1", "--launch-prefix-filter", "gateway")
+    process = launch(ros, terminal, "sim.launch.py", *words)
+    assert "PREFIXED" in process.child("/gateway").environ()
+    assert "PREFIXED" not in process.child("/controller_manager").environ()
