@@ -50,11 +50,11 @@ soak: setup
 	$(RIG)/python checks/soak.py $(ARGS)
 
 # For a machine with ROS 2 sourced. A node runs on the Python that colcon ran on, so colcon is run
-# from an environment that sees ROS's packages and has Ulna's pip dependencies.
+# from an environment that sees ROS's packages and has the pip dependencies of Ulna and its tests.
 COLCON_VENV ?= .venv-colcon
 colcon:
 	$(PYTHON) -m venv --system-site-packages $(COLCON_VENV)
 	$(COLCON_VENV)/bin/python -m pip install --quiet -c constraints.txt \
-	    '.[viewer,tui,cameras,data,ouro]' colcon-common-extensions
+	    '.[viewer,tui,cameras,data,ouro]' colcon-common-extensions hypothesis psutil pytest-timeout
 	$(COLCON_VENV)/bin/python -m pip uninstall --quiet --yes ulna
 	$(COLCON_VENV)/bin/python -m colcon build $(ARGS)
