@@ -17,7 +17,7 @@ def test_a_leader_drives_a_follower_and_can_let_go(ros, tmp_path):
     link = tmp_path / "leader"
     hands = [f"--fault=move {joint}" for joint in ("shoulder_lift -0.6", "elbow_flex 0.8")]
     ros.start(*ULNA, "emulate", "feetech", "--link", link, *hands).wait_for_output("ready")
-    ros.launch("sim", leader_port=link, robot=patient_robot(tmp_path))
+    launch = ros.launch("sim", leader_port=link, robot=patient_robot(tmp_path))
     arm = ros.robot()
     arm.wait_for_status(owner="leader")
     arm.wait_for_joints(0.01, shoulder_lift=-0.6, elbow_flex=0.8)
@@ -27,6 +27,11 @@ def test_a_leader_drives_a_follower_and_can_let_go(ros, tmp_path):
     assert arm.call("leader/release").success
     arm.wait_for_status(owner="")
     assert arm.call("home").success
+
+    launch.child("leader_node").kill()
+    launch.wait_for_output("the leader stays released")
+    arm.wait_for_states(120)
+    arm.wait_for_status(owner="")
 
 
 def test_a_missing_port_ends_the_launch_with_the_cure(ros, tmp_path):

@@ -9,9 +9,10 @@ from sensor_msgs.msg import JointState
 
 from ulna_core import Refused, load_robot
 from ulna_core.geometry import Array
+from ulna_core.paths import user_dir
 from ulna_core.ros import messages, qos
 from ulna_core.ros.inbox import Inbox
-from ulna_core.ros.node import UlnaNode, run_node
+from ulna_core.ros.node import UlnaNode, launch_id, run_node
 from ulna_hardware.feetech.arm import FeetechArm
 from ulna_hardware.leader import EaseIn, Leader
 
@@ -28,7 +29,10 @@ class LeaderNode(UlnaNode):
         arm = FeetechArm(self._robot, port, calibration)
         self._leader = Leader(arm, self._robot, self._report)
         self._ease = EaseIn()
-        self._engaged, self._may_lead = True, False
+        name = f"{launch_id()}{self.get_namespace()}".replace("/", "-")
+        self._released = user_dir() / "released-leaders" / name
+        """An empty file, so that a leader that is restarted does not take the follower unasked."""
+        self._engaged, self._may_lead = not self._released.exists(), False
         self._resets = ""
         self._measured: Array | None = None
         self._follower: Array | None = None
@@ -41,6 +45,8 @@ class LeaderNode(UlnaNode):
         self.trigger("leader/release", self._release)
 
     def run(self) -> None:
+        if not self._engaged:
+            self._report("the leader stays released, until `ulna leader engage`")
         self.announce_ready("the leader arm drives the follower while that is enabled")
         while self.running:
             began, pose = time.monotonic(), self._leader.pose()
@@ -52,18 +58,35 @@ class LeaderNode(UlnaNode):
             self.spin_until(began + PERIOD)
 
     def close(self) -> None:
-        self._release()
+        self._let_go()
         self._leader.close()
+        if not self.running:
+            self._note_release(False)
 
     def _engage(self) -> str:
         self._engaged = True
+        self._note_release(False)
         return "easing in, once the follower is enabled and free"
 
     def _release(self) -> str:
+        self._let_go()
+        self._note_release(True)
+        return "released; `ulna leader engage` takes over again"
+
+    def _let_go(self) -> None:
         self._engaged = False
         if self._may_lead:
             self._send(None)
-        return "released; `leader/engage` takes over again"
+
+    def _note_release(self, released: bool) -> None:
+        try:
+            if released:
+                self._released.parent.mkdir(parents=True, exist_ok=True)
+                self._released.touch()
+            else:
+                self._released.unlink(missing_ok=True)
+        except OSError as error:
+            self._report(f"a restart will forget this: {self._released}: {error.strerror}")
 
     def _send(self, goal: Array | None) -> None:
         # Without a stamp it gets no answer, so `command_results` is not flooded.
