@@ -99,6 +99,17 @@ def test_a_killed_recorder_comes_back_and_the_numbering_goes_on(ros, tmp_path):
     assert [episode.number for episode in done.episodes] == [1, 2, 3]
 
 
+def test_a_resumed_recording_goes_on_with_the_numbers_and_the_task(ros, tmp_path):
+    for given in ({"task": "stack"}, {"resume": "true"}):
+        launch = ros.launch("sim", record=tmp_path / "bag", **given)
+        with Robot(f"ws://127.0.0.1:{launch.given['port']}") as robot:
+            robot.start_episode()
+            robot.keep_episode()
+        assert launch.stop() == 0
+    listed = episodes.load(tmp_path / "bag")
+    assert [(episode.number, episode.task) for episode in listed] == [(1, "stack"), (2, "stack")]
+
+
 def test_a_full_disk_is_reported_and_the_launch_goes_on(ros, tmp_path):
     """The launch has a small file system of its own, which the test fills and empties."""
     disk = tmp_path / "disk"

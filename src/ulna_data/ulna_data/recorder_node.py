@@ -42,7 +42,7 @@ class RecorderNode(UlnaNode):
         self._recorder = recorder = Recorder(Path(folder), session, self._say, resume=resume)
         last_task = recorder.episodes[-1].task if recorder.episodes else ""
         task = self.setting("task", last_task, "what the episodes show", self._set_task)
-        recorder.task = last_task if recorder.restarted and last_task else task
+        recorder.task = (last_task or task) if recorder.restarted else (task or last_task)
 
         self._taps = Taps(self, [*RECORDED, *filter(None, map(str.strip, more.split(",")))])
         self._reader = ParameterReader(self, "controller_manager", self._store_settings)
