@@ -150,3 +150,10 @@ def test_status_as_json_has_numbers_flags_and_lists():
         *("active", False, 2, [], "12"),
         *(120.0, None, ["position", "custom"]),
     ]
+
+
+def test_a_stop_is_not_put_down_to_whoever_has_taken_over():
+    robot = SimpleNamespace(name="so101", namespace="", simulated=True, modes=())
+    for source, words in (("override", "override by leader"), ("stop", "stop; leader has taken")):
+        status = Status("", {"source": source, "owner": "leader"})
+        assert words in str(Report(robot, status, None, "", None))

@@ -49,10 +49,11 @@ class Report:
         robot, status, state = self.robot, self.status, self.state
         where = f" in /{robot.namespace}" if robot.namespace else ""
         kind = "simulated" if robot.simulated else "hardware"
+        owned = "{} by {}" if status.source == "override" else "{}; {} has taken over"
         rows = {
             "mode": status.mode,
             "other modes": " ".join(mode for mode in robot.modes if mode != status.mode),
-            "source": status.source + (f" by {status.owner}" if status.owner else ""),
+            "source": owned.format(status.source, status.owner) if status.owner else status.source,
             "fault": status.fault,
             "last refusal": status.last_refusal,
             "no state": self.problem,
