@@ -109,6 +109,11 @@ def test_a_resumed_recording_goes_on_with_the_numbers_and_the_task(ros, tmp_path
     listed = episodes.load(tmp_path / "bag")
     assert [(episode.number, episode.task) for episode in listed] == [(1, "stack"), (2, "stack")]
 
+    ros.launch("sim", robot="arm6")
+    refused = ros.start(*ULNA, "record", "-o", tmp_path / "bag", "--resume")
+    assert refused.wait() != 0 and "this robot is arm6" in refused.output
+    assert "nothing was added" in refused.output and "recorded to" not in refused.output
+
 
 def test_a_full_disk_is_reported_and_the_launch_goes_on(ros, tmp_path):
     """The launch has a small file system of its own, which the test fills and empties."""

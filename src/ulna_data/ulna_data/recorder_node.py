@@ -78,7 +78,8 @@ class RecorderNode(UlnaNode):
 
     def close(self) -> None:
         self._recorder.write(self._taps.take())
-        print(self._recorder.close(), flush=True)
+        outcome, folder = self._recorder.close(), self._recorder.folder
+        print(outcome if self._listening else f"nothing was added to {folder}", flush=True)
 
     def _at_work(self, now: float) -> bool:
         if self._recorder.hears_state and self._reader.done:
