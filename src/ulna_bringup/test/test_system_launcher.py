@@ -2,15 +2,20 @@
 
 import signal
 
+import numpy as np
 import psutil
 import pytest
 
 pytest.importorskip("rclpy")
 
 from geometry_msgs.msg import Point, PointStamped
+from sensor_msgs.msg import JointState
 
 from processes import wait_for
 from ulna_bringup.environment import on_wheels
+from ulna_core import load_robot
+from ulna_core.model import Model
+from ulna_core.ros import plant_topics, qos
 
 
 def alive(processes):
@@ -91,3 +96,24 @@ def test_a_plant_behind_topics_starts_state_only_and_its_loss_is_a_fault(ros):
     plant.stop()
     arm.wait_for_status(state="fault")
     assert "no state" in arm.call("enable").message
+
+
+@pytest.mark.parametrize("stiffness", [None, 20])
+def test_a_foreign_plant_is_compensated_only_for_a_sag_that_it_is_said_to_have(
+    ros, tmp_path, stiffness
+):
+    path = tmp_path / "robot.yaml"
+    given = f"hardware: {{stiffness: {stiffness}}}" if stiffness else ""
+    path.write_text(f"extends: so101\n{given}")
+    robot = load_robot(path)
+    stretched = JointState(name=robot.names, position=[0.0] * robot.dof)
+    plant = ros.node.create_publisher(JointState, plant_topics.STATES, qos.STATE)
+    ros.node.create_timer(0.01, lambda: plant.publish(stretched))
+    commands = ros.listen(JointState, plant_topics.COMMANDS, qos.STREAM)
+    ros.launch("hardware", hardware_type="topic", robot=path)
+    arm = ros.robot()
+    assert arm.status["mode"] == "task_pd_compensated"
+    wait_for(lambda: arm.call("enable").success)
+    weight = Model(robot).gravity(np.zeros(robot.dof))
+    wanted = weight / stiffness if stiffness else np.zeros(robot.dof)
+    assert list(wait_for(commands.copy)[0].position) == pytest.approx(wanted, abs=1e-6)

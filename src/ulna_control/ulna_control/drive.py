@@ -85,7 +85,10 @@ class Drive:
         robot, reference = self._robot, self.limiter.reference
         stiffness = self._law.stiffness if self.takes_effort else self._hardware.stiffness
         error = np.abs(reference - state.position)
-        light = error < 0.05 if stiffness is None else error * stiffness < robot.max_torque / 2
+        if stiffness is None or np.isinf(stiffness).any():
+            light = error < 0.05
+        else:
+            light = error * stiffness < robot.max_torque / 2
         settled = light & (np.abs(state.velocity) < STILL_SPEED)
         gripper = robot.gripper_index
         if gripper is not None:

@@ -60,7 +60,7 @@ class Hardware(ABC):
     stale_after: float = 0.2
     """The age, in seconds, at which state is a fault."""
     stiffness: Array | None = None
-    """N m/rad of each position servo. Without it, gravity is not compensated."""
+    """N m/rad of each position servo, infinite if it does not sag. Compensated modes need it."""
     simulated: bool = False
     holds_torque: bool = False
     """Whether a joint may be powered, for servos that stay so without a host. `configure` sets

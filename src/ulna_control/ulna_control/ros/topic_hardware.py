@@ -41,8 +41,6 @@ class TopicHardware(Hardware):
                 unknown("command_interface", command_interface, ("position", "effort"))
             )
         self.command_interface = command_interface
-        if robot.servo is not None:
-            self.stiffness = np.full(robot.dof, robot.servo.stiffness)
         self._node, self._inbox = node, Inbox(node)
         self._inbox.subscribe(JointState, plant_topics.STATES, self._take, plant_topics.NEWEST)
         self._commands = node.create_publisher(JointState, plant_topics.COMMANDS, qos.STREAM)
@@ -60,6 +58,7 @@ class TopicHardware(Hardware):
             )
             self._node.spin_once(0.02)
             self._inbox.deliver()
+        self.stiffness = np.full(self.robot.dof, self._stiffness())
 
     def activate(self) -> None:
         """The plant is powered by the first command."""
@@ -80,6 +79,13 @@ class TopicHardware(Hardware):
 
     def deactivate(self) -> None:
         self._commands.publish(JointState())
+
+    def _stiffness(self) -> float:
+        """Compensating for a sag that the plant does not have would lift it at each `enable`."""
+        fields = self.robot.settings.section("hardware")
+        if "stiffness" in fields:
+            return fields.number("stiffness", low=0.1)
+        return self.robot.servo.stiffness if self.simulated and self.robot.servo else math.inf
 
     def _take(self, message: JointState) -> None:
         try:
