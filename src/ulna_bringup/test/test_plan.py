@@ -25,6 +25,8 @@ def nodes(executable, **given):
         ("sim robot:=absent.yaml", "No such file"),
         ("sim plant=servo", "name:=value"),
         ("sim speed:=2", "needs use_sim_time:=true"),
+        ("sim resume:=true", "need record:=FOLDER"),
+        ("sim task:=stack", "need record:=FOLDER"),
         ("sim payload:=nan", "payload must be a number"),
         ("sim namespace:=a,a", "given twice"),
         ("sim namespace:=my-arm", "namespace 'my-arm'"),

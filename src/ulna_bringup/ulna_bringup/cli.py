@@ -34,7 +34,7 @@ VERBS = {
     "view": Verb("ulna_viz.cli:view", "watch and drag in the browser"),
     "doctor": Verb("ulna_hardware.cli:doctor", "find what keeps a real robot from starting"),
     "calibrate": Verb("ulna_hardware.cli:calibrate", "calibrate a real robot"),
-    "calibration": Verb("ulna_hardware.cli:calibration", "judge a calibration file"),
+    "calibration": Verb("ulna_hardware.cli:calibration", "judge or convert a calibration file"),
     "check": Verb("ulna_bringup.transfer:check", "run the staged sim-to-real checks"),
     "sysid": Verb("ulna_bringup.transfer:sysid", "measure delay and slew"),
     "emulate": Verb("ulna_hardware.cli:emulate", "serve emulated hardware on a pty"),

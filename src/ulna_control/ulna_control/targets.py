@@ -45,7 +45,7 @@ def joint_values(
             span = f"[{joint.lower:.3f}, {joint.upper:.3f}]"
             raise Refused(f"{joint.name} = {value:g} is far outside {span}; targets are in {units}")
         if values[index] != value:
-            clamped.append(f"{joint.name} from {value:.3f} to {values[index]:.3f}")
+            clamped.append(f"{joint.name} by {values[index] - value:+.2g} to {values[index]:.3f}")
     return JointValues(values, f"clamped {', '.join(clamped)}" if clamped else "")
 
 

@@ -22,6 +22,8 @@ def nodes(setup: Setup) -> list[NodeSpec]:
     if folder.lower() == "true":
         raise ConfigError("record takes a folder, as in record:=runs/first")
     if folder.lower() in ("", "false"):
+        if setup.flag("resume") or setup.text("task") or setup.text("record_topics"):
+            raise ConfigError("resume, task and record_topics need record:=FOLDER")
         return []
     parameters = {"task": setup.text("task"), "topics": setup.text("record_topics")}
     # Recordings are shared, and a tunnel's address may have been pasted with its token.
