@@ -11,7 +11,7 @@ BIN   := $(CLEAN) $(VENV)/bin
 # Benchmarks and checks start their processes as the whole-system tests do.
 RIG   := $(CLEAN) PYTHONPATH=src/ulna_bringup/test $(VENV)/bin
 
-.PHONY: setup sim test test-jazzy lint bench installs soak colcon
+.PHONY: setup sim test test-jazzy lerobot lint bench installs soak colcon
 
 setup: $(VENV)/.installed
 
@@ -33,6 +33,16 @@ test: setup
 test-jazzy:
 	mkdir -p .venv-jazzy && grep -v '^ros-' constraints.txt > .venv-jazzy/pins.txt
 	$(MAKE) test VENV=.venv-jazzy EXTRAS=ros-jazzy,dev PINS=.venv-jazzy/pins.txt
+
+# LeRobot needs Python 3.12 and a NumPy of its own. The tests that try it find it here.
+# uv fetches that Python, unless the system or pyenv has it.
+lerobot: .venv-lerobot/.installed
+
+.venv-lerobot/.installed:
+	$(CLEAN) $(PYTHON) -m venv .venv-uv && $(CLEAN) .venv-uv/bin/pip install --quiet uv
+	$(CLEAN) PYENV_VERSION=3.12 .venv-uv/bin/uv venv --quiet --clear --python 3.12 $(@D)
+	$(CLEAN) .venv-uv/bin/uv pip install --quiet --no-cache --python $(@D) 'lerobot[dataset,feetech]==0.6.1'
+	touch $@
 
 lint: setup
 	$(BIN)/ruff check .

@@ -3,11 +3,14 @@
 import importlib.util
 import os
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
-NOT_IN_CI = ("launch_ros", "ros2", "control_msgs", "lerobot")
-"""The first three are in no registry. LeRobot needs a Python and an environment of its own."""
+NOT_IN_CI = ("launch_ros", "ros2", "control_msgs")
+"""No registry has these."""
 
 # A background job ignores SIGINT, and the processes that tests stop with it would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -43,6 +46,28 @@ def figure(request):
         return value
 
     return show
+
+
+@pytest.fixture
+def in_lerobot(tmp_path):
+    """Run a script where LeRobot imports, offline, and return its last line of output."""
+    made = Path(__file__).parent / ".venv-lerobot"
+    python = os.environ.get("ULNA_LEROBOT_PYTHON")
+    if not python and importlib.util.find_spec("lerobot"):
+        python = sys.executable
+    if not python and not (made / ".installed").exists():
+        pytest.skip("lerobot is not installed: run `make lerobot`, or set ULNA_LEROBOT_PYTHON")
+    foreign = ("LD_LIBRARY_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE", "PYTHONPATH")
+    environ = {key: value for key, value in os.environ.items() if key not in foreign}
+    environ |= {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+
+    def run(script, *arguments):
+        command = (python or made / "bin/python", "-c", script, *arguments)
+        done = subprocess.run(command, env=environ, capture_output=True, text=True, timeout=240)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.splitlines()[-1]
+
+    return run
 
 
 @pytest.hookimpl(wrapper=True)

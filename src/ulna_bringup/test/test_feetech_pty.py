@@ -1,13 +1,9 @@
 """`ulna emulate feetech`, as our driver and other people's clients meet it on its pty."""
 
 import errno
-import importlib.util
 import json
 import math
-import os
 import signal
-import subprocess
-import sys
 from collections import deque
 
 import numpy as np
@@ -94,26 +90,14 @@ def test_feetechs_sdk_drives_the_emulator(link, ours):
     assert abs(ours.calibration.joints["shoulder_pan"].ticks(ours.read().position[0]) - 2300) < 6
 
 
-def test_lerobots_angles_agree_with_ours(link, ours, tmp_path, figure):
-    python = os.environ.get("ULNA_LEROBOT_PYTHON")
-    if not python and not importlib.util.find_spec("lerobot"):
-        pytest.skip("lerobot is not installed, and ULNA_LEROBOT_PYTHON is not set")
+def test_lerobots_angles_agree_with_ours(in_lerobot, link, ours, tmp_path, figure):
     ours.configure()
     ours.cleanup()
     write_calibration(tmp_path / "arm.json", ours.calibration)
     goals = dict(zip(ours.robot.names, (40, -70, 60, 30, -120, 50), strict=True))
     action = json.dumps({f"{name}.pos": value for name, value in goals.items()})
-    foreign = ("LD_LIBRARY_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE", "PYTHONPATH")
-    environ = {key: value for key, value in os.environ.items() if key not in foreign}
-    done = subprocess.run(
-        (python or sys.executable, "-c", LEROBOT_CLIENT, link, tmp_path, action),
-        env=environ | {"HF_HUB_OFFLINE": "1"},
-        capture_output=True,
-        text=True,
-        timeout=4 * TIMEOUT,
-    )
-    assert done.returncode == 0, done.stderr
-    theirs = [json.loads(done.stdout.splitlines()[-1])[f"{name}.pos"] for name in goals]
+    seen = json.loads(in_lerobot(LEROBOT_CLIENT, link, tmp_path, action))
+    theirs = [seen[f"{name}.pos"] for name in goals]
     ours.configure()
     position = ours.read().position
     assert figure("degrees apart", np.abs(np.degrees(position) - theirs)[:5].max()) < 360 / 4096

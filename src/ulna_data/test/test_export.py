@@ -1,11 +1,7 @@
 """The LeRobot dataset, read back with pyarrow and PyAV, and by LeRobot itself."""
 
-import importlib.util
 import json
 import math
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -167,18 +163,10 @@ def test_statistics_hold_beyond_the_reservoir():
     )
 
 
-def test_lerobot_loads_the_dataset(tmp_path):
-    python = os.environ.get("ULNA_LEROBOT_PYTHON")
-    if not python and not importlib.util.find_spec("lerobot"):
-        pytest.skip("lerobot is not installed, and ULNA_LEROBOT_PYTHON is not set")
+def test_lerobot_loads_the_dataset(in_lerobot, tmp_path):
     export(three_episodes(tmp_path / "bag"), tmp_path / "out")
-    environ = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
-    for name in ("LD_LIBRARY_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE", "PYTHONPATH"):
-        environ.pop(name, None)
-    command = [python or sys.executable, "-c", IN_LEROBOT, tmp_path / "out", WRIST]
-    done = subprocess.run(command, env=environ, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    loaded, rows = json.loads(done.stdout.splitlines()[-1]), table(tmp_path / "out")
+    loaded = json.loads(in_lerobot(IN_LEROBOT, tmp_path / "out", WRIST))
+    rows = table(tmp_path / "out")
     frames = loaded["frames"]
     assert [frame["task"] for frame in frames] == ["wave"] * 45 + ["würfel <b>"] * 45
     for key in ("action", "observation.state", "intervention", "episode_index"):
