@@ -73,8 +73,11 @@ class Memory:
     def sample(self, pids):
         for process in map(psutil.Process, pids):
             words = process.cmdline()
-            name = words[words.index("-m") + 1].split(".")[-1]
-            self._megabytes[name].append(process.memory_info().rss / 1e6)
+            module = words[words.index("-m") + 1]
+            name = "emulator" if "emulate" in words else module.split(".")[-1]
+            # Without pages of files: the kernel drops those at will, which would hide a leak.
+            memory = process.memory_info()
+            self._megabytes[name].append((memory.rss - memory.shared) / 1e6)
 
     def _growth(self):
         return {name: sizes[-1] - sizes[0] for name, sizes in self._megabytes.items()}
