@@ -60,7 +60,7 @@ def test_a_refusal_names_its_cause_and_keeps_the_last_target(mode, command, argu
 def test_partial_and_shuffled_targets_add_up_and_near_misses_are_clamped():
     arm = SteppedRobot.simulated(mode=JOINT)
     arm.commands.target_joints(["wrist_roll", "shoulder_pan"], [0.2, 0.1])
-    assert "elbow_flex from 2.100 to 1.690" in arm.commands.target_joints(["elbow_flex"], [2.1])
+    assert "elbow_flex by -0.41 to 1.690" in arm.commands.target_joints(["elbow_flex"], [2.1])
     assert arm.run(1).position == pytest.approx([0.1, -0.3, 1.69, 0.6, 0.2, 0.5], abs=1e-3)
 
 
