@@ -110,6 +110,7 @@ def test_clients_outlive_the_manager_and_the_gateway_and_replay_nothing(ros, cap
         def all_stream(wanted):
             return all(client.connection().streaming == wanted for client in clients)
 
+        wait_for(lambda: all_stream(True), "each client's first state")
         manager.popen.send_signal(signal.SIGSTOP)
         wait_for(lambda: psutil.Process(manager.popen.pid).status() == psutil.STATUS_STOPPED)
         with pytest.raises(Unanswered, match=r"no answer within 0\.5 s"):
