@@ -16,6 +16,8 @@ from ulna_hardware.tools.base import Identified, MakeRig, Rig, driven
 from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
 
+SIMULATOR = "ulna_sim.simulator:MujocoSimulator"
+"""The figures are fitted for Ulna's servo plant, which a robot's own simulator need not have."""
 STEP, STEPS = 0.8, 4
 """rad, back and forth."""
 WINDOW = 0.6
@@ -86,8 +88,7 @@ def _step(rig: Rig, index: int, goal: Array) -> Response:
 def _simulated(robot: Robot, index: int, start: Array, end: Array, slew: float) -> Response:
     assert robot.servo is not None
     servo = replace(robot.servo, slew=slew, delay=0.0)
-    simulator = load_class(robot.simulator, Simulator)
-    plant = build(simulator, replace(robot, servo=servo), {"plant": "servo"})
+    plant = build(load_class(SIMULATOR, Simulator), replace(robot, servo=servo), {"plant": "servo"})
     plant.reset(start)
     plant.activate()
     plant.write(end)
