@@ -86,7 +86,7 @@ class Taps:
             message_type, name, lambda _: None, profile, callback_group=self._group, raw=True
         )
         topic = Topic(name, kind, definition(kind), type_hash, _offered(profile))
-        if not definition(kind):
+        if not topic.definition:
             problem = f"{kind}'s .msg file was not found, so reading {name} will need that package"
             self._node.get_logger().warning(problem)
         self._taps[name] = _Tap(topic, subscription)

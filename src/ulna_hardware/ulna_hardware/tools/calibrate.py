@@ -100,7 +100,7 @@ def _keep(calibration: Calibration, robot: Robot, console: Console) -> Path:
     path = same[0] if same else usual
     for rival in (*records, path):
         if rival not in same and rival.exists():
-            aside = rival.rename(rival.with_suffix(f".{_digest(rival.read_bytes())}.replaced"))
+            aside = rival.rename(_aside(rival, rival.read_bytes()))
             console.say(f"The record that this one replaces is kept in {aside}")
     if not same:
         write_calibration(path, calibration)
@@ -113,11 +113,16 @@ def _replace(path: Path, calibration: Calibration, console: Console) -> None:
         old = path.read_bytes() if path.is_file() else b""
     except OSError as error:
         raise ConfigError(f"cannot keep a copy of {path}: {error.strerror}") from None
-    aside = path.with_suffix(f".{_digest(old)}.replaced")
     if old:
+        aside = _aside(path, old)
         write_atomically(aside, old)
         console.say(f"The file that this one replaces is kept in {aside}")
     write_calibration(path, calibration)
+
+
+def _aside(path: Path, content: bytes) -> Path:
+    """Where a replaced file is kept. Named by its content, it overwrites no other."""
+    return path.with_suffix(f".{_digest(content)}.replaced")
 
 
 def _digest(data: bytes) -> str:
