@@ -110,6 +110,21 @@ def test_a_calibrated_arm_is_exported_in_its_own_units(tmp_path):
     )
 
 
+@pytest.mark.parametrize("flags", [(True, False, True), (True, True), (False, False)])
+def test_simulated_episodes_are_told_from_those_on_hardware(tmp_path, flags):
+    for index, flag in enumerate(flags):
+        start = 10 * index
+        recorder = SteppedRecorder(tmp_path / "bag", str(index), start, resume=True)
+        recorder.hear([(start, "/status", status(simulated=str(flag).lower()))])
+        recorder.episode(motion(start, start + 1))
+        recorder.close()
+    done = export(Run(tmp_path / "bag"), tmp_path / "out")
+    listed = json.loads((tmp_path / "out" / actions.SOURCES).read_text())["episodes"]
+    assert tuple(episode["simulated"] for episode in listed.values()) == flags
+    mixed = ["hardware is mixed with the simulated episodes 1, 3"]
+    assert done.warnings == (mixed if len(set(flags)) > 1 else [])
+
+
 def test_what_is_missing_is_reported(tmp_path):
     recorder = SteppedRecorder(tmp_path / "bag")
     recorder.episode(merged(motion(0, 1, None, wave), video(np.arange(28) / 30)), task="")

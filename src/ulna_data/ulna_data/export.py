@@ -30,6 +30,8 @@ class Exported:
     uncommanded_frames: int
     captures: list[Capture]
     units: dict[str, list[float]]
+    simulated: bool | None
+    """None if the bag has no `status` to tell."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ def export(
         raise BagError(f"{run.path} has nothing to export: {'; '.join(warnings)}")
     reset = (episode for episode, resampled in planned if resampled.was_reset)
     warnings += [f"episode {e.number} spans a reset, at which its frames jump" for e in reset]
+    simulated = [str(episode.number) for episode, resampled in planned if resampled.simulated]
+    if simulated and any(resampled.simulated is False for _, resampled in planned):
+        warnings.append(f"hardware is mixed with the simulated episodes {', '.join(simulated)}")
     if not run.has("status"):
         warnings.append(
             "the bag has no `status`, so a calibrated arm's own units and all interventions "
@@ -116,9 +121,8 @@ def _write(
         for index, (episode, resampled) in enumerate(planned):
             writer.add_episode(episode.task, counted(resampled.frames()))
             figures = resampled.length, resampled.uncommanded, resampled.captures
-            exported.append(
-                Exported(index, episode.number, episode.task, *figures, resampled.units.pairs)
-            )
+            source = resampled.units.pairs, resampled.simulated
+            exported.append(Exported(index, episode.number, episode.task, *figures, *source))
     name = run.robot.name if run.robot else None
     writer.finish(name and _LEROBOT_NAMES.get(name, name))
     sources = {str(episode.index): asdict(episode) for episode in exported}

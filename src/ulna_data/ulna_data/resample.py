@@ -59,8 +59,10 @@ class Resampled:
             raise EmptyEpisode("it has less than two frames of joint_states")
         topics = {"joint_states": "joint_states"} | {f"{c} camera": c + CAMERA for c in cameras}
         self.captures = [self._capture(stream, topic) for stream, topic in topics.items()]
-        status = Track(run.statuses(self._around)).nearest(self._start)
-        self.units = Units.in_force(run.names, run.robot, status.value if status else {})
+        nearest = Track(run.statuses(self._around)).nearest(self._start)
+        status = nearest.value if nearest else {}
+        self.units = Units.in_force(run.names, run.robot, status)
+        self.simulated = status["simulated"] == "true" if "simulated" in status else None
         self.was_reset = len({each.value.get("resets") for each in run.statuses(window)}) > 1
 
     def frames(self) -> Iterator[Frame]:
