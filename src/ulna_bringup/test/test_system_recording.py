@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -11,8 +12,10 @@ pytest.importorskip("rclpy")
 pytest.importorskip("rosbags")
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from geometry_msgs.msg import Point, PointStamped
 from rosbags.highlevel import AnyReader
 
+from arm_live_scenarios import patient_robot
 from browser import missing
 from headsets import SocketHeadset
 from pilot import Pilot
@@ -24,6 +27,7 @@ from ulna_core.files import read_yaml
 from ulna_core.ros import messages, qos
 from ulna_data import episodes
 from ulna_data.export import export
+from ulna_data.recording import Manifest
 from ulna_data.run import Run
 
 SMALL_CAMERAS = """
@@ -41,6 +45,22 @@ def episode_status(ros, prefix="/"):
 
 def outcomes(folder):
     return [episode.outcome.value for episode in episodes.load(folder)]
+
+
+def reach_out(arm):
+    arm.wait_for_status(state="active")
+    arm.send("target_point", PointStamped(point=Point(x=0.25, y=0.05, z=0.15)))
+    arm.wait_for_tcp((0.25, 0.05, 0.15), 0.02)
+
+
+def assert_ends_parked(bag):
+    assert Manifest.load(bag).state == "closed"
+    with AnyReader([bag]) as reader:
+        last = {c.topic: reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()}
+    robot = load_robot("so101")
+    for index in robot.arm:
+        assert last["/joint_states"].position[index] == pytest.approx(robot.rest[index], abs=0.15)
+    assert messages.diagnostic_values(last["/status"])["state"] == "inactive"
 
 
 def test_each_robot_gets_a_new_folder(tmp_path):
@@ -97,6 +117,15 @@ def test_a_killed_recorder_comes_back_and_the_numbering_goes_on(ros, tmp_path):
     assert outcomes(tmp_path / "bag") == ["kept", "kept", "kept", "incomplete"]
     done = export(Run(tmp_path / "bag"), tmp_path / "out")
     assert [episode.number for episode in done.episodes] == [1, 2, 3]
+
+
+def test_the_parking_is_recorded_although_the_launcher_is_killed(ros, tmp_path):
+    given = {"hardware_type": "feetech", "emulate": True, "enable": True}
+    launch = ros.launch("hardware", robot=patient_robot(tmp_path), record=tmp_path / "bag", **given)
+    reach_out(ros.robot())
+    launch.stop(signal.SIGKILL)
+    launch.wait_for_output("recorded to")
+    assert_ends_parked(tmp_path / "bag")
 
 
 def test_a_resumed_recording_goes_on_with_the_numbers_and_the_task(ros, tmp_path):

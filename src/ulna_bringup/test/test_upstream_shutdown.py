@@ -11,17 +11,12 @@ pytest.importorskip("rclpy")
 pytest.importorskip("launch_ros")
 pytest.importorskip("rosbags")
 
-from geometry_msgs.msg import Point, PointStamped
-from rosbags.highlevel import AnyReader
-
 import test_upstream_cli
 from arm_live_scenarios import patient_robot
 from processes import Process, free_port
 from ros_domain import Domain
 from test_system_launcher import alive
-from ulna_core import load_robot
-from ulna_core.ros import messages
-from ulna_data.recording import Manifest
+from test_system_recording import assert_ends_parked, reach_out
 
 pytestmark = test_upstream_cli.pytestmark
 
@@ -51,24 +46,15 @@ def test_sigint_parks_the_arm_while_it_is_still_recorded(
     words = ("hardware_type:=feetech", "emulate:=true", "enable:=true", f"record:={bag}")
     robot_file = f"robot:={patient_robot(tmp_path)}"
     process = launch(ros, terminal, "hardware.launch.py", robot_file, *words)
-    arm, children = ros.robot(), process.children()
-    arm.wait_for_status(state="active")
-    arm.send("target_point", PointStamped(point=Point(x=0.25, y=0.05, z=0.15)))
-    arm.wait_for_tcp((0.25, 0.05, 0.15), 0.02)
+    reach_out(ros.robot())
+    children = process.children()
 
     send(process.popen.pid, signal.SIGINT)
     assert process.wait() == 0
     assert not alive(children)
     for trouble in ("failed to terminate", "process has died", "still powered", "fault:"):
         assert trouble not in process.output
-
-    assert Manifest.load(bag).state == "closed"
-    with AnyReader([bag]) as reader:
-        last = {c.topic: reader.deserialize(data, c.msgtype) for c, _, data in reader.messages()}
-    robot = load_robot("so101")
-    for index in robot.arm:
-        assert last["/joint_states"].position[index] == pytest.approx(robot.rest[index], abs=0.15)
-    assert messages.diagnostic_values(last["/status"])["state"] == "inactive"
+    assert_ends_parked(bag)
 
 
 @pytest.mark.parametrize("lost", ["controller_manager", "sim"])

@@ -24,6 +24,8 @@ from ulna_data.topics import RECORDED
 TAKE_PERIOD, DISCOVER_PERIOD = 0.05, 0.5
 PATIENCE = 5.0
 """Seconds for which `ready` waits for the state and settings of a robot that has been heard."""
+PARKING_BEGINS_WITHIN = 2.0
+"""Seconds for which a powered arm is given to start parking, once the recorder is told to end."""
 
 
 class RecorderNode(UlnaNode):
@@ -48,6 +50,7 @@ class RecorderNode(UlnaNode):
         self._reader = ParameterReader(self, "controller_manager", self._store_settings)
         self._calibration = ""
         self._heard_at: float | None = None
+        self._robot_status: dict[str, str] = {}
         self._listening = False
         if recorder.restarted or not (recorder.folder / recording.ROBOT).is_file():
             self._listen()
@@ -75,11 +78,24 @@ class RecorderNode(UlnaNode):
                 waiting = True
                 self._say(f"waiting for a robot in the namespace {self.get_namespace()}")
             self.spin_until(now + TAKE_PERIOD)
+        if self._launch:  # `ulna record` has none, and its robot goes on
+            self._record_parking()
 
     def close(self) -> None:
         self._recorder.write(self._taps.take())
         outcome, folder = self._recorder.close(), self._recorder.folder
         print(outcome if self._listening else f"nothing was added to {folder}", flush=True)
+
+    def _record_parking(self) -> None:
+        """A launcher that is killed cannot stop the manager first, so both end at once."""
+        deadline = time.monotonic() + PARKING_BEGINS_WITHIN
+        while self._recorder.hears_state:
+            status, now = self._robot_status, time.monotonic()
+            may_park = (status.get("simulated"), status.get("state")) == ("false", "active")
+            if not may_park or (now > deadline and status["source"] != "park"):
+                return
+            self.spin_until(now + TAKE_PERIOD)
+            self._recorder.write(self._taps.take())
 
     def _at_work(self, now: float) -> bool:
         if self._recorder.hears_state and self._reader.done:
@@ -116,7 +132,8 @@ class RecorderNode(UlnaNode):
 
     def _on_robot_status(self, status: DiagnosticStatus) -> None:
         self._heard_at = self._heard_at or time.monotonic()
-        path = messages.diagnostic_values(status).get("calibration", "")
+        self._robot_status = messages.diagnostic_values(status)
+        path = self._robot_status.get("calibration", "")
         if path and path != self._calibration:
             self._calibration = path
             self._store("the calibration", recording.store_calibration, lambda: Path(path))
