@@ -209,7 +209,9 @@ class Manager:
         """Raise unless a target would be obeyed."""
         self.require_active()
         if self.owner is not None:
-            raise Overridden(f"{self.owner!r} has taken over; it must release, or call `enable`")
+            raise Overridden(
+                f"{self.owner!r} has taken over, and must release; if it is gone, call `enable`"
+            )
 
     def custom(self) -> Custom:
         """The user's controller, running. Raises `Refused` if it has failed."""
