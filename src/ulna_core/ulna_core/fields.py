@@ -49,11 +49,16 @@ class Fields:
         return self
 
     def over(self, base: "Fields") -> "Fields":
-        """These values, and those of `base` where there are none, at every depth."""
+        """These values, and those of `base` where there are none, at every depth.
+
+        A null removes the key of `base`.
+        """
         values = base._values | self._values
         for key, value in self._values.items():
             if isinstance(value, dict) and isinstance(base._values.get(key), dict):
                 values[key] = self.section(key).over(base.section(key))._values
+            elif value is None and key in base._values:
+                del values[key]
         return Fields(values, self._where, self._prefix)
 
     def value(self, key: str, default: object = None) -> Any:
