@@ -4,6 +4,7 @@ import re
 import pytest
 
 from ulna_core import ConfigError, Refused, load_robot, meshes
+from ulna_core.cameras import camera_names
 from ulna_core.model import Model
 
 URDF = """<robot name="pair">
@@ -48,6 +49,17 @@ def test_a_file_can_extend_another(load):
     elbow = robot.joints[2]
     assert (elbow.home, elbow.task_lower, elbow.armature) == (0.2, -1.19, 0.028)
     assert robot.floor_height == 0.02
+
+
+def test_null_removes_what_is_inherited(load):
+    robot = load("extends: so101\ncameras: {overhead: null, side: null}\ngripper: null")
+    assert (camera_names(robot), robot.gripper) == (["wrist", "side"], None)
+
+
+def test_a_simulators_file_is_found_from_the_robot_file(load):
+    robot = load("extends: so101\nsim: {simulator: 'lag.py:Lag', table_height: 0.1}")
+    assert robot.simulator == f"{robot.path.parent / 'lag.py'}:Lag"
+    assert robot.settings.section("sim").number("table_height") == 0.1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -91,7 +91,7 @@ def _find(name_or_path: str, folder: Path) -> Path:
 
 
 def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> Fields:
-    """The file over the one that it extends, with `urdf` made absolute."""
+    """The file over the one that it extends, with the paths that it names made absolute."""
     fields = Fields(read_yaml(path), str(path))
     fields.version(VERSION)
     fields.only(_KEYS)
@@ -100,6 +100,10 @@ def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> Fields:
         if urdf is None:
             fields.fail("urdf", f"cannot find {fields.text('urdf')!r} from {path.parent}")
         fields = Fields({"urdf": str(urdf)}, str(path)).over(fields)
+    source, _, name = fields.section("sim").text("simulator", "").rpartition(":")
+    if source.endswith(".py"):
+        simulator = f"{path.parent / Path(source).expanduser()}:{name}"
+        fields = Fields({"sim": {"simulator": simulator}}, str(path)).over(fields)
     if "extends" not in fields:
         return fields
     if path in extended_by:

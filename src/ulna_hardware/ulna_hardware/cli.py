@@ -130,7 +130,8 @@ def sysid(argv: list[str], make_rig: MakeRig) -> int:
         print(
             ", ".join(f"{key} {value:g}" for key, value in found.servo.items()), f"({found.note})"
         )
-        print(f"simulate it with: ulna sim plant:=servo robot:={path}")
+        plant = "" if "simulator" in robot.settings.section("sim") else "plant:=servo "
+        print(f"simulate it with: ulna sim {plant}robot:={path}")
     return 0
 
 
