@@ -182,3 +182,18 @@ def test_the_example_controller_runs_from_its_file(ros):
     arm.wait_for_status(mode="custom", source="custom")
     wait_for(lambda: arm.position["shoulder_pan"] > 0.3)
     wait_for(lambda: arm.position["shoulder_pan"] < -0.3)
+
+
+def test_a_simulator_of_ones_own_is_sent_what_it_takes_as_a_node(ros, tmp_path):
+    (tmp_path / "servos.py").write_text(
+        "from ulna_sim.simulator import MujocoSimulator\n"
+        "class Servos(MujocoSimulator):\n"
+        "    def __init__(self, robot):\n"
+        "        super().__init__(robot, plant='servo')\n"
+    )
+    (tmp_path / "arm.yaml").write_text("extends: so101\nsim: {simulator: 'servos.py:Servos'}")
+    ros.launch("sim", robot=tmp_path / "arm.yaml", sim_node=True)
+    arm = ros.robot()
+    assert arm.status["command_interface"] == "position"
+    assert arm.send("target_point", point(*POINT))["result"] == "accepted"
+    arm.wait_for_tcp(POINT, 0.008)

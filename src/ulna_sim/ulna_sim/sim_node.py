@@ -80,7 +80,8 @@ class SimNode(UlnaNode):
             velocity=state.velocity,
             effort=state.effort,
         )
-        message.header.frame_id = str(plant_topics.SimClock(state.time, state.resets))
+        tag = plant_topics.SimTag(state.time, state.resets, self._sim.command_interface)
+        message.header.frame_id = str(tag)
         self._states.publish(message)
         if state.time > self._sensed_at:
             self._sensed_at = state.time

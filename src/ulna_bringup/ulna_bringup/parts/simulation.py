@@ -29,7 +29,7 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         if setup.flag("sim_node"):
             parameters = plant | {"robot": str(setup.robot.path)}
             specs.append(NodeSpec("ulna_sim", "sim", namespace, parameters, on_exit="end"))
-            plant = _joined_by_topics(setup)
+            plant = backend("ulna_control.ros.topic_hardware:TopicHardware", {})
         specs.append(manager_node(setup, namespace, plant | {"enable": True}))
     return specs
 
@@ -44,9 +44,3 @@ def _simulator(setup: Setup) -> dict[str, object]:
     defaults = {"plant": "torque", "scene": "empty", "payload": 0}
     changed = {key: value for key, value in options.items() if value != defaults[key]}
     return backend(setup.robot.simulator, changed)
-
-
-def _joined_by_topics(setup: Setup) -> dict[str, object]:
-    torque = setup.text("plant") == "torque" and setup.robot.has_dynamics
-    options = {"command_interface": "effort" if torque else "position"}
-    return backend("ulna_control.ros.topic_hardware:TopicHardware", options)

@@ -22,7 +22,8 @@ _INTERFACES: tuple[Interface, ...] = ("position", "velocity", "effort")
 class TopicHardware(Hardware):
     """Reads `robot_joint_states` and writes `robot_joint_commands`.
 
-    A command that names no joints asks the plant to release them.
+    A command that names no joints asks the plant to release them. `command_interface` is for
+    a foreign plant: Ulna's sim node says what it takes.
     """
 
     period = 0.004
@@ -88,16 +89,20 @@ class TopicHardware(Hardware):
         return self.robot.servo.stiffness if self.simulated and self.robot.servo else math.inf
 
     def _take(self, message: JointState) -> None:
+        tag = plant_topics.SimTag.parse(message.header.frame_id)
+        if tag and self._sample is None:
+            self.command_interface = tag.takes
         try:
+            if tag and tag.takes != self.command_interface:
+                raise Refused(f"the plant now takes {tag.takes}, so launch the manager again")
             arrays = reported(self.robot, message, self.command_interface)
         except Refused as refusal:
             self._problem = f"{plant_topics.STATES} is unusable: {refusal}"
             return
-        clock = plant_topics.SimClock.parse(message.header.frame_id)
-        self.simulated, self.state_interfaces = clock is not None, tuple(arrays)
+        self.simulated, self.state_interfaces = tag is not None, tuple(arrays)
         position, velocity, effort = (arrays.get(k, np.zeros(self.robot.dof)) for k in _INTERFACES)
-        self._sample = State(position, velocity, effort, clock.time if clock else 0.0)
-        self._sample.resets = clock.resets if clock else 0
+        self._sample = State(position, velocity, effort, tag.time if tag else 0.0)
+        self._sample.resets = tag.resets if tag else 0
         self._heard_at, self._problem = time.monotonic(), ""
 
 

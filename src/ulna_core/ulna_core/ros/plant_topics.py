@@ -1,12 +1,13 @@
 """The two topics on which a plant in another process meets the controller manager.
 
-The names are those of topic_based_ros2_control. Ulna's own simulator also puts its clock in
-each state's `frame_id`, where other plants leave nothing, so that a pause or a reset reaches
-the manager in the same message as the state it explains.
+The names are those of topic_based_ros2_control. Ulna's sim node also puts a tag in each
+state's `frame_id`, where other plants leave nothing. It says what the joints take, and brings a
+pause or a reset to the manager in the same message as the state it explains.
 """
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
@@ -17,14 +18,17 @@ NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 @dataclass(frozen=True)
-class SimClock:
+class SimTag:
     time: float
     resets: int
+    takes: Literal["position", "effort"]
 
     def __str__(self) -> str:
-        return f"time={self.time:.6f} resets={self.resets}"
+        return f"time={self.time:.6f} resets={self.resets} takes={self.takes}"
 
     @classmethod
-    def parse(cls, frame_id: str) -> "SimClock | None":
-        found = re.fullmatch(r"time=(\d+\.\d+) resets=(\d+)", frame_id)
-        return cls(float(found[1]), int(found[2])) if found else None
+    def parse(cls, frame_id: str) -> "SimTag | None":
+        found = re.fullmatch(r"time=(\d+\.\d+) resets=(\d+) takes=(position|effort)", frame_id)
+        if not found:
+            return None
+        return cls(float(found[1]), int(found[2]), "effort" if found[3] == "effort" else "position")
