@@ -162,6 +162,17 @@ def test_an_arm_that_cannot_park_is_dropped_only_when_asked_twice(arm):
     assert not hardware.on
 
 
+def test_enable_withdraws_the_first_of_two_disables(arm):
+    manager, hardware, _ = arm
+    for _ in range(2):
+        manager.enable()
+        manager.stop()
+        with pytest.raises(Refused, match="would fall"):
+            manager.disable()
+        run(manager, 1)
+    assert hardware.on
+
+
 def test_a_goal_is_judged_by_where_the_robot_is(arm):
     manager, hardware, commands = arm
     for goal, stuck, path, outcome in (

@@ -133,6 +133,7 @@ class Manager:
 
     def enable(self) -> str:
         """Power the robot where it is. This also ends a stop, an override and a past fault."""
+        self._asked_to_drop_at = -math.inf  # a later `disable` confirms nothing
         if self.phase is Phase.FAULT or not self._activated:
             self.hardware.clear_fault()
             if problem := self._read()[0]:
