@@ -1,6 +1,7 @@
 """How a launch starts, fails and ends."""
 
 import signal
+import sys
 
 import numpy as np
 import psutil
@@ -16,6 +17,21 @@ from ulna_bringup.environment import on_wheels
 from ulna_core import load_robot
 from ulna_core.model import Model
 from ulna_core.ros import plant_topics, qos
+
+HANGS_AS_IT_LEAVES = """
+from ulna_core import Refused
+from ulna_core.ros import node
+
+class Stuck(node.UlnaNode):
+    def run(self):
+        raise Refused("the cause")
+
+    def destroy_node(self):
+        sum(range(10**15))  # as in Fast DDS, no Python handler gets a turn
+
+node.LEAVE_WITHIN = 1
+node.run_node(lambda: Stuck("stuck"))
+"""
 
 
 def alive(processes):
@@ -36,6 +52,12 @@ def test_no_signal_leaves_a_child_and_a_restart_works(ros):
         assert len(children) >= 2
         assert launch.stop(number) == (-number if number == signal.SIGKILL else 0)
         wait_for(lambda children=children: not alive(children), "the children to end")
+
+
+def test_a_node_that_hangs_as_it_leaves_still_ends_and_says_why(ros):
+    process = ros.start(sys.executable, "-c", HANGS_AS_IT_LEAVES)
+    assert process.wait() == -signal.SIGALRM
+    assert "error: the cause" in process.output
 
 
 def test_the_loss_of_the_manager_ends_the_launch(ros):

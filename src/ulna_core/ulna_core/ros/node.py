@@ -24,6 +24,8 @@ from ulna_core.ros import qos
 
 T = TypeVar("T", bool, int, float, str)
 _KINDS = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text"}
+LEAVE_WITHIN = 5
+"""Seconds that a closed node is given to leave DDS and exit."""
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _signalled = False
 
@@ -169,7 +171,7 @@ def run_node(make: Callable[[], UlnaNode]) -> NoReturn:
     if LAUNCHER_PID in os.environ:
         end_with_parent(int(launch_id()))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    code = 0
+    code, node = 0, None
     try:
         node = make()
         try:
@@ -177,13 +179,22 @@ def run_node(make: Callable[[], UlnaNode]) -> NoReturn:
             node.run()
         finally:
             node.close()
-            node.destroy_node()
     except UlnaError as error:
         print(f"error: {one_line(error)}", file=sys.stderr, flush=True)
         code = EXIT_REFUSED
     finally:
-        rclpy.try_shutdown()
+        _leave(node)
+    sys.exit(code)
+
+
+def _leave(node: UlnaNode | None) -> None:
     # Python drops its handlers as it exits, and a signal would then pass for a crash.
     for number in _ENDINGS:
         signal.signal(number, signal.SIG_IGN)
-    sys.exit(code)
+    # Fast DDS 3.2 can spin for ever in here if a peer leaves at the same moment. No Python runs
+    # then, so it is the kernel that must end the process.
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(LEAVE_WITHIN)
+    if node is not None:
+        node.destroy_node()
+    rclpy.try_shutdown()
