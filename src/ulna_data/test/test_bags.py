@@ -112,7 +112,7 @@ def test_a_folder_that_holds_no_robot_says_what_it_holds(tmp_path):
     assert "is empty" in cause(foreign_bag(tmp_path / "empty", []))
     chatter = foreign_bag(tmp_path / "chat", [(0, "/chatter", make("std_msgs/String", data="hi"))])
     assert "no joint_states, only /chatter" in cause(chatter)
-    assert "several bags; name one of: chat, empty" in cause(tmp_path)
+    assert f"several bags; name one of: {tmp_path}/chat, {tmp_path}/empty" in cause(tmp_path)
     storage_file(chatter).unlink()
     assert "lacks chat.mcap" in cause(chatter)
     (chatter / "metadata.yaml").write_text("{")

@@ -69,7 +69,7 @@ class Bag:
             found = [path for path in found if f"{path.name}.zstd" not in listing.files]
         if found:  # a recorder that is killed while it compresses a file leaves both
             return [path for path in found if path.with_suffix("") not in found]
-        inner = sorted(p.parent.name for p in self.path.glob(f"*/{metadata.NAME}"))
+        inner = sorted(str(p.parent) for p in self.path.glob(f"*/{metadata.NAME}"))
         if inner:
             raise BagError(f"{self.path} holds several bags; name one of: {', '.join(inner)}")
         raise BagError(f"{self.path} is not a bag: it holds no .mcap or .db3 file")
