@@ -6,7 +6,7 @@ from pathlib import Path
 import av
 from PIL import Image
 
-SECONDS = (1.6, 4.88, 8.0)
+SECONDS = (1.6, 4.8, 8.0)
 WIDTH, HEIGHT = 400, 225
 
 with av.open(sys.argv[1]) as video:

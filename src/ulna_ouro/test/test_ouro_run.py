@@ -139,7 +139,7 @@ def test_run_writes_a_log_and_keeps_a_policy_to_its_gain(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("line", "note"),
     [
-        ("bite", "at gain 0.6 a bite often misses"),
+        ("bite", "at gain 0.6 a bite may miss"),
         ("roll --gain 0.2", "an open ring bites at full gain"),
         ("bite --gain 1", ""),
         ("roll --gain 1", ""),

@@ -48,7 +48,7 @@ class PolicyPlayer(Player):
         super().__init__(gain)
         self._policy, self._history = policy, History()
         if gain < 1 and policy.task is TASKS["bite"]:
-            self.caution = f"at gain {gain:g} a bite often misses the tail; it was trained at 1"
+            self.caution = f"at gain {gain:g} a bite may miss the tail; it was trained at 1"
 
     def goal(self, time: float, senses: Senses) -> Array:
         self.action = self._policy.act(self._history.add(frame(senses, self.action)))
@@ -58,7 +58,7 @@ class PolicyPlayer(Player):
 class RingPlayer(Player):
     """A policy that knows only the closed ring, and a bite for whenever the ring is open.
 
-    `gain` does not scale the bite, which with less than its whole range often falls short.
+    `gain` does not scale the bite, which with less than its whole range may fall short.
     """
 
     def __init__(self, policy: Policy, bite: Policy, gain: float = 1.0) -> None:
