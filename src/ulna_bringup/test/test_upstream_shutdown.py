@@ -13,7 +13,7 @@ pytest.importorskip("rosbags")
 
 import test_upstream_cli
 from arm_live_scenarios import patient_robot
-from processes import Process, free_port
+from processes import Process, free_port, wait_for
 from ros_domain import Domain
 from test_system_launcher import alive
 from test_system_recording import assert_ends_parked, reach_out
@@ -75,3 +75,19 @@ def test_a_launch_prefix_reaches_the_nodes_that_its_filter_names(
     process = launch(ros, terminal, "sim.launch.py", *words)
     assert "PREFIXED" in process.child("/gateway").environ()
     assert "PREFIXED" not in process.child("/controller_manager").environ()
+
+
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGHUP)],
+    ids=["sigterm", "closed terminal"],
+)
+def test_the_parking_is_recorded_although_launch_exits_first(ros, terminal, tmp_path, send, number):
+    words = ("hardware_type:=feetech", "emulate:=true", "enable:=true", f"record:={tmp_path}/bag")
+    robot_file = f"robot:={patient_robot(tmp_path)}"
+    process = launch(ros, terminal, "hardware.launch.py", robot_file, *words)
+    reach_out(ros.robot())
+    children = process.children()
+    send(process.popen.pid, number)
+    wait_for(lambda: not alive(children), "the nodes to end")
+    assert_ends_parked(tmp_path / "bag")
