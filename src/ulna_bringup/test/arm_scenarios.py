@@ -276,6 +276,22 @@ class FaultScenarios:
         assert all(arm.powered)
         assert arm.tcp(held)[2] < arm.tcp(fallen)[2] + 0.005
 
+    @pytest.mark.parametrize("tries_enable", [False, True])
+    def test_a_dip_during_another_fault_does_not_snap_the_arm_back(self, tries_enable):
+        arm = self.arm().lifted_to(STRETCHED)
+        arm.inject("temperature 2 67")
+        before = arm.watch(0.6)[-1]
+        if tries_enable:
+            with pytest.raises(UlnaError, match="67"):
+                arm.enable()
+        arm.inject("silence 1 2 3 4 5 6")
+        arm.inject("power_cycle")
+        fallen = arm.watch(0.15)[-1]
+        arm.inject("silence")
+        held = arm.watch(0.6)[-1]
+        assert np.abs(fallen - before).max() > 5 * DEGREE
+        assert arm.tcp(held)[2] < arm.tcp(fallen)[2] + 0.005
+
     def test_a_new_host_takes_over_an_arm_that_a_killed_one_left_holding(self):
         first = self.arm().lifted_to(STRETCHED)
         held = first.watch(0.3)[-1]

@@ -251,7 +251,9 @@ class Manager:
         if not math.isfinite(sum(state.position.tolist()) + sum(state.velocity.tolist())):
             self.state = replace(self.state, age=math.inf)
             return "the hardware reports a position or speed that is not finite", True
-        self.state = state
+        fell, self.state = state.dropouts != self.state.dropouts, state
+        if fell and self.phase is Phase.FAULT:  # the fault's hold is where the arm used to be
+            self.motion.hold(compensated=True, source="fault")
         if state.age > self.hardware.stale_after:
             return state.fault or f"no state for more than {self.hardware.stale_after:g} s", True
         return state.fault, False

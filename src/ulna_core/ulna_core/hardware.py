@@ -32,6 +32,8 @@ class State:
     """Further readings, by the name of the topic that each goes out on."""
     stalled: bool = False
     """The fault is a joint that pushes in vain, so a hold must not keep its reference."""
+    dropouts: int = 0
+    """How often a joint has come back limp. It has fallen, so a hold must start again."""
 
 
 class Hardware(ABC):

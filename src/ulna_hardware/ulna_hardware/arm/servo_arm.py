@@ -122,8 +122,9 @@ class ServoArm(Hardware):
         far_end = self.transport.fault() if self._trusts_far_end else ""
         fault = self._link_fault or far_end or self.samples.silence(now) or self._watch.fault
         effort = self._motors.torque(duty, velocity)
-        age, stalled = self.samples.age(now), self._watch.stalled
-        return State(position, velocity, effort, now, age, fault, stalled=stalled)
+        state = State(position, velocity, effort, now, self.samples.age(now), fault)
+        state.stalled, state.dropouts = self._watch.stalled, self.transport.dropouts
+        return state
 
     def write(self, command: Array) -> None:
         if self._goal is None:

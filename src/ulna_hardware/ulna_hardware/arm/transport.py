@@ -104,6 +104,8 @@ class ServoTransport(ABC):
     """Where the servos are, for messages: a port's path."""
     period: float
     """Seconds between ticks, unless the robot file gives a `rate`."""
+    dropouts = 0
+    """How often an engaged servo has come back limp, where the next goal would power it again."""
 
     @abstractmethod
     def open(self, ids: Sequence[int], patience: float) -> None:

@@ -40,8 +40,6 @@ class BusTransport(ServoTransport):
         self._misses: dict[int, int] = {}
         """Of each engaged servo, since it was last known to be powered."""
         self._restarted: set[int] = set()
-        self._pinned: dict[int, int] = {}
-        """Where each servo was found that came back limp after the fault had been reported."""
 
     def open(self, ids: Sequence[int], patience: float) -> None:
         self._ids, self._timeout = list(ids), patience / TRIES
@@ -86,12 +84,11 @@ class BusTransport(ServoTransport):
         if doubtful := self._set(sts.GOAL, goals) or self._set(sts.TORQUE_ENABLE, on):
             raise HardwareError(f"the servos with the IDs {doubtful} did not take their goals")
         self._misses, self._restarted = dict.fromkeys(goals, 0), set()
-        self._pinned = {}
 
     def send(self, goals: Mapping[int, int]) -> None:
         # A goal would power a restarted servo unnoticed, and snap it back from where it fell.
         if present := {s: goal for s, goal in goals.items() if self._misses.get(s, 0) < ABSENCE}:
-            self.bus.sync_write(sts.GOAL, {s: self._pinned.get(s, present[s]) for s in present})
+            self.bus.sync_write(sts.GOAL, present)
 
     def release(self) -> list[int]:
         self._misses = {}
@@ -114,7 +111,6 @@ class BusTransport(ServoTransport):
 
     def _count_misses(self, heard: Mapping[int, Feedback], timeout: float) -> None:
         """A servo that is back from an absence is asked whether it is still powered."""
-        reported = bool(self._restarted)
         for servo, misses in self._misses.items():
             if servo not in heard:
                 self._misses[servo] += 1
@@ -124,8 +120,7 @@ class BusTransport(ServoTransport):
                 self._misses[servo] = 0
                 if not torque[0]:
                     self._restarted.add(servo)
-                    if reported:  # the hold that the fault began is where this one used to be
-                        self._pinned[servo] = heard[servo].position % sts.TICKS_PER_TURN
+                    self.dropouts += 1
 
     def _read(self, servo: int, address: int, count: int) -> bytes | None:
         tries = (self.bus.read(servo, address, count, self._timeout) for _ in range(TRIES))
