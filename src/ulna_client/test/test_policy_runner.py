@@ -20,13 +20,15 @@ class ScriptedClient:
     def __init__(self):
         self.simulated, self.resets, self.position, self.time = True, 0, 0.0, 0.0
         self.camera_failures, self.steps, self.source = [], [], "hold"
+        self.enabled_at = "1.0"
 
     def description(self, *_, **__):
         names = {"name": "arm", "namespace": "", "joint_names": ("joint",)}
         return SimpleNamespace(index=0, simulated=self.simulated, **names)
 
     def status(self, *_, **__):
-        return Status("", {"state": "active", "source": self.source, "resets": str(self.resets)})
+        values = {"source": self.source, "resets": str(self.resets), "enabled_at": self.enabled_at}
+        return Status("", {"state": "active", **values})
 
     def state(self, *_, **__):
         self.time += 0.1
@@ -68,6 +70,13 @@ def test_a_policy_begun_in_simulation_does_not_go_on_with_a_real_arm():
     client = ScriptedClient()
     with pytest.raises(Refused, match="another robot, a real one"):
         run(client, lambda: vars(client).update(simulated=False))
+    assert len(client.steps) == 14
+
+
+def test_a_stop_that_the_policy_has_missed_ends_it():
+    client = ScriptedClient()
+    with pytest.raises(Refused, match="stopped or restarted meanwhile"):
+        run(client, lambda: vars(client).update(enabled_at="2.0"))
     assert len(client.steps) == 14
 
 

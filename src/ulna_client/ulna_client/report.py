@@ -13,7 +13,7 @@ _FLAGS = ("holding", "powered", "simulated")
 _LISTS = ("modes", "estimated")
 _NUMBERS = (
     *("natural_frequency", "damping_ratio"),
-    *("state_rate", "state_age", "sim_time", "real_time_factor"),
+    *("state_rate", "state_age", "sim_time", "real_time_factor", "enabled_at"),
 )
 
 
@@ -79,7 +79,7 @@ def _typed(key: str, text: str) -> object:
     if key in _LISTS:
         return text.split(",") if text else []
     if key in _NUMBERS:
-        return number if math.isfinite(number := float(text)) else None
+        return number if math.isfinite(number := float(text or "nan")) else None
     return int(text) if key == "resets" else text
 
 

@@ -9,6 +9,7 @@ from ulna_control.commands import Commands
 from ulna_control.controllers.trajectory import Waypoint
 from ulna_control.goal_watch import GoalWatch, Outcome
 from ulna_control.manager import Manager
+from ulna_control.status import status_values
 from ulna_core import Hardware, HardwareError, Refused, State, load_robot
 
 
@@ -171,6 +172,17 @@ def test_enable_withdraws_the_first_of_two_disables(arm):
             manager.disable()
         run(manager, 1)
     assert hardware.on
+
+
+def test_enabled_at_tells_of_a_stop_and_not_of_a_take_over(arm):
+    manager, _, commands = arm
+    first = status_values(manager)["enabled_at"]
+    commands.override("operator", ["shoulder_pan"], [0.1])
+    manager.enable()
+    assert status_values(manager)["enabled_at"] == first
+    manager.stop()
+    manager.enable()
+    assert float(status_values(manager)["enabled_at"]) != float(first)
 
 
 def test_a_goal_is_judged_by_where_the_robot_is(arm):

@@ -4,6 +4,7 @@ A fault outranks `stop`, which outranks an override, which outranks the mode's o
 """
 
 import math
+import time
 from contextlib import suppress
 from dataclasses import replace
 from enum import StrEnum
@@ -62,6 +63,8 @@ class Manager:
         self.offer = Offer(hardware, self.drive, controller is not None, allow_gravity_comp)
         self.mode = self.offer.mode(self.offer.default)
         self.phase = Phase.INACTIVE
+        self.enabled_at: float | None = None
+        """Unix time. When it changes, a client knows of a stop that it has not seen."""
         self._activated = False
         self.fault = ""
         self.last_refusal = ""
@@ -145,6 +148,8 @@ class Manager:
             self.mode.space is not Space.CUSTOM or self.motion.controller is self._custom
         ):
             return "already enabled"
+        if self.phase is not Phase.ACTIVE or self.parking:
+            self.enabled_at = time.time()
         self.phase, self.fault, self.owner = Phase.ACTIVE, "", None
         self._activated, self._blind = True, False
         self._resume()

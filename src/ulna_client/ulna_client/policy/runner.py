@@ -53,6 +53,7 @@ class Runner:
         self._began_at = self._eased_at = 0.0
         self._resets: str | None = None
         """The simulation's count of resets when the policy was reset; None if it is to be."""
+        self._enabled_at: str | None = None
         self._interruption = ""
         self._obeyed = False
         """Whether the robot was following joint targets when it was last seen."""
@@ -124,6 +125,9 @@ class Runner:
         status = client.status(index, timeout=0)
         if status.phase != "active":
             raise Refused(f"the policy ends: {status.fault or f'the robot is {status.phase}'}")
+        before, self._enabled_at = self._enabled_at, status.values.get("enabled_at")
+        if before not in (None, self._enabled_at):
+            raise Refused("the policy ends: the robot was stopped or restarted meanwhile")
         if status.owner:
             raise Overridden(status.owner)
         was_obeyed, self._obeyed = self._obeyed, status.source == "target_joints"
