@@ -5,6 +5,7 @@ A back end's test file subclasses `FaultScenarios`, and sets `backend`.
 
 import json
 import math
+import signal
 
 import numpy as np
 import pytest
@@ -13,9 +14,10 @@ from ulna_bringup import transfer
 from ulna_bringup.transfer import ManagedRig
 from ulna_control.status import status_values
 from ulna_core import HardwareError, Refused, UlnaError, load_robot
+from ulna_core.process import handling
 from ulna_hardware.backends import BACKENDS
 from ulna_hardware.tools.arm_tools import ArmTools
-from ulna_hardware.tools.base import collect
+from ulna_hardware.tools.base import collect, driven
 from ulna_hardware.tools.check import Check
 from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
@@ -245,6 +247,7 @@ class FaultScenarios:
         arm.watch(0.2)
         assert "no state from any servo" in arm.fault
         assert not any(arm.powered)
+        assert status_values(arm.manager)["holding"] == "false"
 
     @pytest.mark.parametrize("restarts", [True, False])
     def test_an_arm_whose_supply_dips_is_caught_and_not_snapped_back(self, restarts):
@@ -351,6 +354,29 @@ class FaultScenarios:
         assert (servo.delay, servo.slew) == (found["delay"], found["slew"])
         assert abs(figure("error of the delay, ms", 1000 * servo.delay - 70)) < 10
         assert abs(figure("error of the slew, %", 100 * (servo.slew / 3 - 1))) < 5
+
+    @pytest.mark.parametrize(
+        ("number", "parks"), [(signal.SIGTERM, True), (signal.SIGHUP, True), (signal.SIGINT, False)]
+    )
+    def test_a_tool_that_is_signalled_twice_parks_or_says_that_it_has_not(
+        self, number, parks, capsys
+    ):
+        class SignalledAgain(ManagedRig):
+            def leave(self, park=True):
+                signal.raise_signal(number)
+                return super().leave(park)
+
+        device = emulated(self.backend)
+        with (
+            handling([signal.SIGINT], signal.default_int_handler),  # a background job ignores it
+            pytest.raises(KeyboardInterrupt),
+            driven(device, SignalledAgain, Console()) as rig,
+        ):
+            rig.move(rig.robot.home, 2.0)
+            signal.raise_signal(number)
+        device.clock.sleep(0.05)
+        assert any(device.emulator.truth().powered.values()) != parks
+        assert ("still powered" in capsys.readouterr().err) != parks
 
     def test_check_passes_a_sound_arm_and_saves_the_comparison(self, tmp_path, figure):
         path = tmp_path / "record.json"

@@ -15,7 +15,7 @@ from ulna_bringup import environment
 from ulna_bringup.description import NodeSpec
 from ulna_bringup.plan import Plan
 from ulna_core import UlnaError
-from ulna_core.process import EXIT_REFUSED, LAUNCHER_PID, end_with_parent
+from ulna_core.process import ENDINGS, EXIT_REFUSED, LAUNCHER_PID, end_with_parent
 
 SHUTDOWN_GRACE = 20.0
 """Seconds for a node to finish. Parking an arm takes several."""
@@ -61,7 +61,7 @@ class Child:
 def run(plan: Plan) -> None:
     """Run until a signal comes. Raises `UlnaError` if a node that is needed ends first."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in ENDINGS:
         signal.signal(number, lambda number, _: signals.append(number))
     children: list[Child] = []
     with tempfile.TemporaryDirectory(prefix="ulna-launch-") as folder:

@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import signal
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 from ulna_core import ConfigError, HardwareError, UlnaError, load_robot
 from ulna_core.model import Model
+from ulna_core.process import handling
 from ulna_hardware import cli
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.backends import BACKENDS
@@ -19,6 +21,7 @@ from ulna_hardware.calibration.file import read_calibration, write_calibration
 from ulna_hardware.calibration.judge import flaws
 from ulna_hardware.calibration.sweep import Sweep
 from ulna_hardware.calibration.units import Units, lerobot_units
+from ulna_hardware.feetech.transport import BusTransport
 from ulna_hardware.tools.arm_tools import ArmTools
 from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
@@ -252,6 +255,46 @@ def test_going_back_to_a_record_brings_back_all_of_it(sound, tmp_path, where_it_
         assert arm.calibration.path == saved
     assert (saved == mine) == where_it_is_found
     assert len(list(search.own_folder().glob("*.replaced"))) == (not where_it_is_found)
+
+
+@pytest.fixture
+def half_way(sound, tmp_path, monkeypatch):
+    """Gives an arm, a new record for it, and a list of what befalls it between two servos."""
+    edited_record(sound, search.own_folder() / "old.yaml")
+    moved = lerobot_file(
+        tmp_path / "new.json", shoulder_pan=(9, 760, 3100), gripper=(9, 2000, 3480)
+    )
+    mishaps, store = [], BusTransport.store
+
+    def troubled(transport, servo, zeroing):
+        if servo == 4 and mishaps:
+            mishaps.pop()()
+        store(transport, servo, zeroing)
+
+    monkeypatch.setattr(BusTransport, "store", troubled)
+    return arm_holding(sound), edited_record(moved, tmp_path / "new.yaml"), mishaps
+
+
+def test_ctrl_c_does_not_cut_the_writing_of_eeprom_short(half_way):
+    device, new, mishaps = half_way
+    mishaps.append(lambda: signal.raise_signal(signal.SIGINT))
+    with handling([signal.SIGINT], lambda *_: pytest.fail("it was interrupted")):
+        ArmTools(device, Console(agreed=True)).calibrate(None, new)
+    with device.configured() as arm:
+        assert not mishaps and arm.calibration == read_calibration(new, ROBOT)
+
+
+def test_an_arm_that_was_left_half_written_is_refused_until_it_is_finished(half_way):
+    device, new, mishaps = half_way
+    mishaps.append(lambda: device.emulator.inject("unplug"))
+    with pytest.raises(HardwareError, match="finish with"):
+        ArmTools(device, Console(agreed=True)).calibrate(None, new)
+    device.emulator.inject("plug")
+    with pytest.raises(ConfigError, match=r"part of .*old\.yaml and part of"):
+        device.hardware().configure()
+    ArmTools(device, Console(agreed=True)).calibrate(None, new)
+    with device.configured() as arm:
+        assert arm.calibration == read_calibration(new, ROBOT)
 
 
 def test_two_records_of_one_arm_are_not_chosen_between(sound):

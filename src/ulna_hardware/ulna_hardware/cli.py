@@ -13,6 +13,7 @@ from ulna_core import ConfigError, UlnaError
 from ulna_core.fields import Fields
 from ulna_core.files import read_text, read_yaml, write_atomically
 from ulna_core.paths import user_dir
+from ulna_core.process import ENDINGS
 from ulna_core.robot_file import VERSION as ROBOT_FILE_VERSION
 from ulna_core.robot_file import built_in_robots
 from ulna_hardware.backends import BACKENDS
@@ -153,7 +154,7 @@ def emulate(argv: list[str]) -> int:
         parser.error(f"unexpected {args.words[0]!r}: a fault to start with goes after --fault")
     args.robot = args.robot or (args.type if args.type in built_in_robots() else "so101")
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for number in ENDINGS:
         signal.signal(number, lambda number, _: signals.append(number))
     with PtyServer(device_from(args).make_emulator(args.fault), args.link) as server:
         print(f"ready: emulating {args.type} at {server.link}", flush=True)

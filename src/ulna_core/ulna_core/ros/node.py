@@ -19,14 +19,13 @@ from std_srvs.srv import Trigger
 
 from ulna_core.errors import ConfigError, Refused, UlnaError, one_line, unknown
 from ulna_core.fields import to_number
-from ulna_core.process import EXIT_REFUSED, LAUNCHER_PID, claim, end_with_parent
+from ulna_core.process import ENDINGS, EXIT_REFUSED, LAUNCHER_PID, claim, end_with_parent
 from ulna_core.ros import qos
 
 T = TypeVar("T", bool, int, float, str)
 _KINDS = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text"}
 LEAVE_WITHIN = 5
 """Seconds that a closed node is given to leave DDS and exit."""
-_ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _signalled = False
 
 
@@ -166,7 +165,7 @@ def _note_signal(*_: object) -> None:
 def run_node(make: Callable[[], UlnaNode]) -> NoReturn:
     """The `main` of a node's process."""
     # rclpy's own handlers shut the context down first, and then an arm could not be parked.
-    for number in _ENDINGS:
+    for number in ENDINGS:
         signal.signal(number, _note_signal)
     if LAUNCHER_PID in os.environ:
         end_with_parent(int(launch_id()))
@@ -189,7 +188,7 @@ def run_node(make: Callable[[], UlnaNode]) -> NoReturn:
 
 def _leave(node: UlnaNode | None) -> None:
     # Python drops its handlers as it exits, and a signal would then pass for a crash.
-    for number in _ENDINGS:
+    for number in ENDINGS:
         signal.signal(number, signal.SIG_IGN)
     # Fast DDS 3.2 can spin for ever in here if a peer leaves at the same moment. No Python runs
     # then, so it is the kernel that must end the process.

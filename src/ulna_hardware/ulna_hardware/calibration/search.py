@@ -1,5 +1,6 @@
 """Finding an arm's calibration. The right file is the one that agrees with its servos."""
 
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -47,13 +48,7 @@ def candidates() -> list[Path]:
 
 def own_records(robot: Robot, servos: Mapping[int, Zeroing]) -> dict[Path, Calibration]:
     """Those of Ulna's files that agree with these servos."""
-    records = {}
-    for path in sorted(own_folder().glob("*.yaml")):
-        with suppress(ConfigError):
-            record = read_calibration(path, robot)
-            if record.zeroings == servos:
-                records[path] = record
-    return records
+    return {path: record for path, record in _own(robot).items() if record.zeroings == servos}
 
 
 def in_servos(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Calibration:
@@ -90,6 +85,7 @@ def find(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Fou
             )
         else:
             return Found(calibration, unreadable)
+    _refuse_half_written(robot, servos)
     return Found(in_servos(robot, ids, servos), unreadable + passed_over)
 
 
@@ -105,3 +101,23 @@ def require_sound(calibration: Calibration, robot: Robot, servos: Mapping[int, Z
             f"{calibration.source} disagrees with the servos ({in_words(found)}): is it another "
             "arm's? To write it to this one, run `ulna calibrate --from FILE`"
         )
+
+
+def _own(robot: Robot) -> dict[Path, Calibration]:
+    records = {}
+    for path in sorted(own_folder().glob("*.yaml")):
+        with suppress(ConfigError):
+            records[path] = read_calibration(path, robot)
+    return records
+
+
+def _refuse_half_written(robot: Robot, servos: Mapping[int, Zeroing]) -> None:
+    """Taken as they are, the figures of two calibrations would give wrong angles and signs."""
+    own = {path: r.zeroings for path, r in _own(robot).items() if set(r.ids) == set(servos)}
+    for one, other in itertools.combinations(own, 2):
+        rows = (zip(held, own[one][i], own[other][i], strict=True) for i, held in servos.items())
+        if all(held in either for row in rows for held, *either in row):
+            raise ConfigError(
+                f"the servos hold part of {one} and part of {other}, as a calibration that was "
+                "cut off leaves them: write either with `ulna calibrate --from FILE`"
+            )

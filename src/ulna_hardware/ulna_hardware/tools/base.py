@@ -1,5 +1,6 @@
 """What a back end gives the bring-up verbs, and what they give it."""
 
+import signal
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Protocol, TypeAlias
 from ulna_core import ConfigError, Hardware, Robot, State, UlnaError
 from ulna_core.errors import one_line
 from ulna_core.geometry import Array
+from ulna_core.process import HANG_UPS, handling
 from ulna_hardware.port import Clock
 from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
@@ -119,12 +121,19 @@ def collect(subject: str, findings: Iterator[Finding]) -> list[Finding]:
 
 @contextmanager
 def driven(device: Device, make_rig: MakeRig, console: Console, park: bool = True) -> Iterator[Rig]:
-    """An enabled robot, which is parked and released however the block ends."""
-    with device.configured() as hardware:
-        rig = make_rig(hardware, device.clock)
+    """An enabled robot, which is parked and released however the block ends.
+
+    Only Ctrl-C cuts the parking short, since its user may see something in the way.
+    """
+    with device.configured() as hardware, handling(HANG_UPS, signal.SIG_IGN):
+        rig, released = make_rig(hardware, device.clock), False
         try:
-            rig.enable()
-            yield rig
+            with handling(HANG_UPS, signal.default_int_handler):
+                rig.enable()
+                yield rig
         finally:
-            if not rig.leave(park):
-                console.say("The robot is still powered: support it, then switch it off.")
+            try:
+                released = rig.leave(park)
+            finally:
+                if not released:
+                    console.say("The robot is still powered: support it, then switch it off.")

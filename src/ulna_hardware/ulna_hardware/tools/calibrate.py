@@ -1,6 +1,7 @@
 """`ulna calibrate` for an arm. Nothing is written until the whole result has been judged."""
 
 import math
+import signal
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from ulna_core import ConfigError, HardwareError, Robot, UlnaError
 from ulna_core.files import write_atomically
+from ulna_core.process import ENDINGS, handling
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm import identity
 from ulna_hardware.arm.samples import Samples
@@ -48,8 +50,9 @@ def calibrate(arm: ServoArm, console: Console, adopt: bool, output: Path | None)
     if lost:
         console.say(f"Warning: {lost}, so {output} lacks that. All of it is in {path}")
     try:
-        for joint in new.joints.values():
-            arm.transport.store(joint.id, joint.zeroing)
+        with handling(ENDINGS, signal.SIG_IGN):  # no file fits half an arm
+            for joint in new.joints.values():
+                arm.transport.store(joint.id, joint.zeroing)
         stored = {servo: info.zeroing for servo, info in arm.connect().items()}
         if found := disagreements(new, stored):
             raise HardwareError(in_words(found))

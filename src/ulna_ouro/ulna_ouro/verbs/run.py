@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 from ulna_core import ConfigError, load_robot
+from ulna_core.process import HANG_UPS, handling
 from ulna_hardware.backends import find_backend
 from ulna_hardware.ouro.robot import OuroRobot
 from ulna_hardware.tools.device import Device
@@ -18,8 +19,6 @@ from ulna_ouro.verbs.console import report
 
 POLICY_GAIN = 0.6
 """A policy has met only simulated robots, so it starts gently."""
-_ENDINGS = (signal.SIGTERM, signal.SIGHUP)
-"""These end a run as Ctrl-C does: limp at once, and with its log."""
 
 
 @dataclass(frozen=True)
@@ -47,14 +46,11 @@ def run(arguments: Namespace) -> None:
     if player.caution:
         print(f"note: {player.caution}", file=sys.stderr)
     log = runner.Log()
-    before = {number: signal.signal(number, signal.default_int_handler) for number in _ENDINGS}
     try:
-        with device.configured() as hardware:
+        with handling(HANG_UPS, signal.default_int_handler), device.configured() as hardware:
             assert isinstance(hardware, OuroRobot)
             runner.run(hardware, player, arguments.seconds, log)
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
         if arguments.log and log.rows:
             log.save(arguments.log)
     played = Played(
