@@ -1,0 +1,40 @@
+version: 1
+launch:
+  cameras: 'true'
+  discovery: localhost
+  host: 127.0.0.1
+  markers: 'false'
+  meshes: 'false'
+  payload: '0'
+  plant: torque
+  port: '18710'
+  record: recording
+  resume: 'false'
+  robot: robot.yaml
+  rviz: 'false'
+  scene: cube
+  sim_node: 'false'
+  speed: '1.0'
+  task: Reach
+  teleop: 'false'
+  teleop_host: 127.0.0.1
+  teleop_port: '8443'
+  use_sim_time: 'false'
+  viewer: 'false'
+  viewer_port: '8080'
+controller_manager:
+  use_sim_time: false
+  start_type_description_service: true
+  robot: /home/user/arm/robot.yaml
+  hardware_class: ulna_sim.simulator:MujocoSimulator
+  controller: ''
+  controller_budget: 0.0
+  allow_gravity_comp: false
+  hardware.scene: cube
+  mode: task_pd_compensated
+  natural_frequency: 50.0
+  damping_ratio: 1.0
+  enable: true
+  owns_clock: true
+  speed: 1.0
+  meshes: false
