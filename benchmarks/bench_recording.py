@@ -93,13 +93,13 @@ def main():
             f"= {late / early:.3f} (target: flat, under 1.05)"
         )
         first_tenth(long, short)
-        for verb, suffix, *more in (("plot", ".png"), ("export", ".dataset", "--fps", "10")):
+        for subcommand, suffix, *more in (("plot", ".png"), ("export", ".dataset", "--fps", "10")):
             small, large = (
-                peak_memory(verb, bag, "-o", bag.with_suffix(suffix), *more)
+                peak_memory(subcommand, bag, "-o", bag.with_suffix(suffix), *more)
                 for bag in (short, long)
             )
             print(
-                f"{verb} peak memory, whole bag / first tenth: {large:.0f} / {small:.0f} MB "
+                f"{subcommand} peak memory, whole bag / first tenth: {large:.0f} / {small:.0f} MB "
                 f"= {large / small:.3f} (target: the same, under 1.1)"
             )
 

@@ -7,7 +7,15 @@ It asks for positions, so it runs unchanged on the torque simulation and on real
 
 import math
 
-from ulna_core import Command, Controller, JointTarget, Refused, Robot, State, Target
+from ulna_core import (
+    CommandRefused,
+    Controller,
+    HardwareState,
+    JointCommand,
+    JointTarget,
+    RobotConfig,
+    Target,
+)
 from ulna_core.geometry import Array
 
 AMPLITUDE = 0.4  # rad
@@ -15,20 +23,20 @@ FREQUENCY = 0.4  # Hz
 
 
 class Wave(Controller):
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         super().__init__(robot)
         self.centre: Array | None = None
         self.time = 0.0
 
     def set_target(self, target: Target) -> None:
         if not isinstance(target, JointTarget):
-            raise Refused("Wave takes joint targets")
+            raise CommandRefused("Wave takes joint targets")
         self.centre = target.position
 
-    def update(self, state: State, reference: Array, dt: float) -> Command:
+    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
         if self.centre is None:
             self.centre = reference  # start from where the arm is
         self.time += dt
         position = self.centre.copy()
         position[0] += AMPLITUDE * math.sin(2 * math.pi * FREQUENCY * self.time)
-        return Command(position=position)
+        return JointCommand(position=position)

@@ -13,14 +13,14 @@ import pytest
 from ulna_bringup import transfer
 from ulna_bringup.transfer import ManagedRig
 from ulna_control.status import status_values
-from ulna_core import HardwareError, Refused, UlnaError, load_robot
+from ulna_core import CommandRefused, HardwareError, UlnaError, load_robot
 from ulna_core.process import handling
 from ulna_hardware.backends import BACKENDS
 from ulna_hardware.tools.arm_tools import ArmTools
 from ulna_hardware.tools.base import collect, driven
 from ulna_hardware.tools.check import Check
-from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
+from ulna_hardware.tools.prompter import Prompter
 
 DEGREE = math.radians(1)
 STRETCHED = (0.0, 1.2, -1.0, 0.0, 0.0, 0.5)
@@ -165,7 +165,7 @@ class FaultScenarios:
         arm.watch(0.3)
         arm.inject("free")
         assert abs(arm.watch(0.4)[-1, 2] - blocked_at) < 2 * DEGREE
-        with pytest.raises(Refused, match="stalled"):
+        with pytest.raises(CommandRefused, match="stalled"):
             arm.aim(elbow_flex=0.0)
         arm.enable()
         arm.move(arm.robot.home + 0.1, 1.0)
@@ -230,7 +230,7 @@ class FaultScenarios:
         assert "unplugged" in arm.fault
         assert arm.state.time - arm.state.age <= pulled_at, "old state must keep its old time"
         assert held[0] < 1.0
-        with pytest.raises(Refused):
+        with pytest.raises(CommandRefused):
             arm.enable()
         arm.inject("plug")
         assert np.abs(arm.watch(0.3) - held).max() < 0.2 * DEGREE
@@ -312,7 +312,7 @@ class FaultScenarios:
         second = EmulatedRig(first.device)
         assert status_values(second.manager)["powered"] == "true"
         second.manager.shut_down()
-        with pytest.raises(Refused, match="would fall"):
+        with pytest.raises(CommandRefused, match="would fall"):
             second.manager.disable()
         second.watch(0.1)
         assert all(second.powered)
@@ -323,7 +323,7 @@ class FaultScenarios:
         arm = self.arm().lifted_to()
         arm.inject("unplug")
         arm.watch(0.5)
-        for error in (Refused, HardwareError, Refused):
+        for error in (CommandRefused, HardwareError, CommandRefused):
             with pytest.raises(error):
                 arm.manager.disable()
         assert arm.manager.powered
@@ -370,7 +370,7 @@ class FaultScenarios:
         with (
             handling([signal.SIGINT], signal.default_int_handler),  # a background job ignores it
             pytest.raises(KeyboardInterrupt),
-            driven(device, SignalledAgain, Console()) as rig,
+            driven(device, SignalledAgain, Prompter()) as rig,
         ):
             rig.move(rig.robot.home, 2.0)
             signal.raise_signal(number)
@@ -392,7 +392,7 @@ class FaultScenarios:
         left.watch(0.1)
         left.hardware.cleanup()
         left.clock.sleep(0.5)
-        check = Check(ArmTools(left.device, Console(agreed=True)), ManagedRig)
+        check = Check(ArmTools(left.device, Prompter(agreed=True)), ManagedRig)
         (bad,) = (finding for finding in check.state_only() if not finding.ok)
         assert "torque: still on in shoulder_pan" in str(bad)
         assert all(left.powered)
@@ -409,7 +409,7 @@ class FaultScenarios:
     )
     def test_check_catches_a_wrongly_built_arm(self, fault, stage, joint, words):
         device = emulated(self.backend, fault)
-        check = Check(ArmTools(device, Console(agreed=True)), ManagedRig)
+        check = Check(ArmTools(device, Prompter(agreed=True)), ManagedRig)
         bad = [finding for finding in collect(stage, getattr(check, stage)()) if not finding.ok]
         assert joint in bad[0].subject
         assert words in bad[0].text

@@ -12,8 +12,8 @@ from ulna_hardware.tools import trials
 from ulna_hardware.tools.arm_tools import ArmTools
 from ulna_hardware.tools.base import collect
 from ulna_hardware.tools.check import Check
-from ulna_hardware.tools.console import Console
-from ulna_hardware.tools.witness import person_sees
+from ulna_hardware.tools.direction_check import person_sees
+from ulna_hardware.tools.prompter import Prompter
 
 
 def arm_with(*faults, **options):
@@ -130,7 +130,7 @@ def test_check_catches_swapped_ids_that_a_folded_arm_does_not_show():
     first, second = device.emulator.arm.servos[0], device.emulator.arm.servos[4]
     first.memory[9:13], second.memory[9:13] = second.memory[9:13], first.memory[9:13]
     device.emulator.inject("swap 1 5")
-    check = Check(ArmTools(device, Console(agreed=True)), ManagedRig)
+    check = Check(ArmTools(device, Prompter(agreed=True)), ManagedRig)
     assert all(finding.ok for finding in check.state_only())
     bad = [finding.text for finding in collect("", check.small_moves()) if not finding.ok]
     assert bad[0] == "wrist_roll moved instead, so their IDs are swapped"
@@ -154,7 +154,7 @@ def test_a_failed_stage_ends_the_check_and_is_recorded(tmp_path):
 
 
 def test_a_person_is_told_what_to_see_and_believed():
-    class Doubter(Console):
+    class Doubter(Prompter):
         def ask(self, question, meanwhile=None):
             asked.append(question)
             return "n" if question.startswith("Did shoulder_pan") else "y"

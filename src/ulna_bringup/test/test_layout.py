@@ -82,7 +82,7 @@ def test_only_nodes_and_ros_folders_import_ros(package):
 
 
 def test_the_compose_file_fits_the_image_and_the_command():
-    from ulna_bringup.cli import VERBS
+    from ulna_bringup.cli import SUBCOMMANDS
     from ulna_bringup.plan import arguments
 
     services = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]
@@ -99,7 +99,7 @@ def test_the_compose_file_fits_the_image_and_the_command():
                     file.split(".")[0]
                 ).keys()
             case command:
-                assert command[0] == "ulna" and command[1] in VERBS
+                assert command[0] == "ulna" and command[1] in SUBCOMMANDS
     for line in (ROOT / "docker/Dockerfile").read_text().splitlines():
         if line.startswith("COPY"):
             assert all((ROOT / source).exists() for source in line.split()[1:-1])

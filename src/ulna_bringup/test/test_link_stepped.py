@@ -8,7 +8,7 @@ import pytest
 from arm_scenarios import DEGREE, EmulatedRig, FaultScenarios, emulated
 from ulna_bringup import transfer
 from ulna_bringup.transfer import ManagedRig
-from ulna_core import HardwareError, Refused, UlnaError
+from ulna_core import CommandRefused, HardwareError, UlnaError
 from ulna_hardware import cli
 from ulna_hardware.ouro.calibration import find_calibration, usual_path
 from ulna_hardware.ouro.emulation.scripted_world import ScriptedWorld
@@ -16,7 +16,7 @@ from ulna_hardware.ouro.tools.robot_tools import OuroTools
 from ulna_hardware.ouro.world import SCRIPTED
 from ulna_hardware.tools.base import collect
 from ulna_hardware.tools.check import Check
-from ulna_hardware.tools.console import Console
+from ulna_hardware.tools.prompter import Prompter
 
 BAD_RADIO = ("radio_loss 0.2", "radio_jitter 0.01")
 
@@ -91,7 +91,7 @@ def test_a_radio_that_is_back_just_before_the_watchdog_moves_nothing():
 def test_an_arm_beyond_the_radios_reach_cannot_be_enabled():
     arm = EmulatedRig(emulated("ouro_arm"))
     arm.inject("radio_loss 1")
-    with pytest.raises(Refused, match="no robot with the ID 7 answers"):
+    with pytest.raises(CommandRefused, match="no robot with the ID 7 answers"):
         arm.enable()
     assert not any(arm.powered)
 
@@ -130,7 +130,7 @@ def test_a_fault_of_the_ouro_robot_is_limp_until_it_is_enabled(scripted):
 def test_sysid_finds_delay_and_slew_from_the_gyro(scripted, delay, slew, figure):
     device = emulated("ouro", robot=scripted)
     device.emulator.world = ScriptedWorld(device.robot, delay, slew)
-    found = OuroTools(device, Console(agreed=True)).identify(ManagedRig).servo
+    found = OuroTools(device, Prompter(agreed=True)).identify(ManagedRig).servo
     # The link and the firmware's tick are rightly part of the delay.
     assert 0 < figure("ms above the servo's own delay", 1000 * (found["delay"] - delay)) < 10
     assert found["slew"] == pytest.approx(slew, rel=0.02)
@@ -144,7 +144,7 @@ def test_sysid_refuses_a_reversed_neck(scripted):
 
 def test_check_passes_a_sound_ouro_and_catches_a_reversed_servo(scripted):
     assert transfer.check(["--robot", scripted, "--emulate"]) == 0
-    tools = OuroTools(emulated("ouro", "reverse joint_3", robot=scripted), Console(agreed=True))
+    tools = OuroTools(emulated("ouro", "reverse joint_3", robot=scripted), Prompter(agreed=True))
     (bad,) = (f for f in collect("", Check(tools, ManagedRig).small_moves()) if not f.ok)
     assert "joint_3" in bad.subject and "reversed" in bad.text
 
@@ -169,7 +169,7 @@ def test_calibrate_finds_centres_and_signs_and_the_robot_stays_live_meanwhile(sc
     faults = ("centre joint_2 1570", "centre joint_5 1380", "reverse joint_5", "reverse joint_8")
     device = emulated("ouro", *faults, robot=scripted)
 
-    class Builder(Console):
+    class Builder(Prompter):
         def ask(self, question, meanwhile=None):
             for _ in range(20):  # longer than the watchdog
                 meanwhile()
@@ -193,7 +193,7 @@ def test_calibrate_finds_centres_and_signs_and_the_robot_stays_live_meanwhile(sc
 
 @pytest.mark.parametrize("corrupt", [b'{"centre_us": [15', b"\x80\xff\x00", b'{"sign": [0]}'])
 def test_calibrate_replaces_a_corrupt_calibration_and_keeps_it(scripted, corrupt, capsys):
-    class Content(Console):
+    class Content(Prompter):
         def ask(self, question, meanwhile=None):
             return "y" if "bent" in question else ""
 
@@ -208,7 +208,7 @@ def test_calibrate_replaces_a_corrupt_calibration_and_keeps_it(scripted, corrupt
 
 
 def test_calibrate_keeps_each_calibration_that_it_replaces(scripted, tmp_path):
-    tools, stock = OuroTools(emulated("ouro", robot=scripted), Console()), tmp_path / "stock.json"
+    tools, stock = OuroTools(emulated("ouro", robot=scripted), Prompter()), tmp_path / "stock.json"
     for centre in (1410, 1420, 1420, 1430):
         stock.write_text(json.dumps({"centre_us": [centre] * 8}))
         path = tools.calibrate(None, stock)

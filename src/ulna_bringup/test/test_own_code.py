@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ulna_bringup.stepped import SteppedRobot
-from ulna_core import Command, Controller, Refused, load_robot
+from ulna_core import CommandRefused, Controller, JointCommand, load_robot
 
 
 def spin(_):
@@ -19,17 +19,17 @@ def slow(reference):
     until = time.perf_counter() + 0.0015
     while time.perf_counter() < until:
         pass
-    return Command(reference)
+    return JointCommand(reference)
 
 
 @pytest.mark.parametrize(
     ("mistake", "cause"),
     [
         (lambda _: 1 / 0, "ZeroDivisionError"),
-        (lambda q: Command(q * np.nan), "position is not finite"),
-        (lambda q: Command(q, q * np.nan), "not finite"),
-        (lambda q: Command(effort=q + np.inf), "effort is not finite"),
-        (lambda q: Command(q[:3]), r"shape \(3,\)"),
+        (lambda q: JointCommand(q * np.nan), "position is not finite"),
+        (lambda q: JointCommand(q, q * np.nan), "not finite"),
+        (lambda q: JointCommand(effort=q + np.inf), "effort is not finite"),
+        (lambda q: JointCommand(q[:3]), r"shape \(3,\)"),
         (lambda q: q, "must return a Command"),
         (slow, "over its budget of 1 ms for 50 ticks"),
         (spin, "did not return"),
@@ -39,12 +39,16 @@ def slow(reference):
 def test_a_failing_controller_gives_way_to_a_hold(mistake, cause):
     class Fragile(Controller):
         def update(self, state, reference, dt):
-            return Command([0.5, *self.robot.home[1:]]) if state.time < 0.5 else mistake(reference)
+            return (
+                JointCommand([0.5, *self.robot.home[1:]])
+                if state.time < 0.5
+                else mistake(reference)
+            )
 
     arm = SteppedRobot.simulated(controller=Fragile)
     assert arm.run(1).position == pytest.approx([0.5, *arm.robot.home[1:]], abs=1e-3)
     assert arm.manager.motion.source == "hold"
-    with pytest.raises(Refused, match=cause):
+    with pytest.raises(CommandRefused, match=cause):
         arm.commands.target_joints(["gripper"], [0.0])
     arm.manager.set_mode("custom")
     assert arm.manager.motion.source == "custom"
@@ -59,7 +63,7 @@ def test_a_controller_gets_targets_and_cannot_go_round_the_limiter():
 
         def update(self, state, reference, dt):
             state.position[:] = 0
-            return Command(reference if self.goal is None else self.goal * 10)
+            return JointCommand(reference if self.goal is None else self.goal * 10)
 
     arm = SteppedRobot.simulated(controller=Reckless)
     arm.commands.target_joints(["shoulder_pan"], [1.0])
@@ -70,7 +74,7 @@ def test_a_controller_gets_targets_and_cannot_go_round_the_limiter():
 def test_servos_refuse_a_controller_that_asks_for_torque():
     class Torque(Controller):
         def update(self, state, reference, dt):
-            return Command(effort=np.zeros(6))
+            return JointCommand(effort=np.zeros(6))
 
     arm = SteppedRobot.simulated(controller=Torque, plant="servo")
     assert arm.run(0.3).position == pytest.approx(arm.robot.home, abs=0.005)

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ulna_bringup import environment
-from ulna_bringup.cli import VERBS, main
+from ulna_bringup.cli import SUBCOMMANDS, main
 from ulna_bringup.plan import make_plan
 from ulna_core import ConfigError, load_robot
 from ulna_data import recording
@@ -40,14 +40,14 @@ def test_a_bad_command_line_gets_one_line(words, cause, capsys):
     assert cause in line
 
 
-@pytest.mark.parametrize("verb", VERBS)
-def test_every_verb_has_help(verb, capsys):
+@pytest.mark.parametrize("subcommand", SUBCOMMANDS)
+def test_every_verb_has_help(subcommand, capsys):
     try:
-        code = main([verb, "--help"])
+        code = main([subcommand, "--help"])
     except SystemExit as exit:
         code = exit.code
     assert code == 0
-    assert f"usage: ulna {verb}" in capsys.readouterr().out
+    assert f"usage: ulna {subcommand}" in capsys.readouterr().out
 
 
 def test_only_one_robot_owns_the_clock():

@@ -81,7 +81,7 @@ def test_tls_is_found_by_the_commands_on_the_same_machine(ros, monkeypatch, caps
     with Robot(link, timeout=TIMEOUT) as robot:
         answered(lambda: robot.move_tcp(POINT))
         assert robot.wait_for_tcp(POINT, 0.001, TIMEOUT)
-    monkeypatch.setattr("ulna_client.dial.DEFAULT_URL", plain)
+    monkeypatch.setattr("ulna_client.connector.DEFAULT_URL", plain)
     assert cli.hold([]) == 0
 
 

@@ -14,11 +14,11 @@ from stepped_port import SteppedPort
 from ulna_bringup.stepped import SteppedRobot
 from ulna_gateway import credentials
 from ulna_gateway.access import Access
+from ulna_teleop.arbiter import OperatorArbiter
 from ulna_teleop.arm import Arm
-from ulna_teleop.desk import Desk
 from ulna_teleop.profile import Profile
 from ulna_teleop.server import TeleopServer
-from ulna_teleop.session import Session
+from ulna_teleop.session import TeleopSession
 from ulna_teleop.video import Video
 
 
@@ -31,7 +31,9 @@ class Served:
             Arm(self.sim.robot, SteppedPort(self.sim, "")),
             Profile(self.sim.robot),
         )
-        self.desk = Desk(Session([self.arm], self.profile), self.profile.choose, lambda _: None)
+        self.arbiter = OperatorArbiter(
+            TeleopSession([self.arm], self.profile), self.profile.choose, lambda _: None
+        )
         self.port, self.cut, self._access, self._done = None, False, access, False
         self._thread = threading.Thread(target=asyncio.run, args=(self._serve(),))
 
@@ -47,7 +49,7 @@ class Served:
     async def _serve(self):
         Image.new("RGB", (64, 48), "green").save(jpeg := io.BytesIO(), "JPEG")
         video = Video(lambda video: video.offer("side", jpeg.getvalue()))
-        server = TeleopServer(self._access, self.desk, video)
+        server = TeleopServer(self._access, self.arbiter, video)
         async with await server.listen(0) as listening:
             self.port = listening.sockets[0].getsockname()[1]
             while not self._done:
@@ -55,7 +57,7 @@ class Served:
                     for socket in listening.connections:
                         socket.transport.abort()
                     self.cut = False
-                self.desk.tick(time.monotonic())
+                self.arbiter.tick(time.monotonic())
                 video.tick(time.monotonic())
                 server.tell_status()
                 await asyncio.sleep(0.05)

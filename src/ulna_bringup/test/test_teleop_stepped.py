@@ -12,24 +12,24 @@ from hypothesis import strategies as st
 from stepped_port import SteppedPort
 from ulna_bringup.plan import make_plan
 from ulna_bringup.stepped import SteppedRobot
-from ulna_core import ConfigError, Refused, load_robot
-from ulna_core.errors import Overridden
+from ulna_core import CommandRefused, ConfigError, load_robot
+from ulna_core.errors import CommandOverridden
 from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_sim.simulator import MujocoSimulator
 from ulna_teleop import vectors as v
+from ulna_teleop.arbiter import SEAT_KEPT, TAKEN, OperatorArbiter
 from ulna_teleop.arm import SLACK, Arm
-from ulna_teleop.desk import SEAT_KEPT, TAKEN, Desk
 from ulna_teleop.port import OWNER
 from ulna_teleop.profile import Profile
-from ulna_teleop.protocol import Malformed, parse
-from ulna_teleop.session import Session
+from ulna_teleop.protocol import MalformedInput, parse
+from ulna_teleop.session import TeleopSession
 
 DT = 0.01
 BUTTONS = ("trigger", "grip", None, "stick", "lower", "upper")
 
 
 class Scene:
-    """Simulated arms, a desk, and a page whose hands the test moves."""
+    """Simulated arms, a arbiter, and a page whose hands the test moves."""
 
     def __init__(self, robot="so101", names=("",), sims=None, known_as=None, **options):
         self.sims = sims or [SteppedRobot.simulated(robot, **options) for _ in names]
@@ -37,8 +37,8 @@ class Scene:
         self.sim, self.port = self.sims[0], self.ports[0]
         self.profile = Profile(self.sim.robot)
         arms = [Arm(known_as or self.sim.robot, port) for port in self.ports]
-        self.session = Session(arms, self.profile)
-        self.desk = Desk(self.session, self.profile.choose, lambda _: None)
+        self.session = TeleopSession(arms, self.profile)
+        self.arbiter = OperatorArbiter(self.session, self.profile.choose, lambda _: None)
         self.page, self.now, self.clock, self.epoch = object(), 100.0, -95.0, 0
         self.hands = {
             side: {
@@ -57,7 +57,7 @@ class Scene:
         return json.dumps({"type": "frame", "t": time, "epoch": self.epoch, "hands": self.hands})
 
     def send(self, text):
-        return self.desk.receive(self.page, text, self.now)
+        return self.arbiter.receive(self.page, text, self.now)
 
     def run(self, seconds, up=0.0, side="right", deliver=None):
         """The hand rises by `up` metres. `deliver` gets the frames, if they are not to be sent."""
@@ -68,7 +68,7 @@ class Scene:
                 self.hands[side]["pose"][1] += up / steps
             answer = (deliver or self.send)(self.frame())
             self.pulses.append((answer or {}).get("pulses", {}).get(side, 0.0))
-            self.desk.tick(self.now)
+            self.arbiter.tick(self.now)
             for sim in self.sims:
                 sim.run(DT)
             self.references.append(self.sim.manager.drive.limiter.reference)
@@ -88,7 +88,7 @@ class Scene:
 
     @property
     def text(self):
-        return self.desk.status()["arms"][0]["text"]
+        return self.arbiter.status()["arms"][0]["text"]
 
 
 def lose(_):
@@ -140,7 +140,7 @@ def recentre(scene):
 
 
 def reconnect(scene):
-    scene.desk.leave(scene.page, "the connection closed")
+    scene.arbiter.leave(scene.page, "the connection closed")
     scene.page, scene.clock = object(), -scene.now
 
 
@@ -177,7 +177,7 @@ def test_any_doubt_holds_the_arm_until_a_new_squeeze(fault, reason):
     assert scene.rises() == 0
     assert scene.text.startswith("Holding") and reason in scene.text
     scene.press(grip=0)
-    with pytest.raises(Overridden):
+    with pytest.raises(CommandOverridden):
         scene.sim.commands.target_pose((0.2, 0, 0.2))
     assert scene.sim.tcp.position == pytest.approx(before, abs=2e-4)
     scene.press(grip=1)
@@ -232,7 +232,7 @@ def test_taking_over_and_handing_back_in_mid_motion_makes_no_step():
         try:
             scene.sim.commands.target_joints(["shoulder_pan"], [0.8 * math.sin(step * 0.03)])
             owners.append("policy")
-        except Overridden:
+        except CommandOverridden:
             owners.append("operator")
         scene.hands["right"]["buttons"][1] = int(30 <= step < 120)
         scene.run(DT, up=0.0005)
@@ -291,7 +291,7 @@ def test_stop_reset_and_another_owner_are_respected():
     scene.press(grip=0)
     scene.press(grip=1)
     assert scene.rises() == 0 and "leader has taken over" in scene.text
-    with pytest.raises(Refused, match="leader"):
+    with pytest.raises(CommandRefused, match="leader"):
         scene.port.override([], [])
 
 
@@ -340,7 +340,7 @@ def test_episode_buttons():
     assert scene.port.calls == ["episode/start", "episode/keep"]
     scene.press("left", upper=1, seconds=2.5)
     assert scene.port.calls[2:] == ["episode/discard"]
-    assert scene.desk.status()["notice"] == "episode/discard: nobody serves it"
+    assert scene.arbiter.status()["notice"] == "episode/discard: nobody serves it"
 
 
 @pytest.mark.parametrize("swing", [0.5, 0.02])
@@ -364,10 +364,10 @@ def test_one_operator_at_a_time():
     scene.press(grip=1)
     choice = '{"type": "set", "name": "translation_gain", "value": 3}'
     for text in (scene.frame(), choice, '{"type": "call", "name": "enable"}'):
-        assert scene.desk.receive(other, text, scene.now)["reason"] == TAKEN
-    scene.desk.receive(other, '{"type": "pause"}', scene.now)
+        assert scene.arbiter.receive(other, text, scene.now)["reason"] == TAKEN
+    scene.arbiter.receive(other, '{"type": "pause"}', scene.now)
     assert scene.rises() == 20
-    scene.desk.receive(other, '{"type": "call", "name": "stop"}', scene.now)
+    scene.arbiter.receive(other, '{"type": "call", "name": "stop"}', scene.now)
     assert scene.port.calls == ["stop"]
     scene.run(2.1, deliver=lose)  # the first page's socket is dead, but looks open
     scene.page = other
@@ -386,7 +386,7 @@ def test_bad_messages_are_dropped_and_counted():
     bad += ["", "[]", "[" * 4000, b"\xff\xfe\x00", good[:-1], good + " " * 4096]
     bad += ['{"type": "call", "name": "disable"}', f'{{"type": "ping", "t": 1{"0" * 400}}}']
     assert [scene.send(text) for text in bad] == [None] * len(bad)
-    assert scene.desk.diagnostics()["dropped"] == str(len(bad))
+    assert scene.arbiter.diagnostics()["dropped"] == str(len(bad))
     assert scene.rises() == 20
 
 
@@ -403,7 +403,7 @@ def test_any_json_in_any_field_is_refused_or_finite(key, value):
     message = {"type": "frame", "t": 1, "epoch": 0, "hands": {"left": hand}, key: value}
     try:
         frame = parse(json.dumps(message))
-    except Malformed:
+    except MalformedInput:
         return
     assert "nan" not in repr(frame) and "inf" not in repr(frame)
 

@@ -10,8 +10,8 @@ import pytest
 from ulna_bringup.stepped import SteppedRobot
 from ulna_control.controllers.trajectory import Waypoint
 from ulna_control.laws.gains import Gains
-from ulna_core import Command, Controller, Refused, load_robot
-from ulna_core.errors import Overridden
+from ulna_core import CommandRefused, Controller, JointCommand, load_robot
+from ulna_core.errors import CommandOverridden
 from ulna_core.geometry import Pose, rotation_from_rpy
 
 JOINT, TASK = "joint_pd_compensated", "task_pd_compensated"
@@ -52,7 +52,7 @@ def test_a_refusal_names_its_cause_and_keeps_the_last_target(mode, command, argu
             each.commands.target_pose(POINT)
         else:
             each.commands.target_joints(["shoulder_pan"], [0.4])
-    with pytest.raises(Refused, match=re.escape(cause)):
+    with pytest.raises(CommandRefused, match=re.escape(cause)):
         getattr(arm.commands, command)(*arguments)
     assert (arm.run(0.2).position == twin.run(0.2).position).all()
 
@@ -98,7 +98,7 @@ def test_switches_and_holds_never_let_a_loaded_arm_sink(plant):
 @pytest.mark.parametrize("plant", ["torque", "servo"])
 def test_home_and_stop_work_in_every_mode(plant):
     arm = SteppedRobot.simulated(plant=plant)
-    for mode in arm.manager.offer.names:
+    for mode in arm.manager.modes.names:
         arm.manager.set_mode(mode)
         arm.hardware.reset(np.array([0.6, -0.3, 0.5, 0.6, 0, 0.5]))
         arm.manager.sense()
@@ -107,7 +107,7 @@ def test_home_and_stop_work_in_every_mode(plant):
         arm.manager.stop()
         assert 0.1 < here < 0.5
         assert pan(arm, 0.5)[-1] == pytest.approx(here, abs=0.02)
-        with pytest.raises(Refused, match="stopped"):
+        with pytest.raises(CommandRefused, match="stopped"):
             arm.manager.home()
         arm.manager.enable()
         arm.manager.home()
@@ -119,14 +119,14 @@ def test_an_override_outlasts_its_owners_silence():
     arm = SteppedRobot.simulated()
     arm.commands.target_pose(POINT)
     arm.commands.override("headset", ["shoulder_pan"], [1.9])
-    with pytest.raises(Refused, match="'headset' has already taken over"):
+    with pytest.raises(CommandRefused, match="'headset' has already taken over"):
         arm.commands.override("leader", ["shoulder_pan"], [0.0])
-    with pytest.raises(Refused, match="'headset' has already taken over"):
+    with pytest.raises(CommandRefused, match="'headset' has already taken over"):
         arm.commands.override("leader", [], [])
     here = pan(arm, 0.2)[-1]
     assert pan(arm, 1)[-1] == pytest.approx(here, abs=0.01)
     for command in (arm.manager.home, arm.manager.hold, lambda: arm.commands.target_pose(POINT)):
-        with pytest.raises(Overridden):
+        with pytest.raises(CommandOverridden):
             command()
     arm.commands.override("headset", ["shoulder_pan"], [here + 0.1])
     pan(arm, 0.15)
@@ -139,7 +139,7 @@ def test_stop_outranks_an_override_and_enable_ends_both():
     arm = SteppedRobot.simulated()
     arm.commands.override("headset", ["shoulder_pan"], [0.1])
     arm.manager.stop()
-    with pytest.raises(Refused, match="stopped"):
+    with pytest.raises(CommandRefused, match="stopped"):
         arm.commands.override("headset", ["shoulder_pan"], [0.2])
     arm.manager.enable()
     assert arm.commands.target_pose(POINT) == ""
@@ -201,11 +201,11 @@ def test_no_mode_goes_through_the_floor(mode):
 
 
 def test_modes_and_gains_that_the_plant_cannot_take_are_refused():
-    with pytest.raises(Refused, match="position servos take no torque"):
+    with pytest.raises(CommandRefused, match="position servos take no torque"):
         SteppedRobot.simulated(mode="effort", plant="servo")
-    with pytest.raises(Refused, match="needs position servos"):
+    with pytest.raises(CommandRefused, match="needs position servos"):
         SteppedRobot.simulated(mode="position")
-    with pytest.raises(Refused, match="1 ms of loop delay"):
+    with pytest.raises(CommandRefused, match="1 ms of loop delay"):
         SteppedRobot.simulated().manager.drive.set_gains(Gains(200, 5))
 
 
@@ -217,7 +217,7 @@ def test_a_custom_controller_that_is_chosen_during_an_override_takes_the_next_ta
             self.goal = target.position
 
         def update(self, state, reference, dt):
-            return Command(reference if self.goal is None else self.goal)
+            return JointCommand(reference if self.goal is None else self.goal)
 
     arm = SteppedRobot.simulated(mode=JOINT, controller=Follow)
     arm.commands.override("headset", ["gripper"], [0.5])

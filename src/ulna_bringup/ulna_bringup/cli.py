@@ -1,4 +1,4 @@
-"""The `ulna` command. A verb's code is imported only when it runs, so that each starts quickly."""
+"""The `ulna` command. A subcommand is imported only when it runs, so that each starts quickly."""
 
 import importlib
 import os
@@ -7,50 +7,54 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
-class Verb(NamedTuple):
-    """`function` is `module:name`. It takes the verb's arguments and returns an exit code."""
+class Subcommand(NamedTuple):
+    """`function` is `module:name`. It takes the subcommand's arguments and returns an exit code."""
 
     function: str
     summary: str
 
 
-VERBS = {
-    "sim": Verb("ulna_bringup.launcher:sim", "start a simulated robot"),
-    "hardware": Verb("ulna_bringup.launcher:hardware", "start a real or emulated robot"),
-    "status": Verb("ulna_client.cli:status", "show the robot's state"),
-    "mode": Verb("ulna_client.cli:mode", "set the control mode"),
-    "target": Verb("ulna_client.cli:target", "send the TCP to X Y Z"),
-    "joints": Verb("ulna_client.cli:joints", "send joints to NAME=RAD"),
-    "home": Verb("ulna_client.cli:home", "go to the home pose"),
-    "hold": Verb("ulna_client.cli:hold", "stay here until the next target"),
-    "stop": Verb("ulna_client.cli:stop", "stay here until `enable`"),
-    "enable": Verb("ulna_client.cli:enable", "power the robot, or end a stop or fault"),
-    "disable": Verb("ulna_client.cli:disable", "park the robot and release it"),
-    "reset": Verb("ulna_client.cli:reset", "reset the simulation"),
-    "leader": Verb(
+SUBCOMMANDS = {
+    "sim": Subcommand("ulna_bringup.launcher:sim", "start a simulated robot"),
+    "hardware": Subcommand("ulna_bringup.launcher:hardware", "start a real or emulated robot"),
+    "status": Subcommand("ulna_client.cli:status", "show the robot's state"),
+    "mode": Subcommand("ulna_client.cli:mode", "set the control mode"),
+    "target": Subcommand("ulna_client.cli:target", "send the TCP to X Y Z"),
+    "joints": Subcommand("ulna_client.cli:joints", "send joints to NAME=RAD"),
+    "home": Subcommand("ulna_client.cli:home", "go to the home pose"),
+    "hold": Subcommand("ulna_client.cli:hold", "stay here until the next target"),
+    "stop": Subcommand("ulna_client.cli:stop", "stay here until `enable`"),
+    "enable": Subcommand("ulna_client.cli:enable", "power the robot, or end a stop or fault"),
+    "disable": Subcommand("ulna_client.cli:disable", "park the robot and release it"),
+    "reset": Subcommand("ulna_client.cli:reset", "reset the simulation"),
+    "leader": Subcommand(
         "ulna_client.cli:leader", "have a leader arm release the robot, or engage again"
     ),
-    "tui": Verb("ulna_client.cli:tui", "watch and jog in the terminal"),
-    "view": Verb("ulna_viz.cli:view", "watch and drag in the browser"),
-    "doctor": Verb("ulna_hardware.cli:doctor", "find what keeps a real robot from starting"),
-    "calibrate": Verb("ulna_hardware.cli:calibrate", "calibrate a real robot"),
-    "calibration": Verb("ulna_hardware.cli:calibration", "judge or convert a calibration file"),
-    "check": Verb("ulna_bringup.transfer:check", "run the staged sim-to-real checks"),
-    "sysid": Verb("ulna_bringup.transfer:sysid", "measure delay and slew"),
-    "emulate": Verb("ulna_hardware.cli:emulate", "serve emulated hardware on a pty"),
-    "record": Verb("ulna_bringup.record_verb:record", "record a bag"),
-    "replay": Verb("ulna_data.cli:replay", "play a bag's commands"),
-    "plot": Verb("ulna_data.cli:plot", "plot a bag and measure its steps"),
-    "compare": Verb("ulna_data.cli:compare", "compare two bags"),
-    "export": Verb("ulna_data.cli:export", "write a LeRobot dataset"),
-    "policy": Verb("ulna_client.cli:policy", "run a policy"),
-    "ouro": Verb("ulna_ouro.cli:ouro", "simulate, train and run the Ouro robot"),
+    "tui": Subcommand("ulna_client.cli:tui", "watch and jog in the terminal"),
+    "view": Subcommand("ulna_viz.cli:view", "watch and drag in the browser"),
+    "doctor": Subcommand("ulna_hardware.cli:doctor", "find what keeps a real robot from starting"),
+    "calibrate": Subcommand("ulna_hardware.cli:calibrate", "calibrate a real robot"),
+    "calibration": Subcommand(
+        "ulna_hardware.cli:calibration", "judge or convert a calibration file"
+    ),
+    "check": Subcommand("ulna_bringup.transfer:check", "run the staged sim-to-real checks"),
+    "sysid": Subcommand("ulna_bringup.transfer:sysid", "measure delay and slew"),
+    "emulate": Subcommand("ulna_hardware.cli:emulate", "serve emulated hardware on a pty"),
+    "record": Subcommand("ulna_bringup.record_command:record", "record a bag"),
+    "replay": Subcommand("ulna_data.cli:replay", "play a bag's commands"),
+    "plot": Subcommand("ulna_data.cli:plot", "plot a bag and measure its steps"),
+    "compare": Subcommand("ulna_data.cli:compare", "compare two bags"),
+    "export": Subcommand("ulna_data.cli:export", "write a LeRobot dataset"),
+    "policy": Subcommand("ulna_client.cli:policy", "run a policy"),
+    "ouro": Subcommand("ulna_ouro.cli:ouro", "simulate, train and run the Ouro robot"),
 }
 
 
 def usage() -> str:
-    verbs = "\n".join(f"  {name:<13}{verb.summary}" for name, verb in VERBS.items())
-    return f"usage: ulna VERB [arguments]\n\n{verbs}\n\n`ulna VERB --help` tells more."
+    subcommands = "\n".join(
+        f"  {name:<13}{subcommand.summary}" for name, subcommand in SUBCOMMANDS.items()
+    )
+    return f"usage: ulna SUBCOMMAND [arguments]\n\n{subcommands}\n\nEach has its own --help."
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -75,9 +79,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(name: str, arguments: list[str]) -> int:
-    if name not in VERBS:
+    if name not in SUBCOMMANDS:
         from ulna_core.errors import UlnaError, unknown
 
-        raise UlnaError(unknown("verb", name, VERBS))
-    module, function = VERBS[name].function.split(":")
+        raise UlnaError(unknown("subcommand", name, SUBCOMMANDS))
+    module, function = SUBCOMMANDS[name].function.split(":")
     return int(getattr(importlib.import_module(module), function)(arguments))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from ulna_core import ConfigError, Robot
+from ulna_core import ConfigError, RobotConfig
 from ulna_core.fields import to_number
 
 Kind: TypeAlias = Literal["sim", "hardware"]
@@ -61,7 +61,7 @@ class Setup:
 
     kind: Kind
     values: Mapping[str, str]
-    robot: Robot
+    robot: RobotConfig
     namespaces: tuple[str, ...]
     """One a robot, without slashes at the ends. A lone robot's may be empty."""
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ulna_control.commands import Commands
 from ulna_control.manager import Manager
-from ulna_core import Controller, Hardware, Robot, Simulator, State, load_robot
+from ulna_core import Controller, Hardware, HardwareState, RobotConfig, Simulator, load_robot
 from ulna_core.geometry import Pose
 from ulna_core.loading import build, load_class
 
@@ -30,7 +30,7 @@ class SteppedRobot:
     @classmethod
     def simulated(
         cls,
-        robot: Robot | str = "so101",
+        robot: RobotConfig | str = "so101",
         mode: str | None = None,
         controller: type[Controller] | None = None,
         **options: Any,
@@ -43,20 +43,20 @@ class SteppedRobot:
         return stepped
 
     @property
-    def state(self) -> State:
+    def state(self) -> HardwareState:
         return self.manager.state
 
     @property
     def tcp(self) -> Pose:
         return self.manager.model.pose(self.state.position)
 
-    def ticks(self, seconds: float) -> Iterator[State]:
+    def ticks(self, seconds: float) -> Iterator[HardwareState]:
         """Tick for so long, yielding the state after each."""
         for _ in range(round(seconds / self.hardware.period)):
             self.manager.tick()
             yield self.state
 
-    def run(self, seconds: float) -> State:
+    def run(self, seconds: float) -> HardwareState:
         for _ in self.ticks(seconds):
             pass
         return self.state

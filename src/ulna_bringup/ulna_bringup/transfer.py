@@ -7,7 +7,7 @@ import numpy as np
 from ulna_control.commands import Commands
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.manager import Manager
-from ulna_core import Hardware, HardwareError, Refused, State
+from ulna_core import CommandRefused, Hardware, HardwareError, HardwareState
 from ulna_core.geometry import Array
 from ulna_hardware import cli
 from ulna_hardware.port import Clock
@@ -25,7 +25,7 @@ class ManagedRig:
         self.commands = Commands(self.manager)
 
     @property
-    def state(self) -> State:
+    def state(self) -> HardwareState:
         return self.manager.state
 
     @property
@@ -37,7 +37,7 @@ class ManagedRig:
         return self.manager.fault
 
     def enable(self) -> None:
-        offered = "joint_pd_compensated" in self.manager.offer.names
+        offered = "joint_pd_compensated" in self.manager.modes.names
         self.manager.set_mode("joint_pd_compensated" if offered else "position")
         self.manager.enable()
 
@@ -47,20 +47,20 @@ class ManagedRig:
     def take_over(self, goal: Array) -> None:
         self.commands.override(OWNER, self.robot.names, goal)
 
-    def tick(self) -> State:
+    def tick(self) -> HardwareState:
         """One period, whatever the manager's state."""
         began = self.clock.now()
         self.manager.tick()
         self.clock.sleep(began + self.hardware.period - self.clock.now())
         return self.state
 
-    def run(self, seconds: float) -> list[State]:
+    def run(self, seconds: float) -> list[HardwareState]:
         end, states = self.clock.now() + seconds, [self._tick_or_fail()]
         while self.clock.now() < end:
             states.append(self._tick_or_fail())
         return states
 
-    def move(self, goal: Array, speed: float) -> list[State]:
+    def move(self, goal: Array, speed: float) -> list[HardwareState]:
         self.manager.require_free()
         move = Trajectory.ease(self.robot, self.reference, goal, speed)
         self.manager.motion.start(move, OWNER, self.manager.mode.compensated)
@@ -68,7 +68,7 @@ class ManagedRig:
         while move.overdue < SETTLE_TIME:
             states.append(self._tick_or_fail())
             if self.manager.motion.controller is not move:
-                raise Refused(f"the move was given up: {self.manager.last_refusal}")
+                raise CommandRefused(f"the move was given up: {self.manager.last_refusal}")
         return states
 
     def tcp(self, position: Array) -> Array:
@@ -86,11 +86,11 @@ class ManagedRig:
         else:
             manager.stop()
             for _ in range(2):  # away from its rest pose, an arm must be asked twice
-                with suppress(Refused):
+                with suppress(CommandRefused):
                     manager.disable()
         return not manager.powered
 
-    def _tick_or_fail(self) -> State:
+    def _tick_or_fail(self) -> HardwareState:
         state = self.tick()
         if self.fault:
             raise HardwareError(self.fault)

@@ -91,7 +91,7 @@ def test_any_timeout_will_do_for_connecting(nowhere, timeout):
 
 @pytest.mark.timeout(60)
 def test_a_surprise_while_connecting_is_an_error_and_not_a_hang(nowhere, monkeypatch):
-    monkeypatch.setattr("ulna_client.dial.Dialer.open", lambda _: 1 / 0)
+    monkeypatch.setattr("ulna_client.connector.Dialer.open", lambda _: 1 / 0)
     with pytest.raises(Rejected, match="ZeroDivisionError"):
         Robot(nowhere)
 
@@ -111,7 +111,7 @@ def test_a_bad_url_is_named(url):
         ("target 0.2 far 0.1", "invalid float"),
         ("joints elbow_flex", "elbow_flex=0.5"),
         ("tui", "needs"),
-        ("dance", "unknown verb"),
+        ("dance", "unknown subcommand"),
     ],
 )
 def test_a_command_fails_in_one_line(words, cause, nowhere, capsys):

@@ -1,4 +1,4 @@
-"""The one-shot commands: `ulna VERB`, and `ulna-client VERB` where only the client is installed."""
+"""The one-shot commands: subcommands of `ulna`, and of `ulna-client` where that is alone."""
 
 import argparse
 import importlib
@@ -15,7 +15,7 @@ from ulna_client.options import add_options, connect
 from ulna_client.records import Answer
 from ulna_client.robot import Robot
 
-VERBS = {
+SUBCOMMANDS = {
     "status": "show each robot's state",
     "mode": "set the control mode",
     "target": "send the TCP to X Y Z, in metres from the base link",
@@ -34,8 +34,8 @@ _Action = Callable[[Robot, argparse.Namespace], object]
 
 
 class _Parser(argparse.ArgumentParser):
-    def __init__(self, verb: str, *, reports: bool = True) -> None:
-        super().__init__(prog=f"ulna {verb}", description=VERBS[verb])
+    def __init__(self, subcommand: str, *, reports: bool = True) -> None:
+        super().__init__(prog=f"ulna {subcommand}", description=SUBCOMMANDS[subcommand])
         add_options(self)
         if reports:
             self.add_argument("--json", action="store_true", help="report in JSON")
@@ -123,12 +123,14 @@ def stop(argv: list[str]) -> int:
     return parser.run(argv, stop_each)
 
 
-def _plain(verb: str, argv: list[str]) -> int:
-    return _Parser(verb).run(argv, lambda robot, options: getattr(robot, verb)(options.robot))
+def _plain(subcommand: str, argv: list[str]) -> int:
+    return _Parser(subcommand).run(
+        argv, lambda robot, options: getattr(robot, subcommand)(options.robot)
+    )
 
 
 home, hold, enable, disable, reset = (
-    partial(_plain, verb) for verb in ("home", "hold", "enable", "disable", "reset")
+    partial(_plain, subcommand) for subcommand in ("home", "hold", "enable", "disable", "reset")
 )
 
 
@@ -161,15 +163,18 @@ def policy(argv: list[str]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    verb, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
-    if verb in ("-h", "--help"):
-        lines = (f"  {name:<9}{summary}" for name, summary in VERBS.items())
-        print("usage: ulna-client VERB [arguments]\n", *lines, sep="\n")
+    subcommand, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if subcommand in ("-h", "--help"):
+        lines = (f"  {name:<9}{summary}" for name, summary in SUBCOMMANDS.items())
+        print("usage: ulna-client SUBCOMMAND [arguments]\n", *lines, sep="\n")
         return 0
-    if verb not in VERBS:
-        print(f"ulna: unknown verb {verb!r} (known: {', '.join(VERBS)})", file=sys.stderr)
+    if subcommand not in SUBCOMMANDS:
+        print(
+            f"ulna: unknown subcommand {subcommand!r} (known: {', '.join(SUBCOMMANDS)})",
+            file=sys.stderr,
+        )
         return 2
     try:
-        return int(globals()[verb](arguments))
+        return int(globals()[subcommand](arguments))
     except KeyboardInterrupt:
         return 130

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.connection import Connection
 
-from ulna_client.dial import Dialer
+from ulna_client.connector import Connector
 from ulna_client.errors import ClientError, Disconnected, Overridden, Refused, Rejected, Unanswered
 from ulna_client.mirror import Mirror
 from ulna_client.protocol import MAX_MESSAGE_BYTES, Command
@@ -33,15 +33,15 @@ _FAILURES = {"refused": Refused, "overridden": Overridden, "unknown": Unanswered
 
 
 class Link:
-    def __init__(self, dialer: Dialer) -> None:
-        self.url = dialer.url
+    def __init__(self, connector: Connector) -> None:
+        self.url = connector.url
         self.mirror = Mirror()
         self.failure: ClientError | None = Disconnected(f"connecting to {self.url}")
         """Why there is no connection. None while there is one."""
         self.attempts = 0
         self.outages: Counter[int] = Counter()
         self.closed = threading.Event()
-        self._dialer = dialer
+        self._connector = connector
         self._socket: Connection | None = None
         self._changed = threading.Condition()
         self._ids = itertools.count()
@@ -90,7 +90,7 @@ class Link:
     def _run(self) -> None:
         while not self.closed.is_set():
             try:
-                with self._dialer.open() as socket:
+                with self._connector.open() as socket:
                     self._read(socket)
             except ClientError as error:
                 self._drop(error)

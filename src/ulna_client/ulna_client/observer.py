@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Self, TypeAlias
 
-from ulna_client.dial import Dialer
+from ulna_client.connector import Connector
 from ulna_client.errors import ClientError, Disconnected, Refused, Rejected, Stale
 from ulna_client.link import Link
 from ulna_client.mirror import RobotView
@@ -37,7 +37,7 @@ class Observer:
         if rate not in RATES:
             raise ClientError(f"rate must be 30, 60 or 120, not {rate!r}")
         self.timeout = timeout
-        self._link = link = Link(Dialer(url, token, int(rate), timeout, local))
+        self._link = link = Link(Connector(url, token, int(rate), timeout, local))
         if wait is None:
             return
         try:

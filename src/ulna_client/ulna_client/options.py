@@ -2,7 +2,7 @@
 
 import argparse
 
-from ulna_client.dial import DEFAULT_URL
+from ulna_client.connector import DEFAULT_URL
 from ulna_client.robot import Robot
 
 

@@ -7,10 +7,10 @@ import pytest
 
 from ulna_control.commands import Commands
 from ulna_control.controllers.trajectory import Waypoint
-from ulna_control.goal_watch import GoalWatch, Outcome
+from ulna_control.goal_watch import GoalOutcome, GoalWatch
 from ulna_control.manager import Manager
 from ulna_control.status import status_values
-from ulna_core import Hardware, HardwareError, Refused, State, load_robot
+from ulna_core import CommandRefused, Hardware, HardwareError, HardwareState, load_robot
 
 
 class Ideal(Hardware):
@@ -32,7 +32,7 @@ class Ideal(Hardware):
         if "error" in self.trouble:
             raise HardwareError(self.trouble["error"])
         zero = np.zeros(self.robot.dof)
-        return replace(State(self.position, zero, zero, self.time), **self.trouble)
+        return replace(HardwareState(self.position, zero, zero, self.time), **self.trouble)
 
     def write(self, command):
         assert self.on
@@ -75,16 +75,16 @@ def worm(tmp_path):
 def test_a_back_end_without_stiffness_is_named_as_what_keeps_compensation_off():
     hardware = Ideal(load_robot("so101"))
     hardware.stiffness = None
-    with pytest.raises(Refused, match="set `stiffness` in Ideal"):
+    with pytest.raises(CommandRefused, match="set `stiffness` in Ideal"):
         Manager(hardware).set_mode("joint_pd_compensated")
 
 
 def test_hardware_starts_state_only():
     manager = Manager(Ideal(load_robot("so101")))
     run(manager, 0.1)
-    with pytest.raises(Refused, match="inactive; call `enable`"):
+    with pytest.raises(CommandRefused, match="inactive; call `enable`"):
         manager.home()
-    with pytest.raises(Refused, match="allow_gravity_comp"):
+    with pytest.raises(CommandRefused, match="allow_gravity_comp"):
         manager.set_mode("gravity_comp")
     assert (manager.hardware.on, manager.hardware.written) == (False, [])
 
@@ -98,11 +98,11 @@ def test_a_fault_holds_latches_and_outranks_everything(arm):
     manager.stop()
     assert (manager.phase, hardware.on) == ("fault", True)
     assert hardware.position[0] == pytest.approx(here)
-    with pytest.raises(Refused, match="cannot enable: elbow_flex is hot"):
+    with pytest.raises(CommandRefused, match="cannot enable: elbow_flex is hot"):
         manager.enable()
     hardware.trouble = {}
     run(manager, 0.1)
-    with pytest.raises(Refused, match="fault: elbow_flex is hot"):
+    with pytest.raises(CommandRefused, match="fault: elbow_flex is hot"):
         commands.override("headset", ["gripper"], [0.0])
     manager.enable()
     run(manager, 1)
@@ -119,7 +119,7 @@ def test_nothing_is_written_from_the_loss_of_state_until_enable(arm, trouble):
     run(manager, 0.3)
     hardware.trouble, hardware.written = trouble, []
     run(manager, 0.5)
-    assert watch.verdict()[0] is Outcome.INTERRUPTED
+    assert watch.verdict()[0] is GoalOutcome.INTERRUPTED
     hardware.trouble, hardware.position = {}, np.zeros(6)  # it was moved by hand meanwhile
     run(manager, 0.5)
     assert (manager.phase, hardware.written) == ("fault", [])
@@ -155,7 +155,7 @@ def test_an_arm_that_cannot_park_is_dropped_only_when_asked_twice(arm):
     assert (manager.phase, hardware.on) == ("stopped", True)
     assert "did not reach its rest pose" in manager.last_refusal
     for wait in (11, 1):
-        with pytest.raises(Refused, match="would fall"):
+        with pytest.raises(CommandRefused, match="would fall"):
             manager.disable()
         run(manager, wait)
     assert hardware.on
@@ -168,7 +168,7 @@ def test_enable_withdraws_the_first_of_two_disables(arm):
     for _ in range(2):
         manager.enable()
         manager.stop()
-        with pytest.raises(Refused, match="would fall"):
+        with pytest.raises(CommandRefused, match="would fall"):
             manager.disable()
         run(manager, 1)
     assert hardware.on
@@ -188,9 +188,9 @@ def test_enabled_at_tells_of_a_stop_and_not_of_a_take_over(arm):
 def test_a_goal_is_judged_by_where_the_robot_is(arm):
     manager, hardware, commands = arm
     for goal, stuck, path, outcome in (
-        (0.5, False, {}, Outcome.ARRIVED),
-        (1.0, True, {}, Outcome.LATE),
-        (0.0, True, {"shoulder_pan": 0.1}, Outcome.OFF_PATH),
+        (0.5, False, {}, GoalOutcome.ARRIVED),
+        (1.0, True, {}, GoalOutcome.LATE),
+        (0.0, True, {"shoulder_pan": 0.1}, GoalOutcome.OFF_PATH),
     ):
         hardware.stuck = stuck
         commands.trajectory(["shoulder_pan"], [Waypoint(1.0, (goal,))])
@@ -203,11 +203,11 @@ def test_a_goal_is_judged_by_where_the_robot_is(arm):
 
 def test_a_robot_needs_no_tcp_dynamics_or_gripper(worm):
     manager, hardware, commands = worm
-    assert manager.offer.names == ["position"]
+    assert manager.modes.names == ["position"]
     commands.forward_positions([0.3] * 8)
     run(manager, 0.5)
     assert hardware.position == pytest.approx([0.3] * 8)
-    with pytest.raises(Refused, match="no mode of this robot"):
+    with pytest.raises(CommandRefused, match="no mode of this robot"):
         commands.target_pose((0.1, 0, 0))
     manager.home()
     run(manager, 1)

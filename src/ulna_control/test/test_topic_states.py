@@ -9,7 +9,7 @@ pytest.importorskip("rclpy")
 from sensor_msgs.msg import JointState
 
 from ulna_control.ros.topic_hardware import reported
-from ulna_core import Refused, load_robot
+from ulna_core import CommandRefused, load_robot
 
 ROBOT = load_robot("so101")
 GOOD, NONE = [0.1] * 6, [math.nan] * 6
@@ -44,5 +44,5 @@ def test_an_interface_with_nan_is_absent(arrays, present):
     ],
 )
 def test_a_refusal_names_the_field(arrays, cause):
-    with pytest.raises(Refused, match=cause):
+    with pytest.raises(CommandRefused, match=cause):
         reported(ROBOT, state(**arrays), "effort")

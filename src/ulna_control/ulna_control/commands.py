@@ -1,7 +1,7 @@
 """The commands that move the robot, one method a topic.
 
 Each either takes effect whole and returns how it was clamped ("" if it was not), or raises
-`Refused` and leaves the last good target in force.
+`CommandRefused` and leaves the last good target in force.
 """
 
 import math
@@ -19,7 +19,7 @@ from ulna_control.laws.scaling import fits
 from ulna_control.laws.spline import Spline
 from ulna_control.limiter import BadCommand
 from ulna_control.manager import Manager
-from ulna_core import Controller, JointTarget, Refused, Target
+from ulna_core import CommandRefused, Controller, JointTarget, Target
 from ulna_core.geometry import Array, Vector
 from ulna_core.modes import Space
 
@@ -101,14 +101,14 @@ class Commands:
         manager = self._manager
         manager.require_active()
         if manager.owner not in (None, owner):
-            raise Refused(f"{manager.owner!r} has already taken over")
+            raise CommandRefused(f"{manager.owner!r} has already taken over")
         if not len(names) and not len(positions):
             if manager.owner is not None:
                 manager.owner = None
                 manager.hold()
             return ""
         if not owner:
-            raise Refused("an override must name its owner in header.frame_id")
+            raise CommandRefused("an override must name its owner in header.frame_id")
         values = targets.joint_values(self._robot, self._limiter, names, positions)
         if manager.owner is None:
             manager.owner = owner
@@ -119,7 +119,7 @@ class Commands:
 
     def _require(self, space: Space) -> None:
         if self._manager.mode.space is not space:
-            raise self._manager.offer.wrong_kind(self._manager.mode, space)
+            raise self._manager.modes.wrong_kind(self._manager.mode, space)
 
     def _start(self, controller: Controller, source: str) -> None:
         self._motion.start(controller, source, self._manager.mode.compensated)
@@ -130,7 +130,7 @@ class Commands:
             custom.set_target(target)
         except BadCommand as error:
             self._manager.give_way(error)
-            raise Refused(self._manager.last_refusal) from None
+            raise CommandRefused(self._manager.last_refusal) from None
         self._start(custom, "custom")
 
     def _repeats(self, request: object) -> bool:

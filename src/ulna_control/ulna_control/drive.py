@@ -7,7 +7,7 @@ from ulna_control.laws.gains import Gains
 from ulna_control.laws.scaling import clip
 from ulna_control.laws.servo_offset import MAX_OFFSET, ServoOffset
 from ulna_control.limiter import BadCommand, Limiter
-from ulna_core import Command, Hardware, Refused, State
+from ulna_core import CommandRefused, Hardware, HardwareState, JointCommand
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 
@@ -36,7 +36,7 @@ class Drive:
     def set_gains(self, gains: Gains) -> None:
         highest = gains.highest_frequency(self._hardware.delay)
         if self.takes_effort and gains.natural_frequency > highest:
-            raise Refused(
+            raise CommandRefused(
                 f"with {self._hardware.delay * 1e3:g} ms of loop delay and damping_ratio "
                 f"{gains.damping_ratio:g}, natural_frequency must stay under {highest:.0f}"
             )
@@ -50,7 +50,9 @@ class Drive:
         if self._offset is not None:
             self._offset.restart()
 
-    def send(self, state: State, command: Command, compensated: bool, dt: float) -> None:
+    def send(
+        self, state: HardwareState, command: JointCommand, compensated: bool, dt: float
+    ) -> None:
         """Raises `BadCommand` before anything is written."""
         limiter = self.limiter
         if command.position is not None:
@@ -75,7 +77,7 @@ class Drive:
         self.effort = output if self.takes_effort else None
         self._hardware.write(output)
 
-    def anchor(self, state: State, compensated: bool) -> Array:
+    def hold_goal(self, state: HardwareState, compensated: bool) -> Array:
         """The goal that keeps the robot where it is, and its grasp as it is.
 
         A still arm keeps its reference, because the error that remains is what carries an

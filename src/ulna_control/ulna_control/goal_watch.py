@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.manager import Manager
-from ulna_core import Refused
+from ulna_core import CommandRefused
 
 GOAL_TOLERANCE = 0.03
 """rad, where the goal gives none."""
@@ -14,7 +14,7 @@ GOAL_TIME = 2.0
 """Seconds past the last point in which to arrive, where the goal gives none."""
 
 
-class Outcome(Enum):
+class GoalOutcome(Enum):
     ARRIVED = auto()
     INTERRUPTED = auto()
     OFF_PATH = auto()
@@ -35,15 +35,15 @@ class GoalWatch:
     def running(self) -> bool:
         return self.manager.motion.controller is self.move
 
-    def verdict(self) -> tuple[Outcome, str] | None:
+    def verdict(self) -> tuple[GoalOutcome, str] | None:
         """None while it is on its way. One that has failed is replaced by a hold."""
         manager, move = self.manager, self.move
         if not self.running:
             try:
                 manager.require_free()
-            except Refused as refusal:
-                return Outcome.INTERRUPTED, str(refusal)
-            return Outcome.INTERRUPTED, f"replaced by {manager.motion.source}"
+            except CommandRefused as refusal:
+                return GoalOutcome.INTERRUPTED, str(refusal)
+            return GoalOutcome.INTERRUPTED, f"replaced by {manager.motion.source}"
         due = move.overdue >= 0
         wanted = move.spline(move.elapsed)[0]
         for index, position in zip(move.joints, wanted, strict=True):
@@ -56,6 +56,6 @@ class GoalWatch:
             if due and move.overdue <= self.goal_time:
                 return None
             manager.hold()
-            outcome = Outcome.LATE if due else Outcome.OFF_PATH
+            outcome = GoalOutcome.LATE if due else GoalOutcome.OFF_PATH
             return outcome, f"{name} is {error:.3f} rad off, and {allowed:g} is allowed"
-        return (Outcome.ARRIVED, "arrived") if due else None
+        return (GoalOutcome.ARRIVED, "arrived") if due else None

@@ -6,7 +6,7 @@ import numpy as np
 
 from ulna_control.laws.gains import Gains
 from ulna_control.laws.scaling import clip, fits, scale_into
-from ulna_core import Robot, State, UlnaError
+from ulna_core import HardwareState, RobotConfig, UlnaError
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 
@@ -22,7 +22,7 @@ class Limiter:
     and closes again as the reference comes back.
     """
 
-    def __init__(self, robot: Robot, model: Model, start: Array) -> None:
+    def __init__(self, robot: RobotConfig, model: Model, start: Array) -> None:
         self._robot, self._model = robot, model
         self._damping = robot.per_joint("damping")
         self._least_torque = -robot.max_torque
@@ -51,7 +51,7 @@ class Limiter:
             self._widen()
         return velocity
 
-    def guard(self, state: State, effort: Array, gains: Gains) -> Array:
+    def guard(self, state: HardwareState, effort: Array, gains: Gains) -> Array:
         """Brake a free torque where it would carry a joint past its speed or range limits.
 
         The joint law's own velocity loop gives the bounds on acceleration, so they are as

@@ -11,17 +11,25 @@ from enum import StrEnum
 
 import numpy as np
 
+from ulna_control.available_modes import AvailableModes
 from ulna_control.controllers.custom import Custom
 from ulna_control.controllers.goal import JointGoal
-from ulna_control.controllers.torque import Weightless
+from ulna_control.controllers.torque import GravityCompensation
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.drive import STILL_SPEED, Drive
 from ulna_control.limiter import BadCommand
 from ulna_control.motion import Motion
-from ulna_control.offer import Offer
 from ulna_control.parking import PARK_GRACE, is_parked, parking_move
-from ulna_core import ConfigError, Controller, Hardware, HardwareError, Refused, Simulator, State
-from ulna_core.errors import Overridden
+from ulna_core import (
+    CommandRefused,
+    ConfigError,
+    Controller,
+    Hardware,
+    HardwareError,
+    HardwareState,
+    Simulator,
+)
+from ulna_core.errors import CommandOverridden
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 from ulna_core.modes import Space
@@ -60,8 +68,10 @@ class Manager:
         self.state = hardware.read()
         self.drive = Drive(hardware, self.model, self.state.position)
         self.motion = Motion(self.robot, self.model, self.drive, lambda: self.state)
-        self.offer = Offer(hardware, self.drive, controller is not None, allow_gravity_comp)
-        self.mode = self.offer.mode(self.offer.default)
+        self.modes = AvailableModes(
+            hardware, self.drive, controller is not None, allow_gravity_comp
+        )
+        self.mode = self.modes.mode(self.modes.default)
         self.phase = Phase.INACTIVE
         self.enabled_at: float | None = None
         """Unix time. When it changes, a client knows of a stop that it has not seen."""
@@ -122,7 +132,7 @@ class Manager:
             self._trip(problem, blind)
 
     def set_mode(self, name: str) -> None:
-        mode, before = self.offer.mode(name), self.mode
+        mode, before = self.modes.mode(name), self.mode
         self.mode, self._custom, self._custom_failure = mode, None, ""
         if not self._mode_in_charge:
             return
@@ -140,7 +150,7 @@ class Manager:
         if self.phase is Phase.FAULT or not self._activated:
             self.hardware.clear_fault()
             if problem := self._read()[0]:
-                raise Refused(f"cannot enable: {problem}")
+                raise CommandRefused(f"cannot enable: {problem}")
             self.hardware.activate()
             # During a fault the far end may have stopped obeying, and be far from the reference.
             self.drive.restart(self.state.position)
@@ -170,7 +180,7 @@ class Manager:
         if self.state.time - asked_at < CONFIRM_WITHIN:
             return self._release()
         why = "it has no rest pose" if self.robot.rest is None else "`enable` it first to park it"
-        raise Refused(
+        raise CommandRefused(
             f"the arm would fall ({why}). To release it where it is, support it and "
             f"call `disable` again within {CONFIRM_WITHIN:g} s"
         )
@@ -179,7 +189,7 @@ class Manager:
         """Begin to leave: tick until `parking` ends. An arm that may not move stays powered."""
         self.owner, self._asked_to_drop_at = None, -math.inf
         if self._activated:  # a launch that only watched leaves the arm as it found it
-            with suppress(Refused):
+            with suppress(CommandRefused):
                 self.disable()
 
     def stop(self) -> str:
@@ -205,26 +215,26 @@ class Manager:
     def require_active(self) -> None:
         """Raise unless an override would be obeyed."""
         if self.phase is Phase.FAULT:
-            raise Refused(f"fault: {self.fault}. Remove the cause, then call `enable`")
+            raise CommandRefused(f"fault: {self.fault}. Remove the cause, then call `enable`")
         if self.phase is not Phase.ACTIVE:
-            raise Refused(f"the robot is {self.phase}; call `enable`")
+            raise CommandRefused(f"the robot is {self.phase}; call `enable`")
         if self.parking:
-            raise Refused("the robot is parking; call `enable` to keep it on")
+            raise CommandRefused("the robot is parking; call `enable` to keep it on")
 
     def require_free(self) -> None:
         """Raise unless a target would be obeyed."""
         self.require_active()
         if self.owner is not None:
-            raise Overridden(
+            raise CommandOverridden(
                 f"{self.owner!r} has taken over, and must release; if it is gone, call `enable`"
             )
 
     def custom(self) -> Custom:
-        """The user's controller, running. Raises `Refused` if it has failed."""
+        """The user's controller, running. Raises `CommandRefused` if it has failed."""
         if self._custom is None and not self._custom_failure:  # the mode was set in an override
             self._resume()
         if self._custom is None:
-            raise Refused(f"{self._custom_failure}. Set the mode again to restart it")
+            raise CommandRefused(f"{self._custom_failure}. Set the mode again to restart it")
         return self._custom
 
     def give_way(self, error: BadCommand) -> None:
@@ -234,7 +244,7 @@ class Manager:
         self.last_refusal = self._custom_failure
         self.motion.hold(compensated=True)
 
-    def _control(self, state: State, elapsed: float) -> None:
+    def _control(self, state: HardwareState, elapsed: float) -> None:
         dt = min(elapsed, MAX_TICK)
         try:
             self.motion.update(state, elapsed, dt)
@@ -300,7 +310,7 @@ class Manager:
         if not arrived or np.abs(self.state.velocity).max() > STILL_SPEED / 20:
             self._moved_at = self.state.time
         elif self.state.time - self._moved_at > SETTLE_TIME:
-            weightless = Weightless(self.robot, self.model, self.drive.takes_effort)
+            weightless = GravityCompensation(self.robot, self.model, self.drive.takes_effort)
             self.motion.start(weightless, "gravity_comp", compensated=True)
 
     def _park(self, rest: Array) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.controllers.task import TaskGoal
 from ulna_control.drive import Drive
-from ulna_core import Controller, Robot, State
+from ulna_core import Controller, HardwareState, RobotConfig
 from ulna_core.geometry import Array, Pose
 from ulna_core.model import Model
 
@@ -15,7 +15,7 @@ class Motion:
     """`source` names what started the controller: a topic, a service, a mode or `hold`."""
 
     def __init__(
-        self, robot: Robot, model: Model, drive: Drive, state: Callable[[], State]
+        self, robot: RobotConfig, model: Model, drive: Drive, state: Callable[[], HardwareState]
     ) -> None:
         self._robot, self._model, self._drive, self._state = robot, model, drive, state
         self.hold(compensated=True)
@@ -28,14 +28,14 @@ class Motion:
         self._life = life
 
     def hold(self, compensated: bool, source: str = "hold") -> None:
-        goal = self._drive.anchor(self._state(), compensated)
+        goal = self._drive.hold_goal(self._state(), compensated)
         self.start(JointGoal(self._robot, goal), source, compensated)
 
     def standing_goal(self) -> Array:
         """Where each joint should go if the next command does not name it."""
         if isinstance(self.controller, JointGoal):
             return self.controller.standing_goal(self._drive.limiter.reference)
-        return self._drive.anchor(self._state(), self.compensated)
+        return self._drive.hold_goal(self._state(), self.compensated)
 
     def tcp_goal(self) -> Pose:
         """Where the TCP is being sent."""
@@ -49,7 +49,7 @@ class Motion:
             position, self._model.pose(reference).rotation if rotation is None else rotation
         )
 
-    def update(self, state: State, elapsed: float, dt: float) -> None:
+    def update(self, state: HardwareState, elapsed: float, dt: float) -> None:
         """Command the next `dt` seconds. `elapsed` is the true time since the last update."""
         self._life -= elapsed
         if self._life < 0:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.drive import STILL_SPEED
-from ulna_core import Robot, State
+from ulna_core import HardwareState, RobotConfig
 from ulna_core.geometry import Array
 
 PARK_SPEED = 1.0
@@ -15,7 +15,7 @@ PARK_GRACE = 2.0
 """Seconds after the move's end in which the arm must have come to rest."""
 
 
-def parking_move(robot: Robot, rest: Array, start: Array, standing_goal: Array) -> Trajectory:
+def parking_move(robot: RobotConfig, rest: Array, start: Array, standing_goal: Array) -> Trajectory:
     """The gripper keeps its goal, and so whatever it holds."""
     goal = rest.copy()
     if robot.gripper_index is not None:
@@ -23,7 +23,7 @@ def parking_move(robot: Robot, rest: Array, start: Array, standing_goal: Array) 
     return Trajectory.ease(robot, start, goal, PARK_SPEED)
 
 
-def is_parked(robot: Robot, rest: Array, state: State) -> bool:
+def is_parked(robot: RobotConfig, rest: Array, state: HardwareState) -> bool:
     near = np.abs(state.position - rest) < PARKED_WITHIN
     resting = near & (np.abs(state.velocity) < STILL_SPEED)
     if robot.gripper_index is not None:

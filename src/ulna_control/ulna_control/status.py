@@ -21,7 +21,7 @@ def status_values(manager: Manager) -> dict[str, str]:
         "enabled_at": f"{manager.enabled_at:.6f}" if manager.enabled_at else "",
         "fault": manager.fault,
         "last_refusal": manager.last_refusal,
-        "modes": ",".join(manager.offer.names),
+        "modes": ",".join(manager.modes.names),
         "natural_frequency": f"{gains.natural_frequency:g}",
         "damping_ratio": f"{gains.damping_ratio:g}",
         "simulated": _flag(hardware.simulated),

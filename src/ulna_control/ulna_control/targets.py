@@ -8,7 +8,7 @@ import numpy as np
 
 from ulna_control.controllers.trajectory import Waypoint
 from ulna_control.limiter import Limiter
-from ulna_core import PoseTarget, Refused, Robot
+from ulna_core import CommandRefused, PoseTarget, RobotConfig
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array, Pose, Vector, rotation_from_quaternion
 
@@ -32,35 +32,39 @@ class JointValues:
 
 
 def joint_values(
-    robot: Robot, limiter: Limiter, names: Sequence[str], positions: Vector
+    robot: RobotConfig, limiter: Limiter, names: Sequence[str], positions: Vector
 ) -> JointValues:
     values, clamped = robot.match(names, positions), []
     if not values:
-        raise Refused(f"no joint is named (known: {', '.join(robot.names)})")
+        raise CommandRefused(f"no joint is named (known: {', '.join(robot.names)})")
     for index, value in values.items():
         joint = robot.joints[index]
         values[index] = min(max(value, limiter.lower[index]), limiter.upper[index])
         if abs(values[index] - value) > (SLIDE_CLAMP_WITHIN if joint.sliding else CLAMP_WITHIN):
             units = "metres, not millimetres" if joint.sliding else "radians, not degrees"
             span = f"[{joint.lower:.3f}, {joint.upper:.3f}]"
-            raise Refused(f"{joint.name} = {value:g} is far outside {span}; targets are in {units}")
+            raise CommandRefused(
+                f"{joint.name} = {value:g} is far outside {span}; targets are in {units}"
+            )
         if values[index] != value:
             clamped.append(f"{joint.name} by {values[index] - value:+.2g} to {values[index]:.3f}")
     return JointValues(values, f"clamped {', '.join(clamped)}" if clamped else "")
 
 
 def pose_target(
-    robot: Robot, position: Vector, quaternion: Vector | None, frame: str
+    robot: RobotConfig, position: Vector, quaternion: Vector | None, frame: str
 ) -> tuple[PoseTarget, str]:
     """The target in the base link's frame, and how it was clamped, if it was."""
     if frame not in ("", robot.base, "world"):
-        raise Refused(unknown("frame", frame, (robot.base, "world")))
+        raise CommandRefused(unknown("frame", frame, (robot.base, "world")))
     if len(position) != 3 or not all(abs(value) < MAX_DISTANCE for value in position):
-        raise Refused(f"the position must be three finite numbers, in metres: {_show(position)}")
+        raise CommandRefused(
+            f"the position must be three finite numbers, in metres: {_show(position)}"
+        )
     pose = Pose(np.array(position, dtype=float))
     if quaternion is not None:
         if len(quaternion) != 4 or not 1e-6 < math.hypot(*quaternion) < MAX_DISTANCE:
-            raise Refused(f"the quaternion must be finite and not zero: {_show(quaternion)}")
+            raise CommandRefused(f"the quaternion must be finite and not zero: {_show(quaternion)}")
         pose = Pose(pose.position, rotation_from_quaternion(quaternion))
     if frame == "world":
         pose = robot.base_pose.inverse() @ pose
@@ -72,21 +76,23 @@ def pose_target(
 
 
 def waypoint_table(
-    robot: Robot, limiter: Limiter, names: Sequence[str], points: Sequence[Waypoint]
+    robot: RobotConfig, limiter: Limiter, names: Sequence[str], points: Sequence[Waypoint]
 ) -> tuple[Array, Array, Array, str]:
     """Times, positions and velocities (NaN where not given), and how they were clamped."""
     if len(points) > MAX_WAYPOINTS:
-        raise Refused(f"{len(points)} points are more than the limit of {MAX_WAYPOINTS}")
+        raise CommandRefused(f"{len(points)} points are more than the limit of {MAX_WAYPOINTS}")
     positions, velocities, clamped, last = [], [], "", -1e-9
     for number, point in enumerate(points):
         try:
             if not point.time > last:
-                raise Refused("time_from_start must not be negative, and must rise with each point")
+                raise CommandRefused(
+                    "time_from_start must not be negative, and must rise with each point"
+                )
             values = joint_values(robot, limiter, names, point.positions)
             if point.velocities:
                 robot.match(names, point.velocities)
-        except Refused as refusal:
-            raise Refused(f"point {number}: {refusal}") from None
+        except CommandRefused as refusal:
+            raise CommandRefused(f"point {number}: {refusal}") from None
         positions.append(list(values.positions.values()))
         velocities.append(point.velocities or [math.nan] * len(names))
         clamped, last = clamped or values.clamped, point.time

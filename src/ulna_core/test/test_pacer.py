@@ -1,6 +1,6 @@
 import pytest
 
-from ulna_core import Refused
+from ulna_core import CommandRefused
 from ulna_core.pacer import Pacer
 
 
@@ -17,7 +17,7 @@ def test_a_long_stall_is_not_caught_up():
 
 def test_a_pause_owes_only_single_steps():
     pacer = Pacer(0.001)
-    with pytest.raises(Refused, match="sim/pause"):
+    with pytest.raises(CommandRefused, match="sim/pause"):
         pacer.step_once()
     pacer.paused = True
     pacer.step_once()

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from ulna_core import ConfigError, Refused, load_robot, meshes
+from ulna_core import CommandRefused, ConfigError, load_robot, meshes
 from ulna_core.cameras import camera_names
 from ulna_core.model import Model
 
@@ -123,7 +123,7 @@ def test_a_broken_urdf_names_its_cause(load, old, new, cause):
 def test_joints_are_matched_by_name():
     robot = load_robot("so101")
     assert robot.match(["gripper", "shoulder_pan"], [1, 2]) == {5: 1.0, 0: 2.0}
-    with pytest.raises(Refused, match="no value for shoulder_pan"):
+    with pytest.raises(CommandRefused, match="no value for shoulder_pan"):
         robot.match_all(robot.names[1:], [0] * 5)
 
 

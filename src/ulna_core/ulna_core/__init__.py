@@ -1,21 +1,28 @@
 """The robot model, and the contracts that hardware and controllers are written against."""
 
-from ulna_core.controller import Command, Controller, JointTarget, PoseTarget, Target
-from ulna_core.errors import ConfigError, HardwareError, Refused, UlnaError
-from ulna_core.hardware import Hardware, Simulator, State
-from ulna_core.robot import Robot
+from ulna_core.controller import Controller, JointCommand, JointTarget, PoseTarget, Target
+from ulna_core.errors import CommandRefused, ConfigError, HardwareError, UlnaError
+from ulna_core.hardware import Hardware, HardwareState, Simulator
+from ulna_core.robot import RobotConfig
 from ulna_core.robot_file import load_robot
+
+# The names of earlier releases. `ulna_client` gives them to other things.
+Robot, State, Command, Refused = RobotConfig, HardwareState, JointCommand, CommandRefused
 
 __all__ = [
     "Command",
+    "CommandRefused",
     "ConfigError",
     "Controller",
     "Hardware",
     "HardwareError",
+    "HardwareState",
+    "JointCommand",
     "JointTarget",
     "PoseTarget",
     "Refused",
     "Robot",
+    "RobotConfig",
     "Simulator",
     "State",
     "Target",

@@ -9,7 +9,7 @@ from ulna_core.errors import ConfigError, unknown
 from ulna_core.fields import Fields
 from ulna_core.files import read_yaml
 from ulna_core.geometry import Array, Pose
-from ulna_core.robot import Robot
+from ulna_core.robot import RobotConfig
 
 JPEG_QUALITY = 80
 _KEYS = ("link", "pose", "fov", "width", "height", "rate", "device", "calibration")
@@ -79,11 +79,11 @@ class Intrinsics:
         )
 
 
-def camera_names(robot: Robot) -> list[str]:
+def camera_names(robot: RobotConfig) -> list[str]:
     return list(robot.settings.section("cameras"))
 
 
-def load_camera(robot: Robot, name: str) -> Camera:
+def load_camera(robot: RobotConfig, name: str) -> Camera:
     section = robot.settings.section("cameras")
     if name not in camera_names(robot):
         known = unknown("camera", name, camera_names(robot))

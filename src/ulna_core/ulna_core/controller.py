@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ulna_core.errors import Refused
+from ulna_core.errors import CommandRefused
 from ulna_core.geometry import Array
-from ulna_core.hardware import State
-from ulna_core.robot import Robot
+from ulna_core.hardware import HardwareState
+from ulna_core.robot import RobotConfig
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,7 +29,7 @@ Target: TypeAlias = JointTarget | PoseTarget
 
 
 @dataclass(slots=True, eq=False)
-class Command:
+class JointCommand:
     """What a controller asks for in one tick: a `position` or an `effort`, each (dof,).
 
     A position works on all hardware, and may come with the `velocity` at which it is moving.
@@ -44,15 +44,15 @@ class Command:
 class Controller(ABC):
     """Turns state into a command, once a tick. A new one is made each time its mode starts."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         self.robot = robot
 
     def set_target(self, target: Target) -> None:
-        """Take a target, or raise `Refused`."""
-        raise Refused(f"{type(self).__name__} takes no targets")
+        """Take a target, or raise `CommandRefused`."""
+        raise CommandRefused(f"{type(self).__name__} takes no targets")
 
     @abstractmethod
-    def update(self, state: State, reference: Array, dt: float) -> Command:
+    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
         """The command for the next `dt` seconds.
 
         `reference` is the last position that the limiter let through, or the measured one

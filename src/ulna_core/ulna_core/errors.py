@@ -16,11 +16,11 @@ class HardwareError(UlnaError):
     """A device is missing, silent or unfit to move."""
 
 
-class Refused(UlnaError):
+class CommandRefused(UlnaError):
     """A command was not carried out, and changed nothing."""
 
 
-class Overridden(Refused):
+class CommandOverridden(CommandRefused):
     """A command was not carried out because an operator has taken over."""
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from ulna_core.geometry import Array
-from ulna_core.robot import Robot
+from ulna_core.robot import RobotConfig
 from ulna_core.scene import SceneBox
 from ulna_core.sensors import Reading
 
@@ -14,7 +14,7 @@ Interface: TypeAlias = Literal["position", "velocity", "effort"]
 
 
 @dataclass(slots=True, eq=False)
-class State:
+class HardwareState:
     """One sample of a robot. Arrays are (dof,), and are never changed once returned."""
 
     position: Array
@@ -52,7 +52,7 @@ class Hardware(ABC):
 
     command_interface: Literal["position", "effort"] = "position"
     state_interfaces: tuple[Interface, ...] = ("position", "velocity", "effort")
-    """The arrays of `State` that carry information. The others are zeros, and unpublished."""
+    """The state's arrays that carry information. The others are zeros, and unpublished."""
     estimated: tuple[Interface, ...] = ()
     """Those of `state_interfaces` that are not measured."""
     period: float = 0.01
@@ -68,7 +68,7 @@ class Hardware(ABC):
     """Whether a joint may be powered, for servos that stay so without a host. `configure` sets
     it if an earlier host left them on, and only a `deactivate` that succeeds clears it."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         self.robot = robot
         """`configure` may replace it with a calibrated copy."""
 
@@ -80,7 +80,7 @@ class Hardware(ABC):
         """Power the joints where they are. Also called on an active robot, to end a fault."""
 
     @abstractmethod
-    def read(self) -> State:
+    def read(self) -> HardwareState:
         """The newest sample. When the device is silent, the last one with a growing `age`."""
 
     @abstractmethod

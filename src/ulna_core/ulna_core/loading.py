@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from ulna_core.errors import ConfigError, UlnaError, one_line, unknown
 from ulna_core.fields import Fields
-from ulna_core.robot import Robot
+from ulna_core.robot import RobotConfig
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ def load_class(spec: str, base: type[Any] = object) -> type[Any]:
     return classes[name]
 
 
-def build(cls: type[T], robot: Robot, options: Mapping[str, Any], **context: Any) -> T:
+def build(cls: type[T], robot: RobotConfig, options: Mapping[str, Any], **context: Any) -> T:
     """`cls(robot, **options)`. Of `context`, the class is given the arguments that it names."""
     takes = dict(list(inspect.signature(cls).parameters.items())[1:])
     checked, fields = dict(options), Fields(dict(options), cls.__name__)

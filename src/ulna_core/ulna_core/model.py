@@ -7,7 +7,7 @@ import pinocchio as pin
 
 from ulna_core.errors import ConfigError, unknown
 from ulna_core.geometry import Array, Pose
-from ulna_core.robot import Robot
+from ulna_core.robot import RobotConfig
 
 
 class Model:
@@ -17,7 +17,7 @@ class Model:
     `pinocchio` and `data` are there for what this class does not cover.
     """
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         try:
             self.pinocchio = pin.buildModelFromXML(_one_coordinate_a_joint(robot))
         except ValueError as error:
@@ -73,7 +73,7 @@ class Model:
         return acceleration
 
 
-def _one_coordinate_a_joint(robot: Robot) -> str:
+def _one_coordinate_a_joint(robot: RobotConfig) -> str:
     """Pinocchio gives a continuous joint two coordinates, and a mimic joint one of its own.
 
     The first becomes revolute and the second fixed. Limits come from the robot, not from here.

@@ -1,6 +1,6 @@
 """Keeping simulated time in step with a clock."""
 
-from ulna_core.errors import Refused
+from ulna_core.errors import CommandRefused
 
 MAX_BACKLOG = 0.1
 """Seconds of the clock that are caught up after a hiccup. More would make the robot leap."""
@@ -19,7 +19,9 @@ class Pacer:
 
     def set_speed(self, speed: float) -> None:
         if not MIN_SPEED <= speed <= MAX_SPEED:
-            raise Refused(f"speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}, not {speed:g}")
+            raise CommandRefused(
+                f"speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}, not {speed:g}"
+            )
         self.speed = speed
 
     def due(self, now: float) -> int:
@@ -33,5 +35,5 @@ class Pacer:
 
     def step_once(self) -> None:
         if not self.paused:
-            raise Refused("the simulation is running: call sim/pause first")
+            raise CommandRefused("the simulation is running: call sim/pause first")
         self._owed += 1

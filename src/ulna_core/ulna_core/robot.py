@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ulna_core import meshes
-from ulna_core.errors import ConfigError, Refused, unknown
+from ulna_core.errors import CommandRefused, ConfigError, unknown
 from ulna_core.fields import Fields
 from ulna_core.geometry import Array, Pose, Vector
 from ulna_core.urdf import Urdf
@@ -57,7 +57,7 @@ class LinkPoint:
 
 
 @dataclass(frozen=True, eq=False)
-class Robot:
+class RobotConfig:
     """A URDF and what its robot file adds. Arrays are (dof,), in the order of `names`."""
 
     name: str
@@ -151,20 +151,24 @@ class Robot:
 
     def index(self, name: str) -> int:
         if name not in self.names:
-            raise Refused(unknown("joint", name, self.names))
+            raise CommandRefused(unknown("joint", name, self.names))
         return self.names.index(name)
 
     def match(self, names: Sequence[str], values: Vector) -> dict[int, float]:
         """Pair finite values with joint indices by name. Any subset, in any order, will do."""
         if len(names) != len(values):
-            raise Refused(f"{len(values)} values for {len(names)} joints ({', '.join(names)})")
+            raise CommandRefused(
+                f"{len(values)} values for {len(names)} joints ({', '.join(names)})"
+            )
         matched: dict[int, float] = {}
         for name, value in zip(names, values, strict=True):
             index = self.index(name)
             if index in matched:
-                raise Refused(f"joint {name!r} is named twice")
+                raise CommandRefused(f"joint {name!r} is named twice")
             if not abs(value) < _LARGEST:
-                raise Refused(f"{name} is {value}; it must be finite, and under {_LARGEST:g}")
+                raise CommandRefused(
+                    f"{name} is {value}; it must be finite, and under {_LARGEST:g}"
+                )
             matched[index] = float(value)
         return matched
 
@@ -172,10 +176,10 @@ class Robot:
         """As `match`, but every joint must be named. Returns the values in joint order."""
         matched = self.match(names, values)
         if missing := [name for name in self.names if name not in names]:
-            raise Refused(f"no value for {', '.join(missing)}")
+            raise CommandRefused(f"no value for {', '.join(missing)}")
         return np.array([matched[index] for index in range(self.dof)])
 
-    def with_payload(self, mass: float, offset: Vector = (0, 0, 0)) -> "Robot":
+    def with_payload(self, mass: float, offset: Vector = (0, 0, 0)) -> "RobotConfig":
         """A copy that carries `mass` kg at an offset from its TCP."""
         if self.tcp is None:
             raise ConfigError(f"{self.name} has no `tcp` to carry a payload")

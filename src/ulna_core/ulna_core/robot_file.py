@@ -9,7 +9,7 @@ from ulna_core.fields import Fields
 from ulna_core.files import read_yaml
 from ulna_core.modes import MODES, Space
 from ulna_core.paths import share_dir
-from ulna_core.robot import Joint, LinkPoint, Robot, Servo
+from ulna_core.robot import Joint, LinkPoint, RobotConfig, Servo
 from ulna_core.urdf import Urdf, UrdfJoint
 
 VERSION = 1
@@ -31,7 +31,7 @@ def built_in_robots() -> dict[str, Path]:
     return {path.stem: path for path in sorted((share_dir() / "config/robots").glob("*.yaml"))}
 
 
-def load_robot(name_or_path: str | Path) -> Robot:
+def load_robot(name_or_path: str | Path) -> RobotConfig:
     """Load a built-in robot by name, or any robot by the path of its YAML file."""
     path = _find(str(name_or_path), Path())
     fields = _read(path)
@@ -52,7 +52,7 @@ def load_robot(name_or_path: str | Path) -> Robot:
     if not modes:
         fields.fail("modes", "must name at least one mode")
     usual = ("task_pd_compensated", "joint_pd_compensated", "position", modes[0])
-    robot = Robot(
+    robot = RobotConfig(
         name=fields.text("name", path.stem),
         path=path,
         urdf=urdf,

@@ -11,7 +11,7 @@ pytest.importorskip("rosbags")
 from rosbags.rosbag2 import Reader
 
 from sample_bags import SteppedRecorder, motion, nanoseconds, status
-from ulna_core import Refused, UlnaError, load_robot
+from ulna_core import CommandRefused, UlnaError, load_robot
 from ulna_data import episodes, recording
 from ulna_data.run import Run
 
@@ -43,16 +43,16 @@ def killed_in_episode_four(folder):
 
 def test_episodes_are_started_kept_and_discarded(tmp_path):
     recorder = SteppedRecorder(tmp_path / "bag")
-    with pytest.raises(Refused, match="no joint_states"):
+    with pytest.raises(CommandRefused, match="no joint_states"):
         recorder.start()
-    with pytest.raises(Refused, match="no episode is running"):
+    with pytest.raises(CommandRefused, match="no episode is running"):
         recorder.keep()
     assert recorder.episode(motion(0, 1), "no: 'yes'\n立方体 \x07") == "kept episode 1"
     assert recorder.episode(motion(1, 2), keep=False) == "discarded episode 2"
     recorder.set_task("1e3")
     assert recorder.start() == "recording episode 3"
     recorder.set_task("another")
-    with pytest.raises(Refused, match="episode 3 is running"):
+    with pytest.raises(CommandRefused, match="episode 3 is running"):
         recorder.start()
     wanted = {"state": "recording", "number": "3", "kept": "1", "task": "1e3", "error": ""}
     assert wanted.items() <= recorder.status().items()
@@ -137,7 +137,7 @@ def test_a_full_disk_is_reported_and_outlived(tmp_path):
         failed_at = recorder.time
         assert "episode 2 is incomplete" in recorder.warnings[0]
         assert recorder.status()["state"] == "idle" and "too large" in recorder.status()["error"]
-        with pytest.raises(Refused, match="make room"):
+        with pytest.raises(CommandRefused, match="make room"):
             recorder.keep()
     recorder.hear(motion(70, 71))
     assert recorder.episode(motion(71, 72)) == "kept episode 3"

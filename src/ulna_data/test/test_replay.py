@@ -6,7 +6,7 @@ import pytest
 pytest.importorskip("rosbags")
 
 from ulna_client.policy.stream import EASE_SPEED, MAX_TICK
-from ulna_data.replay import Player
+from ulna_data.replay import ReplayPlayer
 from ulna_data.run import Sample
 
 TICK = 1 / 120
@@ -19,7 +19,7 @@ def ramp(start, seconds, origin):
 
 
 def played(samples, speed=1.0, tick=TICK):
-    player, goals = Player(["joint"], samples, [4.0], speed), [{"joint": -1.0}]
+    player, goals = ReplayPlayer(["joint"], samples, [4.0], speed), [{"joint": -1.0}]
     while goal := player.goal(tick, goals[-1], goals[-1]):
         goals.append(goal)
     return np.array([goal["joint"] for goal in goals]), player.replayed

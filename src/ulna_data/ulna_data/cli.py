@@ -1,4 +1,4 @@
-"""The verbs `replay`, `plot`, `compare`, `export` and `policy`. Each loads only what it needs."""
+"""The subcommands `replay`, `plot`, `compare` and `export`. Each loads only what it needs."""
 
 import argparse
 import importlib.util
@@ -134,12 +134,12 @@ def export(argv: list[str]) -> int:
     return _report(given, values, f"wrote {given.output}; {counts}")
 
 
-def _parser(verb: str, description: str) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(prog=f"ulna {verb}", description=description)
+def _parser(subcommand: str, description: str) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(prog=f"ulna {subcommand}", description=description)
 
 
 def _parse(parser: argparse.ArgumentParser, argv: list[str], *needs: str) -> argparse.Namespace:
-    """With the options of every verb that reads a bag."""
+    """With the options of every subcommand that reads a bag."""
     parser.add_argument("--namespace", help="which robot, if the bag holds several")
     parser.add_argument(
         "--salvage", action="store_true", help="read a truncated bag as far as it goes"

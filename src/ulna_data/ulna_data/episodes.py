@@ -25,7 +25,7 @@ class Outcome(StrEnum):
 
 
 @dataclass(frozen=True)
-class Episode:
+class EpisodeSpan:
     """`start` and `end` are ns on the wall clock, as are the times of arrival in the bag."""
 
     number: int
@@ -38,11 +38,11 @@ class Episode:
     def window(self) -> Window:
         return Window(self.start, ALWAYS.end if self.end is None else self.end)
 
-    def cut_off(self, end: int) -> "Episode":
+    def cut_off(self, end: int) -> "EpisodeSpan":
         return replace(self, outcome=Outcome.INCOMPLETE, end=max(end, self.start))
 
 
-def load(folder: Path) -> list[Episode]:
+def load(folder: Path) -> list[EpisodeSpan]:
     path = folder / NAME
     if not path.is_file():
         return []
@@ -57,7 +57,7 @@ def load(folder: Path) -> list[Episode]:
     return [_episode(int(key), section.section(key)) for key in sorted(section, key=int)]
 
 
-def save(folder: Path, episodes: Sequence[Episode]) -> None:
+def save(folder: Path, episodes: Sequence[EpisodeSpan]) -> None:
     entries = {
         e.number: {"task": e.task, "outcome": e.outcome.value, "start": e.start, "end": e.end}
         for e in episodes
@@ -70,7 +70,7 @@ def save(folder: Path, episodes: Sequence[Episode]) -> None:
     )
 
 
-def _episode(number: int, fields: Fields) -> Episode:
+def _episode(number: int, fields: Fields) -> EpisodeSpan:
     def time(key: str) -> int:
         value = fields.value(key)  # as a float, it would lose its last digits
         if type(value) is not int or not 0 <= value <= ALWAYS.end:
@@ -80,4 +80,4 @@ def _episode(number: int, fields: Fields) -> Episode:
     fields.only(("task", "outcome", "start", "end"))
     outcome = Outcome(fields.text("outcome", choices=[each.value for each in Outcome]))
     end = None if outcome is Outcome.RECORDING and "end" not in fields else time("end")
-    return Episode(number, fields.text("task", ""), outcome, time("start"), end)
+    return EpisodeSpan(number, fields.text("task", ""), outcome, time("start"), end)

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from ulna_core import ConfigError
 from ulna_core.errors import unknown
 from ulna_data.bag.storage import ALWAYS, BagError
-from ulna_data.episodes import Episode, Outcome
+from ulna_data.episodes import EpisodeSpan, Outcome
 from ulna_data.lerobot import actions, video
 from ulna_data.lerobot.dataset import DatasetWriter, Frame
 from ulna_data.resample import Capture, EmptyEpisode, Resampled
@@ -88,9 +88,9 @@ def export(
     return Export(fps, exported, warnings + [w for e in exported for w in _warnings(e, fps)])
 
 
-def _chosen(run: Run, task: str) -> list[Episode]:
+def _chosen(run: Run, task: str) -> list[EpisodeSpan]:
     """The kept episodes. A bag in which none was ever started is one episode."""
-    listed = run.episodes or [Episode(1, "", Outcome.KEPT, *ALWAYS)]
+    listed = run.episodes or [EpisodeSpan(1, "", Outcome.KEPT, *ALWAYS)]
     kept = [replace(e, task=e.task or task) for e in listed if e.outcome is Outcome.KEPT]
     if not kept:
         raise BagError(
@@ -102,7 +102,7 @@ def _chosen(run: Run, task: str) -> list[Episode]:
 def _write(
     run: Run,
     root: Path,
-    planned: list[tuple[Episode, Resampled]],
+    planned: list[tuple[EpisodeSpan, Resampled]],
     cameras: Sequence[str],
     fps: int,
     progress: bool,

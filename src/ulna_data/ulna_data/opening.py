@@ -7,13 +7,13 @@ from ulna_core import ConfigError
 from ulna_core.errors import one_line
 from ulna_data import episodes, recording
 from ulna_data.bag.reader import Bag
-from ulna_data.episodes import Episode
+from ulna_data.episodes import EpisodeSpan
 from ulna_data.recording import Manifest
 
 
 class Opened(NamedTuple):
     bag: Bag
-    episodes: list[Episode]
+    episodes: list[EpisodeSpan]
     notes: list[str]
     """What has been lost, and why."""
 

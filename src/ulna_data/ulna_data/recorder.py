@@ -8,12 +8,12 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from ulna_core import ConfigError, Refused, UlnaError
+from ulna_core import CommandRefused, ConfigError, UlnaError
 from ulna_core.errors import one_line
 from ulna_data import episodes, recording
 from ulna_data.bag import metadata, writer
 from ulna_data.bag.storage import Message, Topic
-from ulna_data.episodes import Episode, Outcome
+from ulna_data.episodes import EpisodeSpan, Outcome
 from ulna_data.recording import Manifest
 
 FLUSH_PERIOD = 0.25
@@ -62,7 +62,7 @@ class Recorder:
             self._lock = stack.pop_all()
 
     @property
-    def running(self) -> Episode | None:
+    def running(self) -> EpisodeSpan | None:
         last = self.episodes[-1] if self.episodes else None
         return last if last and last.outcome is Outcome.RECORDING else None
 
@@ -100,10 +100,12 @@ class Recorder:
     def start(self) -> str:
         self._require_writing()
         if self.running:
-            raise Refused(f"episode {self.running.number} is running; keep or discard it first")
+            raise CommandRefused(
+                f"episode {self.running.number} is running; keep or discard it first"
+            )
         if not self.hears_state:
-            raise Refused("no joint_states are coming, so the episode would be empty")
-        episode = Episode(self._next_number, self.task, Outcome.RECORDING, self._clock())
+            raise CommandRefused("no joint_states are coming, so the episode would be empty")
+        episode = EpisodeSpan(self._next_number, self.task, Outcome.RECORDING, self._clock())
         self._commit([*self.episodes, episode])
         return f"recording episode {episode.number}"
 
@@ -175,11 +177,11 @@ class Recorder:
     def _end(self, outcome: Outcome) -> str:
         self._require_writing()
         if not (running := self.running):
-            raise Refused("no episode is running; start one first")
+            raise CommandRefused("no episode is running; start one first")
         self._commit([*self.episodes[:-1], replace(running, outcome=outcome, end=self._clock())])
         return f"{outcome} episode {running.number}"
 
-    def _commit(self, listed: list[Episode]) -> None:
+    def _commit(self, listed: list[EpisodeSpan]) -> None:
         """The data reaches the disk before the list that says it is there."""
         with self._guarded():
             self._writer.flush(sync=listed[-1].outcome is Outcome.KEPT)
@@ -189,7 +191,7 @@ class Recorder:
 
     def _require_writing(self) -> None:
         if self.error:
-            raise Refused(f"the recorder {self.error}; make room in {self.folder}")
+            raise CommandRefused(f"the recorder {self.error}; make room in {self.folder}")
 
     def _try_to_resume(self) -> None:
         try:

@@ -18,7 +18,7 @@ from ulna_core.ros.node import UlnaNode, run_node
 from ulna_data import recording
 from ulna_data.recorder import Recorder
 from ulna_data.ros.parameters import ParameterReader
-from ulna_data.ros.taps import Taps
+from ulna_data.ros.subscriptions import RawSubscriptions
 from ulna_data.topics import RECORDED
 
 TAKE_PERIOD, DISCOVER_PERIOD = 0.05, 0.5
@@ -46,7 +46,9 @@ class RecorderNode(UlnaNode):
         task = self.setting("task", last_task, "what the episodes show", self._set_task)
         recorder.task = (last_task or task) if recorder.restarted else (task or last_task)
 
-        self._taps = Taps(self, [*RECORDED, *filter(None, map(str.strip, more.split(",")))])
+        self._subscriptions = RawSubscriptions(
+            self, [*RECORDED, *filter(None, map(str.strip, more.split(",")))]
+        )
         self._reader = ParameterReader(self, "controller_manager", self._store_settings)
         self._calibration = ""
         self._heard_at: float | None = None
@@ -67,9 +69,9 @@ class RecorderNode(UlnaNode):
             now = time.monotonic()
             if self._listening and now >= discover_at:
                 discover_at = now + (DISCOVER_PERIOD if announced else 2 * TAKE_PERIOD)
-                self._taps.discover()
+                self._subscriptions.discover()
                 self._reader.ask()
-            self._recorder.write(self._taps.take())
+            self._recorder.write(self._subscriptions.take())
             self._publish_status()
             if not announced and self._at_work(now):
                 announced = True
@@ -82,7 +84,7 @@ class RecorderNode(UlnaNode):
             self._record_parking()
 
     def close(self) -> None:
-        self._recorder.write(self._taps.take())
+        self._recorder.write(self._subscriptions.take())
         outcome, folder = self._recorder.close(), self._recorder.folder
         print(outcome if self._listening else f"nothing was added to {folder}", flush=True)
 
@@ -95,7 +97,7 @@ class RecorderNode(UlnaNode):
             if not may_park or (now > deadline and status["source"] != "park"):
                 return
             self.spin_until(now + TAKE_PERIOD)
-            self._recorder.write(self._taps.take())
+            self._recorder.write(self._subscriptions.take())
 
     def _at_work(self, now: float) -> bool:
         if self._recorder.hears_state and self._reader.done:
@@ -103,7 +105,7 @@ class RecorderNode(UlnaNode):
         return self._heard_at is not None and now - self._heard_at > PATIENCE
 
     def _serve(self, action: Callable[[], str]) -> str:
-        self._recorder.write(self._taps.take())
+        self._recorder.write(self._subscriptions.take())
         try:
             return action()
         finally:

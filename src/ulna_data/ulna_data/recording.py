@@ -14,11 +14,11 @@ from typing import Any
 
 import yaml
 
-from ulna_core import ConfigError, Robot, UlnaError, load_robot
+from ulna_core import ConfigError, RobotConfig, UlnaError, load_robot
 from ulna_core.fields import Fields
 from ulna_core.files import read_yaml, write_atomically
 from ulna_data import episodes
-from ulna_data.episodes import Episode, Outcome
+from ulna_data.episodes import EpisodeSpan, Outcome
 
 MANIFEST, ROBOT, URDF, SETTINGS = "recording.yaml", "robot.yaml", "robot.urdf", "settings.yaml"
 VERSION = 1
@@ -97,7 +97,7 @@ def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
         os.close(descriptor)
 
 
-def wind_up(folder: Path, listed: list[Episode], *, killed: bool) -> str:
+def wind_up(folder: Path, listed: list[EpisodeSpan], *, killed: bool) -> str:
     """Mark an episode that was left running, in `listed` alone. Returns what was lost, if any."""
     # A launch imports this module, and its Python may lack the MCAP library.
     from ulna_data.bag.mcap_file import McapFile
@@ -116,7 +116,7 @@ def wind_up(folder: Path, listed: list[Episode], *, killed: bool) -> str:
     return "; ".join(losses)
 
 
-def seal(folder: Path, manifest: Manifest, listed: list[Episode]) -> None:
+def seal(folder: Path, manifest: Manifest, listed: list[EpisodeSpan]) -> None:
     """Repair and list the bag's files, and mark the recording as closed."""
     from ulna_data.bag import writer
 
@@ -137,7 +137,7 @@ def clock_time(nanoseconds: int) -> str:
     return datetime.fromtimestamp(nanoseconds / 1e9).astimezone().isoformat(" ", "milliseconds")
 
 
-def store_robot(folder: Path, robot: Robot) -> None:
+def store_robot(folder: Path, robot: RobotConfig) -> None:
     """A robot file that stands alone: what it extends is merged in, and its payload attached."""
     settings = robot.settings
     kept = [key for key in settings if key in settings and key not in ("extends", "payload")]

@@ -30,7 +30,7 @@ class Replayed:
     parts: int = 0
 
 
-class Player:
+class ReplayPlayer:
     """Gives the goal for each moment. It knows no robot, so it can be stepped."""
 
     def __init__(
@@ -107,7 +107,7 @@ def play(
             problem = unknown("joint", name, robot.joint_names)
             raise Refused(f"the recording is not of this {robot.name}: {problem}")
     limits = [robot.max_speed[robot.joint_names.index(name)] for name in names]
-    player = Player(names, samples, limits, speed)
+    player = ReplayPlayer(names, samples, limits, speed)
     stream.set_mode(mode)
     before, last = None, None
     with stream.held_on_failure():

@@ -11,13 +11,13 @@ import numpy as np
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
-from ulna_core import Robot, load_robot
+from ulna_core import RobotConfig, load_robot
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array
 from ulna_core.robot_file import built_in_robots
 from ulna_data import recording
 from ulna_data.bag.storage import ALWAYS, BagError, Message, Window
-from ulna_data.episodes import Episode
+from ulna_data.episodes import EpisodeSpan
 from ulna_data.opening import open_bag
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ class Run:
         return sorted(name for name in found if "/" not in name)
 
     @cached_property
-    def robot(self) -> Robot | None:
+    def robot(self) -> RobotConfig | None:
         """The one stored beside the bag, or else a built-in one with these very joints."""
         if (stored := self.path / recording.ROBOT).is_file():
             return load_robot(stored)
@@ -84,7 +84,7 @@ class Run:
         joints = self.robot.joints if self.robot else ()
         return "m" if any(each.name == joint and each.sliding for each in joints) else "rad"
 
-    def episode(self, number: int) -> Episode:
+    def episode(self, number: int) -> EpisodeSpan:
         for episode in self.episodes:
             if episode.number == number:
                 return episode

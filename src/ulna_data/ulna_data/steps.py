@@ -28,7 +28,7 @@ BACKTRACK = 0.01
 
 
 @dataclass(frozen=True)
-class Step:
+class StepResponse:
     """Seconds, and `unit`: rad or m. `overshoot` is a fraction of the move.
 
     `ramp_time` is how long the goal itself took. A joint that did not follow has no rise time.
@@ -49,7 +49,7 @@ class StepFinder:
 
     def __init__(self, signal: str, unit: str) -> None:
         self._signal, self._unit = signal, unit
-        self._steps: list[Step] = []
+        self._steps: list[StepResponse] = []
         self._rows: list[tuple[float, Sequence[float], Sequence[float]]] = []
         self._previous: tuple[float, Sequence[float], Sequence[float]] | None = None
         self._resting_at: Sequence[float] = ()
@@ -70,7 +70,7 @@ class StepFinder:
             if time - self._rows[0][0] > WATCH:
                 self._judge()
 
-    def finish(self) -> list[Step]:
+    def finish(self) -> list[StepResponse]:
         self._judge()
         return self._steps
 
@@ -97,7 +97,7 @@ class StepFinder:
         error = float(np.linalg.norm(goals[-1] - final))
         signed = float(move[0]) if len(move) == 1 else size
         figures = float(times[1]), signed, float(ramp), rise, overshoot, error
-        self._steps.append(Step(self._signal, self._unit, *figures))
+        self._steps.append(StepResponse(self._signal, self._unit, *figures))
 
 
 def _crossing(times: Array, response: Array, level: float) -> float:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 from ulna_data.comparison import Comparison
-from ulna_data.steps import Step
+from ulna_data.steps import StepResponse
 
 Table: TypeAlias = list[tuple[str, ...]]
 """The first row is the heading."""
 
 
-def step_table(steps: Sequence[Step]) -> Table:
+def step_table(steps: Sequence[StepResponse]) -> Table:
     rows: Table = [("signal", "at", "step", "ramp", "rise time", "overshoot", "steady error")]
     for step in steps:
         unit = f"m{step.unit}"

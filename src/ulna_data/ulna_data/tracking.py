@@ -7,7 +7,7 @@ import numpy as np
 from ulna_data.bag.storage import BagError, Window
 from ulna_data.envelope import Envelope
 from ulna_data.run import Run
-from ulna_data.steps import Step, StepFinder
+from ulna_data.steps import StepFinder, StepResponse
 from ulna_data.track import Track
 
 PAIRED_WITHIN = 100_000_000
@@ -26,7 +26,7 @@ class Tracking:
     duration: float
     joints: Envelope
     tcp: Envelope | None
-    steps: list[Step]
+    steps: list[StepResponse]
 
 
 def measure(run: Run, window: Window) -> Tracking:

@@ -8,7 +8,7 @@ from websockets.datastructures import Headers
 from websockets.http11 import Request
 
 from ulna_client import Rejected
-from ulna_client.dial import Dialer
+from ulna_client.connector import Connector
 from ulna_client.proof import PROOF_HEADER, proof
 from ulna_core import ConfigError
 from ulna_core.paths import user_dir
@@ -113,7 +113,7 @@ def greeting(access, scheme, token=None, local=False):
         await connection.send("hello")
 
     def dial(port):
-        with Dialer(f"{scheme}://127.0.0.1:{port}", token, 60, 30, local).open() as socket:
+        with Connector(f"{scheme}://127.0.0.1:{port}", token, 60, 30, local).open() as socket:
             return socket.recv()
 
     async def run():

@@ -13,9 +13,9 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from ulna_client import cli
 from ulna_client.records import Answer
+from ulna_gateway import command_queue, outbox
 from ulna_gateway import feed as feed_module
 from ulna_gateway import hub as hub_module
-from ulna_gateway import lane, outbox
 from ulna_gateway.access import Access
 from ulna_gateway.feed import Feed
 from ulna_gateway.frames import PATIENCE, Joiner
@@ -179,7 +179,7 @@ async def test_stop_overtakes_what_waits_behind_a_slow_command(_):
 
 @run
 async def test_a_robot_that_does_not_answer_holds_up_no_other_and_fills_no_memory(monkeypatch):
-    monkeypatch.setattr(lane, "MAX_WAITING", 1)
+    monkeypatch.setattr(command_queue, "MAX_WAITING", 1)
     async with serving() as bench, asyncio.timeout(30):
         bench.delays = {"home": 1000}
         client = await bench.client()

@@ -12,7 +12,7 @@ from websockets.http11 import Request
 from ulna_client.protocol import MAX_MESSAGE_BYTES, RATES, VERSION, encode
 from ulna_gateway.access import Access, Refusal
 from ulna_gateway.feed import Feed
-from ulna_gateway.session import MAX_COMMAND_RATE, Commander, Session
+from ulna_gateway.session import MAX_COMMAND_RATE, ClientSession, Commander
 
 MAX_CLIENTS = 64
 DEFAULT_RATE = 60
@@ -20,7 +20,7 @@ DEFAULT_RATE = 60
 
 class Hub:
     def __init__(self, feeds: Sequence[Feed], robots: Sequence[Commander]) -> None:
-        self.sessions: set[Session] = set()
+        self.sessions: set[ClientSession] = set()
         self._feeds, self._robots = feeds, robots
         self._described: list[dict[str, Any]] = []
         for feed in feeds:
@@ -52,7 +52,7 @@ class Hub:
         assert connection.request is not None
         for robot in self._robots:  # an idle gateway polls seldom, and must not greet with old news
             robot.catch_up()
-        session = Session(connection, _rate(connection.request) or DEFAULT_RATE, self._robots)
+        session = ClientSession(connection, _rate(connection.request) or DEFAULT_RATE, self._robots)
         session.outbox.send(self._descriptor(session.rate))
         for feed in self._feeds:
             session.outbox.send(feed.status(time.monotonic()))

@@ -13,7 +13,7 @@ from websockets.frames import CloseCode
 
 from ulna_client.protocol import Command, Malformed, encode, parse_command
 from ulna_client.records import Answer
-from ulna_gateway.lane import Lane
+from ulna_gateway.command_queue import CommandQueue
 from ulna_gateway.outbox import Outbox
 
 MAX_COMMAND_RATE = 500
@@ -42,7 +42,7 @@ class Allowance:
         self._at = now
 
 
-class Session:
+class ClientSession:
     def __init__(
         self, connection: ServerConnection, rate: int, robots: Sequence[Commander]
     ) -> None:
@@ -50,7 +50,7 @@ class Session:
         self._connection, self._robots = connection, robots
         self._allowance = Allowance(time.monotonic())
         self._tasks: set[asyncio.Task[None]] = set()
-        self._lanes = [Lane(self._start, self._refuse) for _ in robots]
+        self._queues = [CommandQueue(self._start, self._refuse) for _ in robots]
 
     async def run(self) -> None:
         with suppress(ConnectionClosed):
@@ -77,7 +77,7 @@ class Session:
         elif command.op == "camera":
             self._start(command)
         else:
-            self._lanes[command.robot].add(command)
+            self._queues[command.robot].add(command)
 
     def _start(self, command: Command) -> asyncio.Task[None]:
         task = asyncio.create_task(self._carry_out(command))

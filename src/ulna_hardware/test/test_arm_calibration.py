@@ -20,12 +20,12 @@ from ulna_hardware.calibration import search
 from ulna_hardware.calibration.file import read_calibration, write_calibration
 from ulna_hardware.calibration.judge import flaws
 from ulna_hardware.calibration.sweep import Sweep
-from ulna_hardware.calibration.units import Units, lerobot_units
+from ulna_hardware.calibration.units import TickUnits, lerobot_units
 from ulna_hardware.feetech.transport import BusTransport
 from ulna_hardware.tools.arm_tools import ArmTools
-from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
 from ulna_hardware.tools.doctor import examine
+from ulna_hardware.tools.prompter import Prompter
 
 ROBOT = load_robot("so101")
 SOUND = {
@@ -70,7 +70,7 @@ def sound(tmp_path):
 
 def test_ticks_radians_and_lerobots_units_agree(sound):
     calibration = read_calibration(sound, ROBOT)
-    units, scales = Units(calibration), lerobot_units(calibration, ROBOT)
+    units, scales = TickUnits(calibration), lerobot_units(calibration, ROBOT)
     assert calibration.joints["elbow_flex"].ticks(0.0) == 1966
     assert calibration.joints["gripper"].radians(2000) == pytest.approx(-0.174533, abs=1e-4)
     for share in np.linspace(0, 1, 101):
@@ -190,7 +190,7 @@ def test_a_joint_without_stops_is_centred_where_it_began():
     assert sweep.zeroing() == Zeroing(100 - 2047, 0, 4095)
 
 
-class Hand(Console):
+class Hand(Prompter):
     """Does `deed` to the emulated arm when asked to sweep it, and presses Enter a while later."""
 
     def __init__(self, device, deed, seconds):
@@ -228,7 +228,7 @@ def test_a_joint_that_never_moved_is_refused_and_nothing_is_written():
 def test_adopting_a_file_keeps_the_old_figures_and_writes_only_what_differs(sound, tmp_path):
     other = lerobot_file(tmp_path / "other.json", wrist_flex=(9, 850, 3140))
     device = arm_holding(sound, given=other)
-    ArmTools(device, Console(agreed=True)).calibrate(None, other)
+    ArmTools(device, Prompter(agreed=True)).calibrate(None, other)
     device.hardware().configure()
     assert [servo.eeprom_writes for servo in device.emulator.arm.servos] == [0, 0, 0, 1, 0, 0]
     assert read_calibration(sound, ROBOT) in [
@@ -249,7 +249,7 @@ def test_going_back_to_a_record_brings_back_all_of_it(sound, tmp_path, where_it_
     other = lerobot_file(tmp_path / "other.json", wrist_flex=(9, 850, 3140))
     device = arm_holding(sound)
     for source in (other, mine):
-        saved = ArmTools(device, Console(agreed=True)).calibrate(None, source)
+        saved = ArmTools(device, Prompter(agreed=True)).calibrate(None, source)
     with device.configured() as arm:
         assert arm.calibration == read_calibration(mine, ROBOT)
         assert arm.calibration.path == saved
@@ -279,7 +279,7 @@ def test_ctrl_c_does_not_cut_the_writing_of_eeprom_short(half_way):
     device, new, mishaps = half_way
     mishaps.append(lambda: signal.raise_signal(signal.SIGINT))
     with handling([signal.SIGINT], lambda *_: pytest.fail("it was interrupted")):
-        ArmTools(device, Console(agreed=True)).calibrate(None, new)
+        ArmTools(device, Prompter(agreed=True)).calibrate(None, new)
     with device.configured() as arm:
         assert not mishaps and arm.calibration == read_calibration(new, ROBOT)
 
@@ -288,11 +288,11 @@ def test_an_arm_that_was_left_half_written_is_refused_until_it_is_finished(half_
     device, new, mishaps = half_way
     mishaps.append(lambda: device.emulator.inject("unplug"))
     with pytest.raises(HardwareError, match="finish with"):
-        ArmTools(device, Console(agreed=True)).calibrate(None, new)
+        ArmTools(device, Prompter(agreed=True)).calibrate(None, new)
     device.emulator.inject("plug")
     with pytest.raises(ConfigError, match=r"part of .*old\.yaml and part of"):
         device.hardware().configure()
-    ArmTools(device, Console(agreed=True)).calibrate(None, new)
+    ArmTools(device, Prompter(agreed=True)).calibrate(None, new)
     with device.configured() as arm:
         assert arm.calibration == read_calibration(new, ROBOT)
 
@@ -314,13 +314,13 @@ def test_two_records_of_one_arm_are_not_chosen_between(sound):
     ],
 )
 def test_the_doctor_names_the_cure(fault, words):
-    findings = examine(ArmTools(arm_holding("", fault), Console()))
+    findings = examine(ArmTools(arm_holding("", fault), Prompter()))
     assert words in next(finding.text for finding in findings if not finding.ok)
 
 
 def test_the_doctor_passes_a_sound_arm_and_names_a_missing_library(monkeypatch):
     monkeypatch.setattr("ulna_hardware.tools.doctor._LIBRARIES", {"no_such_module": "for this"})
-    bad = [f.text for f in examine(ArmTools(arm_holding(""), Console())) if not f.ok]
+    bad = [f.text for f in examine(ArmTools(arm_holding(""), Prompter())) if not f.ok]
     assert bad == ["no_such_module is missing, and is needed for this"]
 
 
@@ -329,12 +329,12 @@ def test_the_console_keeps_the_robot_fed_until_it_has_an_answer(monkeypatch):
     keys = iter((b"", b"may", b"be\n", b"Y\nn\n"))
     with os.fdopen(reading) as terminal, os.fdopen(writing, "wb", buffering=0) as keyboard:
         monkeypatch.setattr("sys.stdin", terminal)
-        assert Console().yes("Did it?", lambda: keyboard.write(next(keys)))
+        assert Prompter().yes("Did it?", lambda: keyboard.write(next(keys)))
         with pytest.raises(UlnaError, match="at your request"):
-            Console().consent("It will move.")
+            Prompter().consent("It will move.")
         keyboard.close()
         with pytest.raises(UlnaError, match="the input has ended"):
-            Console().ask("Ready?")
+            Prompter().ask("Ready?")
 
 
 def test_a_reversed_gripper_comes_back_from_yaml_as_it_was(sound, tmp_path, capsys):
@@ -359,7 +359,7 @@ def test_a_conversion_names_what_lerobots_format_cannot_hold(sound, tmp_path, ca
 def test_calibrating_to_lerobots_format_keeps_the_whole_record_too(sound, tmp_path):
     mine, output = edited_record(sound, tmp_path / "mine.yaml"), tmp_path / "out.json"
     device = arm_holding(sound)
-    saved = ArmTools(device, Console(agreed=True)).calibrate(output, mine)
+    saved = ArmTools(device, Prompter(agreed=True)).calibrate(output, mine)
     assert read_calibration(output, ROBOT) == read_calibration(sound, ROBOT)
     with device.configured() as arm:
         assert (arm.calibration, arm.calibration.path) == (read_calibration(mine, ROBOT), saved)
@@ -378,7 +378,7 @@ def test_a_conversion_reports_its_file_and_a_bad_sweep(tmp_path, capsys):
 def test_calibrating_over_a_file_keeps_what_it_held(sound, tmp_path):
     mine = edited_record(sound, tmp_path / "mine.yaml")
     before = mine.read_text()
-    ArmTools(arm_holding(sound), Console(agreed=True)).calibrate(mine, sound)
+    ArmTools(arm_holding(sound), Prompter(agreed=True)).calibrate(mine, sound)
     assert read_calibration(mine, ROBOT) == read_calibration(sound, ROBOT)
     assert [path.read_text() for path in tmp_path.glob("mine.*.replaced")] == [before]
 

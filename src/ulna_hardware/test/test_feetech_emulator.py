@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from ulna_core import Refused, load_robot
+from ulna_core import CommandRefused, load_robot
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.feetech import packets
 from ulna_hardware.feetech.emulator import BusEmulator
@@ -125,5 +125,5 @@ def test_a_hand_moves_a_joint(host):
     ],
 )
 def test_a_wrong_fault_is_refused(host, line, words):
-    with pytest.raises(Refused, match=words):
+    with pytest.raises(CommandRefused, match=words):
         host.bus.inject(line)

@@ -5,17 +5,17 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from ulna_hardware.ouro import packets
-from ulna_hardware.ouro.emulation.chain import BOOT_NOISE
 from ulna_hardware.ouro.emulation.cores import Core
+from ulna_hardware.ouro.emulation.link import BOOT_NOISE
 from ulna_hardware.ouro.link import ahead
 from ulna_hardware.ouro.packets import (
     ArmCommand,
+    ArmMode,
     ArmState,
-    Command,
+    CommandPacket,
     FrameParser,
-    Mode,
-    Request,
-    Status,
+    RegisterRequest,
+    StatusFlags,
     Telemetry,
     Want,
     frame,
@@ -28,7 +28,7 @@ REPORT = bytes.fromhex(
     "00 00 00 00 00 00 f4 01 e8 1c 00 01 91"
 )
 ARM_COMMAND = ArmCommand(
-    Want.DRIVE, 0x11223344, 1, 0xA0B0C0D0, [1, 2], [2048, 1024], Request(1, False, 1, 3, 2)
+    Want.DRIVE, 0x11223344, 1, 0xA0B0C0D0, [1, 2], [2048, 1024], RegisterRequest(1, False, 1, 3, 2)
 )
 
 
@@ -68,13 +68,13 @@ def split(stream, size):
 @pytest.mark.parametrize(("enabled", "flags", "check"), [(True, "01", "c2"), (False, "00", "c3")])
 def test_a_stock_command_is_exact(enabled, flags, check):
     wanted = bytes.fromhex(f"aa 55 14 c5 07 01 {flags}" + "dc 05" * 8 + check)
-    assert frame(Command(1, enabled, [1500] * 8).encode(7)) == wanted
+    assert frame(CommandPacket(1, enabled, [1500] * 8).encode(7)) == wanted
 
 
 def test_stock_telemetry_is_exact():
     (packet,) = by_host([REPORT])
     flat = (0, 0, 8192, 0, 0, 0)
-    assert Telemetry.decode(packet) == (2, 1, 1000, flat, flat, 500, 7400, 0, Status.LIVE)
+    assert Telemetry.decode(packet) == (2, 1, 1000, flat, flat, 500, 7400, 0, StatusFlags.LIVE)
 
 
 def test_an_arm_command_is_exact():
@@ -88,14 +88,14 @@ def test_an_arm_command_is_exact():
 def test_the_host_reads_the_state_that_the_firmware_writes():
     states = []
     board = Core.arm(LinkSettings(), 0xCAFE0001, bus=lambda _: None, air=states.append)
-    board.on_radio(ARM_COMMAND._replace(request=Request(9, True, 1, 40, 1)).encode(7), 4000)
+    board.on_radio(ARM_COMMAND._replace(request=RegisterRequest(9, True, 1, 40, 1)).encode(7), 4000)
     board.on_wire(bytes.fromhex("ff ff 02 0a 20 00 08 32 80 f4 05 4a 23 b3"), 5000)
     board.poll(10_000)
     state = ArmState.decode(states[-1])
-    assert state[:4] == (Mode.UNTOUCHED, 0xCAFE0001, 1, 0xCAFE0001)
+    assert state[:4] == (ArmMode.UNTOUCHED, 0xCAFE0001, 1, 0xCAFE0001)
     assert (state.session, state.echo, state.accepted) == (0x11223344, 1, 1)
     assert state.samples == {1: (2048, -50, -500, 74, 35, 0x20)}
-    assert state.answer[:2] == (9, packets.Outcome.REFUSED)
+    assert state.answer[:2] == (9, packets.RequestOutcome.REFUSED)
 
 
 @parsers

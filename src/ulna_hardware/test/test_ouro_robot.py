@@ -11,7 +11,7 @@ from ulna_hardware.emulation.stepped_port import SteppedPort
 from ulna_hardware.ouro.calibration import PulseCalibration, read_calibration
 from ulna_hardware.ouro.emulation.robot import OuroRobotEmulator
 from ulna_hardware.ouro.emulation.scripted_world import ScriptedWorld
-from ulna_hardware.ouro.packets import Command, frame
+from ulna_hardware.ouro.packets import CommandPacket, frame
 from ulna_hardware.ouro.robot import OuroRobot
 
 BENT = np.full(8, 0.2)
@@ -87,12 +87,14 @@ def test_the_bytes_are_the_stock_hosts(monkeypatch):
     receive = bench.emulator.receive
     monkeypatch.setattr(bench.emulator, "receive", lambda data: (sent.append(data), receive(data)))
     bench.start()
-    assert sent[0] == frame(Command(1, False, [1500] * 8).encode(7))
+    assert sent[0] == frame(CommandPacket(1, False, [1500] * 8).encode(7))
     sent.clear()
     bench.run(6.0, np.array([-9, 9, 0.2, -0.2, 0, 0, 0, 0]))
     pulses = [736, 2454, 1627, 1372, 1500, 1500, 1500, 1500]
     first = sent[0][5]
-    assert sent == [frame(Command((first + n) % 256, True, pulses).encode(7)) for n in range(300)]
+    assert sent == [
+        frame(CommandPacket((first + n) % 256, True, pulses).encode(7)) for n in range(300)
+    ]
     sent.clear()
     bench.hardware.deactivate()
     assert [data[6:-1] for data in sent] == [b"\0" + b"\xdc\x05" * 8] * 5
@@ -190,7 +192,7 @@ def test_a_robot_of_another_id_is_not_found_and_does_not_move(tmp_path):
     with pytest.raises(HardwareError, match="no robot with the ID 9 answers"):
         bench.hardware.configure()
     assert not bench.port.is_open
-    bench.emulator.receive(frame(Command(1, True, [1500] * 8).encode(9)))
+    bench.emulator.receive(frame(CommandPacket(1, True, [1500] * 8).encode(9)))
     bench.port.sleep(0.05)
     assert not bench.live
 

@@ -16,8 +16,8 @@ import av
 
 from ulna_core import ConfigError, HardwareError, load_robot
 from ulna_core.cameras import load_camera
-from ulna_hardware.cameras.capture import Capture, time_taken
-from ulna_hardware.cameras.feed import Feed
+from ulna_hardware.cameras.capture import VideoCapture, time_taken
+from ulna_hardware.cameras.reader import CameraReader
 
 CAMERA = load_camera(load_robot("so101"), "wrist")
 SHADES = [40, 100, 160, 220]
@@ -52,7 +52,7 @@ def until(condition):
 
 @pytest.mark.parametrize("codec", ["mjpeg", "mpeg4"])
 def test_a_film_plays_in_order_and_again(tmp_path, codec):
-    with closing(Capture(film(tmp_path / "film.avi", codec), CAMERA)) as capture:
+    with closing(VideoCapture(film(tmp_path / "film.avi", codec), CAMERA)) as capture:
         frames = list(islice(capture.frames(), 8))
     reds = [Image.open(io.BytesIO(frame.jpeg)).getpixel((9, 9))[0] for frame in frames]
     assert reds == pytest.approx(SHADES * 2, abs=8)
@@ -61,7 +61,7 @@ def test_a_film_plays_in_order_and_again(tmp_path, codec):
 
 def test_a_cameras_own_jpeg_is_not_encoded_again(tmp_path):
     path = film(tmp_path / "film.avi")
-    with closing(Capture(path, CAMERA)) as capture:
+    with closing(VideoCapture(path, CAMERA)) as capture:
         assert next(capture.frames()).jpeg in path.read_bytes()
 
 
@@ -75,13 +75,13 @@ def test_what_is_no_camera_is_refused_with_the_cause(tmp_path):
     causes = {"video9": "does not exist", "notes.txt": "cannot open", "null": "is it a camera"}
     for name, cause in causes.items():
         with pytest.raises(HardwareError, match=cause):
-            Capture(tmp_path / name, CAMERA)
+            VideoCapture(tmp_path / name, CAMERA)
 
 
 def test_an_unplugged_camera_gives_nothing_until_it_is_back(tmp_path):
     device = tmp_path / "camera"
     device.symlink_to(film(tmp_path / "film.avi"))
-    with closing(Feed(device, CAMERA)) as feed:
+    with closing(CameraReader(device, CAMERA)) as feed:
         assert feed.next(60)
         device.unlink()
         until(lambda: "does not exist" in feed.problem and not feed.next(0.01))
@@ -94,10 +94,10 @@ def test_an_unplugged_camera_gives_nothing_until_it_is_back(tmp_path):
 def test_a_calibration_must_be_for_the_size_that_the_device_gives(tmp_path):
     device, file = film(tmp_path / "film.avi"), tmp_path / "wrist.yaml"
     file.write_text(CALIBRATION.format(height=48))
-    with closing(Feed(device, replace(CAMERA, calibration=file))) as feed:
+    with closing(CameraReader(device, replace(CAMERA, calibration=file))) as feed:
         assert (feed.intrinsics.k[4], feed.intrinsics.d[1]) == (71, -0.02)
-    with closing(Feed(device, CAMERA, recorded=feed.intrinsics)) as other:
+    with closing(CameraReader(device, CAMERA, recorded=feed.intrinsics)) as other:
         assert other.intrinsics == feed.intrinsics
     file.write_text(CALIBRATION.format(height=36))
     with pytest.raises(ConfigError, match=r"is for 64x36 pictures, but .* gives 64x48"):
-        Feed(device, replace(CAMERA, calibration=file))
+        CameraReader(device, replace(CAMERA, calibration=file))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ulna_core import ConfigError, Robot
+from ulna_core import ConfigError, RobotConfig
 from ulna_core.errors import unknown
 
 
@@ -44,6 +44,6 @@ def find_backend(name: str) -> Backend:
     return BACKENDS[name]
 
 
-def usual_type(robot: Robot) -> str:
+def usual_type(robot: RobotConfig) -> str:
     """The back end to use when none is named."""
     return robot.settings.section("hardware").text("type", DEFAULT)

@@ -1,4 +1,4 @@
-"""The bring-up verbs. Those that move the robot are given a controller manager by their caller."""
+"""The bring-up subcommands. Those that move the robot get a controller manager from their caller."""
 
 import json
 import signal

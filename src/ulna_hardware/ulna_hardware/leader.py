@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ulna_core import HardwareError, Robot
+from ulna_core import HardwareError, RobotConfig
 from ulna_core.geometry import Array
 from ulna_hardware.arm.servo_arm import ServoArm
 
@@ -41,7 +41,7 @@ class EaseIn:
 class Leader:
     """A limp arm that is only ever read. `report` is told when it is lost and when it is back."""
 
-    def __init__(self, arm: ServoArm, follower: Robot, report: Callable[[str], None]) -> None:
+    def __init__(self, arm: ServoArm, follower: RobotConfig, report: Callable[[str], None]) -> None:
         self._arm, self._follower, self._report = arm, follower, report
         self._retry_at = -math.inf
         self._lost = False

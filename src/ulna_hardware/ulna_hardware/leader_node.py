@@ -7,7 +7,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState
 
-from ulna_core import Refused, load_robot
+from ulna_core import CommandRefused, load_robot
 from ulna_core.geometry import Array
 from ulna_core.paths import user_dir
 from ulna_core.ros import messages, qos
@@ -108,12 +108,12 @@ class LeaderNode(UlnaNode):
             self._follower = None
 
     def _hear_state(self, message: JointState) -> None:
-        with suppress(Refused):  # some other node's joints
+        with suppress(CommandRefused):  # some other node's joints
             self._measured = self._in_order(message)
 
     def _hear_reference(self, message: JointState) -> None:
         """Starting from the reference keeps a grasp. A torque mode has none."""
-        with suppress(Refused):
+        with suppress(CommandRefused):
             self._follower = self._in_order(message) if message.position else self._measured
 
     def _in_order(self, message: JointState) -> Array:

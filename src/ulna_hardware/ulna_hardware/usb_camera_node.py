@@ -17,7 +17,9 @@ SILENCE = 5.0
 class UsbCameraNode(UlnaNode):
     def __init__(self) -> None:
         super().__init__("usb_camera")
-        from ulna_hardware.cameras.feed import Feed  # here, a missing PyAV is told in one line
+        from ulna_hardware.cameras.reader import (
+            CameraReader,  # here, a missing PyAV is told in one line
+        )
 
         robot = load_robot(self.setting("robot", "so101", "a robot's name or YAML file"))
         self._camera = camera = load_camera(robot, self.setting("camera", "wrist", "its name"))
@@ -28,7 +30,9 @@ class UsbCameraNode(UlnaNode):
             "arm_calibration", "", "an arm's calibration, which may hold intrinsics"
         )
         known = read_calibration(Path(file), robot).cameras.get(camera.name) if file else None
-        self._feed = Feed(Path(device).absolute(), camera, known.camera_info() if known else None)
+        self._feed = CameraReader(
+            Path(device).absolute(), camera, known.camera_info() if known else None
+        )
         self._topics = CameraTopics(self, camera.name, self._feed.intrinsics)
 
     def run(self) -> None:

@@ -1,4 +1,4 @@
-"""The verbs of `ulna ouro` that simulate."""
+"""The subcommands of `ulna ouro` that simulate."""
 
 import json
 import subprocess
@@ -9,7 +9,7 @@ import pytest
 
 from ulna_core import UlnaError
 from ulna_ouro.cli import ouro
-from ulna_ouro.verbs import simulate
+from ulna_ouro.subcommands import simulate
 
 
 @pytest.fixture

@@ -10,9 +10,9 @@ from ulna_core import ConfigError, HardwareError, load_robot
 from ulna_core.sensors import ImuReading
 from ulna_ouro import gaits
 from ulna_ouro.builds import Ranges
-from ulna_ouro.episode import Episode
+from ulna_ouro.episode import TaskEpisode
 from ulna_ouro.evaluation import attempt
-from ulna_ouro.observation import History, Senses, frame
+from ulna_ouro.observation import History, Readings, frame
 from ulna_ouro.players import PolicyPlayer
 from ulna_ouro.policy import find_policy
 from ulna_ouro.simulator import OuroSimulator
@@ -33,7 +33,7 @@ def test_a_frame_has_the_published_order_and_scales():
     mid = ImuReading("", 9.81 * np.array([0.4, 0.5, 0.6]), 5 * np.array([1.0, 1.1, 1.2]))
     action = np.linspace(-1, 1, 8)
     expected = [0.1, 0.2, 4, 0.4, 0.5, 0.6, 0.7, 0.8, -4, 1.0, 1.1, 1.2, 3.2 / 3, 1, *action]
-    assert frame(Senses(head, mid, 5.0, True), action) == pytest.approx(expected)
+    assert frame(Readings(head, mid, 5.0, True), action) == pytest.approx(expected)
 
 
 def test_history_repeats_the_first_frame_and_keeps_the_oldest_first():
@@ -44,10 +44,10 @@ def test_history_repeats_the_first_frame_and_keeps_the_oldest_first():
 
 def test_a_player_on_a_back_end_acts_exactly_as_its_policy_does_in_training():
     policy = find_policy("bite")
-    episode, player = Episode(policy.task, NOMINAL, None), PolicyPlayer(policy)
+    episode, player = TaskEpisode(policy.task, NOMINAL, None), PolicyPlayer(policy)
     simulator = OuroSimulator(load_robot("ouro"))
     for _ in range(50):
-        simulator.write(player.goal(0, Senses.from_readings(simulator.read().sensors)))
+        simulator.write(player.goal(0, Readings.from_readings(simulator.read().sensors)))
         simulator.step()
         action = policy.act(episode.observation)
         episode.step(action)
@@ -56,7 +56,7 @@ def test_a_player_on_a_back_end_acts_exactly_as_its_policy_does_in_training():
 
 def test_a_back_end_without_the_sensors_is_refused():
     with pytest.raises(HardwareError, match="needs both IMUs"):
-        Senses.from_readings({"latch": True})
+        Readings.from_readings({"latch": True})
 
 
 @pytest.mark.filterwarnings("error")
@@ -107,7 +107,7 @@ def test_rewards_are_the_published_ones(task, change, reward):
 
 
 def test_a_roll_fails_when_the_latch_opens():
-    episode = Episode(TASKS["roll"], replace(NOMINAL, magnet=0.5), None)
+    episode = TaskEpisode(TASKS["roll"], replace(NOMINAL, magnet=0.5), None)
     while (reward := episode.step(np.sign(gaits.startle(0)))) > -40:
         assert episode.steps < 50
     assert (episode.failed, episode.succeeded, reward < -40) == (True, False, True)
@@ -124,7 +124,7 @@ def test_the_distance_rolled_is_what_the_rings_turns_account_for(figure):
 
 
 def test_a_fall_ends_the_episode():
-    episode = Episode(TASKS["roll"], replace(NOMINAL, magnet=100), None)
+    episode = TaskEpisode(TASKS["roll"], replace(NOMINAL, magnet=100), None)
     episode.plant.data.body("segment_4").xfrc_applied[3] = 0.5
     while not episode.failed:
         assert episode.steps < 100

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ulna_core import Refused, load_robot
+from ulna_core import CommandRefused, load_robot
 from ulna_core.model import Model
-from ulna_ouro import anatomy, gaits
+from ulna_ouro import dimensions, gaits
 from ulna_ouro.builds import Ranges
 from ulna_ouro.measured import ONSET
 from ulna_ouro.plant import RING_PITCH, Plant
+from ulna_ouro.playback import play, simulate_gait
 from ulna_ouro.players import GaitPlayer
-from ulna_ouro.rehearsal import play, rehearse
 from ulna_ouro.simulator import OuroSimulator
 from ulna_ouro.urdf import urdf
 
@@ -40,23 +40,23 @@ def test_the_urdf_and_mujoco_bend_alike():
     plant.advance(500)
     tail, imu = plant.data.body("segment_0"), plant.data.site("imu_head")
     in_mujoco = tail.xmat.reshape(3, 3).T @ (imu.xpos - tail.xpos)
-    assert tuple(robot.names) == anatomy.JOINTS
+    assert tuple(robot.names) == dimensions.JOINTS
     in_urdf = Model(replace(robot, tcp="imu_head")).pose(plant.bend).position
     assert in_urdf == pytest.approx(in_mujoco, abs=2e-4)
 
 
 def test_the_wave_crawls_as_far_as_published(figure):
-    assert 0.17 <= figure("distance, m", rehearse("wave", 6).distance_m) <= 0.21
+    assert 0.17 <= figure("distance, m", simulate_gait("wave", 6).distance_m) <= 0.21
 
 
 def test_the_cobra_raises_the_head():
-    assert rehearse("cobra", 3).head_height_m == pytest.approx(0.097, abs=0.01)
+    assert simulate_gait("cobra", 3).head_height_m == pytest.approx(0.097, abs=0.01)
 
 
 def test_the_scripted_bite_closes_the_ring_and_the_startle_opens_it():
     plant = Plant(NOMINAL)
     closed = [plant.latch.closed for _ in play(plant, GaitPlayer(gaits.bite), 4)]
-    assert closed.index(True) * anatomy.PERIOD == pytest.approx(2.34, abs=0.1)
+    assert closed.index(True) * dimensions.PERIOD == pytest.approx(2.34, abs=0.1)
     assert all(closed[closed.index(True) :])
     list(play(plant, GaitPlayer(gaits.startle), 2))
     assert not plant.latch.closed
@@ -168,7 +168,7 @@ def test_random_builds_fill_the_published_ranges():
 
 def test_the_simulator_takes_pushes_that_expire_and_resets_without_turning_time_back():
     simulator = OuroSimulator(load_robot("ouro"))
-    with pytest.raises(Refused, match="segment_8"):
+    with pytest.raises(CommandRefused, match="segment_8"):
         simulator.push("head", np.zeros(3), np.zeros(3), 0.2)
     simulator.push("segment_8", np.array([0, 0, 1.5]), np.zeros(3), 0.2)
     heights = []

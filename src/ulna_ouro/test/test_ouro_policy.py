@@ -11,9 +11,9 @@ import pytest
 from ulna_core import ConfigError
 from ulna_ouro.act import perform
 from ulna_ouro.evaluation import STRESSES, evaluate
+from ulna_ouro.playback import plant_for
 from ulna_ouro.players import find_player
 from ulna_ouro.policy import SHIPPED, find_policy, load_policy
-from ulna_ouro.rehearsal import plant_for
 
 UNSEEN = range(1000, 1060)
 

@@ -154,7 +154,7 @@ def test_run_says_what_a_reduced_gain_does_to_a_bite(line, note, capsys):
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
 def test_a_terminated_run_keeps_its_log(ending, tmp_path, monkeypatch):
     player = wave_with(lambda: signal.raise_signal(ending))
-    monkeypatch.setattr("ulna_ouro.verbs.run.find_player", lambda *_: player)
+    monkeypatch.setattr("ulna_ouro.subcommands.run.find_player", lambda *_: player)
     with pytest.raises(KeyboardInterrupt):
         ouro(["run", "wave", "--emulate", "--log", str(tmp_path / "run.npz")])
     assert np.load(tmp_path / "run.npz")["time_s"][-1] == pytest.approx(0.5, abs=0.03)

@@ -12,7 +12,7 @@ from ulna_ouro import training
 from ulna_ouro.builds import Ranges
 from ulna_ouro.cli import ouro
 from ulna_ouro.policy import find_policy, load_policy
-from ulna_ouro.verbs import train
+from ulna_ouro.subcommands import train
 
 
 @pytest.fixture(autouse=True)

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ulna_ouro import gaits
-from ulna_ouro.anatomy import JOINTS
+from ulna_ouro.dimensions import JOINTS
 from ulna_ouro.plant import Plant
+from ulna_ouro.playback import play
 from ulna_ouro.players import SETTLE_PERIODS, GaitPlayer, Player, PolicyPlayer
-from ulna_ouro.policy import Policy
-from ulna_ouro.rehearsal import play
+from ulna_ouro.policy import MlpPolicy
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,9 @@ class ActReport:
     let_go: bool
 
 
-def perform(plant: Plant, bite: Policy, roll: Policy, watch: Callable[[str], None]) -> ActReport:
+def perform(
+    plant: Plant, bite: MlpPolicy, roll: MlpPolicy, watch: Callable[[str], None]
+) -> ActReport:
     """`watch` is given the scene's name after each period. Without a bite, the act ends there."""
 
     def scene(name: str, player: Player, seconds: float, until_latched: bool = False) -> float:

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ulna_core.geometry import Array
-from ulna_ouro.anatomy import JOINTS, PERIOD, SEGMENTS, STALL_TORQUE, STIFFNESS
+from ulna_ouro.dimensions import JOINTS, PERIOD, SEGMENTS, STALL_TORQUE, STIFFNESS
 
 Span: TypeAlias = tuple[float, float]
 

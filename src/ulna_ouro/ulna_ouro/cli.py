@@ -1,4 +1,4 @@
-"""`ulna ouro`. Each verb's libraries are imported only when it runs."""
+"""`ulna ouro`. Each subcommand's libraries are imported only when it runs."""
 
 import argparse
 import importlib
@@ -21,7 +21,7 @@ _VERBS = {
     "demo": ("demo", "record the whole act as a video"),
     "run": ("run", "play a gait or a policy on the robot"),
 }
-"""Each is the function of its name, in a module of `ulna_ouro.verbs`."""
+"""Each is the function of its name, in a module of `ulna_ouro.subcommands`."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,26 +31,26 @@ class _Parser(argparse.ArgumentParser):
 
 def ouro(argv: list[str]) -> int:
     arguments = _parser().parse_args(argv or ["--help"])
-    module = importlib.import_module(f"ulna_ouro.verbs.{_VERBS[arguments.verb][0]}")
-    getattr(module, arguments.verb)(arguments)
+    module = importlib.import_module(f"ulna_ouro.subcommands.{_VERBS[arguments.subcommand][0]}")
+    getattr(module, arguments.subcommand)(arguments)
     return 0
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser("ulna ouro", description="Simulate, train and run the Ouro robot.")
-    choices = parser.add_subparsers(dest="verb", required=True, metavar="VERB")
-    verbs = {
+    choices = parser.add_subparsers(dest="subcommand", required=True, metavar="SUBCOMMAND")
+    subcommands = {
         name: choices.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
         for name, (_, text) in _VERBS.items()
     }
     count, seed = _between(int, 1, math.inf), _between(int, 0, 2**31)
     seconds = _between(float, 0.02, 3600)
 
-    add = verbs["gait"].add_argument
+    add = subcommands["gait"].add_argument
     add("name", choices=GAITS)
     add("seconds", type=seconds, nargs="?", default=6.0, help="default: 6")
 
-    add = verbs["train"].add_argument
+    add = subcommands["train"].add_argument
     add("task", choices=TASKS)
     add("-o", "--output", type=Path, metavar="FILE", help="default: TASK.npz")
     add("--steps", type=count, default=2_000_000, help="rounded up to 8192s; default: 2000000")
@@ -58,18 +58,22 @@ def _parser() -> argparse.ArgumentParser:
     add("--init", metavar="POLICY", help="go on from a file, or from the shipped `roll` or `bite`")
     add("--parallel", action="store_true", help="simulate on all cores")
 
-    add = verbs["evaluate"].add_argument
+    add = subcommands["evaluate"].add_argument
     add("task", choices=TASKS)
     add("builds", type=count, nargs="?", default=60, metavar="N", help="builds; default: 60")
     add("--policy", metavar="FILE", help="default: the shipped one")
 
-    verbs["stress"].add_argument("builds", type=count, nargs="?", default=30, help="default: 30")
-    verbs["limits"].add_argument("builds", type=count, nargs="?", default=10, help="default: 10")
-    verbs["demo"].add_argument(
+    subcommands["stress"].add_argument(
+        "builds", type=count, nargs="?", default=30, help="default: 30"
+    )
+    subcommands["limits"].add_argument(
+        "builds", type=count, nargs="?", default=10, help="default: 10"
+    )
+    subcommands["demo"].add_argument(
         "-o", "--output", type=Path, default=Path("ouro.mp4"), help="default: ouro.mp4"
     )
 
-    add = verbs["run"].add_argument
+    add = subcommands["run"].add_argument
     add("motion", help="roll, bite, wave, cobra, startle, gait:bite, or a policy file")
     add("--seconds", type=seconds, default=20.0, help="default: 20")
     add(
@@ -80,23 +84,29 @@ def _parser() -> argparse.ArgumentParser:
     add("--log", type=Path, metavar="FILE.npz", help="save what the robot felt and was sent")
     add("--robot", default="ouro", help="a robot YAML that extends `ouro`")
     add("--calibration", default="", metavar="FILE", help="default: that of `ulna calibrate`")
-    where = verbs["run"].add_mutually_exclusive_group()
+    where = subcommands["run"].add_mutually_exclusive_group()
     where.add_argument("--port", default="", help="the dongle's serial port")
     where.add_argument("--emulate", action="store_true", help="use the emulated firmware")
 
     for name in ("gait", "demo"):
-        verbs[name].add_argument("--seed", type=seed, help="a random build, not the nominal one")
+        subcommands[name].add_argument(
+            "--seed", type=seed, help="a random build, not the nominal one"
+        )
     for name in ("evaluate", "stress", "limits"):
-        verbs[name].add_argument("--seed", type=seed, default=1000, help="the first build's; 1000")
+        subcommands[name].add_argument(
+            "--seed", type=seed, default=1000, help="the first build's; 1000"
+        )
     for name in ("stress", "limits", "demo"):
         for task in ("roll", "bite"):
-            verbs[name].add_argument(f"--{task}", default=task, metavar="FILE", help="your policy")
+            subcommands[name].add_argument(
+                f"--{task}", default=task, metavar="FILE", help="your policy"
+            )
     for name in ("train", "evaluate"):
-        add = verbs[name].add_argument
+        add = subcommands[name].add_argument
         add("--sysid", metavar="FILE", help="narrow delay and slew to the result of `ulna sysid`")
         add("--magnet", type=_between(float, 0.1, 20), metavar="N", help="the measured pull-off")
-    for verb in verbs.values():
-        verb.add_argument("--json", action="store_true", help="report as JSON")
+    for subcommand in subcommands.values():
+        subcommand.add_argument("--json", action="store_true", help="report as JSON")
     return parser
 
 

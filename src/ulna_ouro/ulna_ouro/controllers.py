@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from ulna_core import Command, Controller, Robot, State
+from ulna_core import Controller, HardwareState, JointCommand, RobotConfig
 from ulna_core.geometry import Array
-from ulna_ouro.observation import Senses
+from ulna_ouro.observation import Readings
 from ulna_ouro.players import Player, find_player
 
 
 class Playing(Controller):
-    def __init__(self, robot: Robot, player: Player) -> None:
+    def __init__(self, robot: RobotConfig, player: Player) -> None:
         super().__init__(robot)
         self.player, self._time = player, 0.0
 
-    def update(self, state: State, reference: Array, dt: float) -> Command:
-        goal = self.player.goal(self._time, Senses.from_readings(state.sensors))
+    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
+        goal = self.player.goal(self._time, Readings.from_readings(state.sensors))
         self._time += dt
         # The limiter would slow all joints to keep a move straight. Servos slew each on its own,
         # and policies learn that, so ask of each joint only what the limiter will let through.
         reach = self.robot.max_speed * dt
-        return Command(reference + np.clip(goal - reference, -reach, reach))
+        return JointCommand(reference + np.clip(goal - reference, -reach, reach))
 
 
 class Named(Playing):
@@ -28,7 +28,7 @@ class Named(Playing):
     motion: str
     gain = 1.0
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         super().__init__(robot, find_player(self.motion, self.gain))
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ulna_ouro.anatomy import JOINTS
 from ulna_ouro.builds import Ranges
-from ulna_ouro.episode import Episode
+from ulna_ouro.dimensions import JOINTS
+from ulna_ouro.episode import TaskEpisode
 from ulna_ouro.observation import BOUND, OBSERVATION_SIZE, Floats
 from ulna_ouro.tasks import find_task
 
@@ -28,7 +28,7 @@ class OuroEnv(gymnasium.Env[Floats, Floats]):
         super().reset(seed=seed)
         random = self.np_random if self.randomise else None
         build = self.ranges.draw(random) if random else self.ranges.middle()
-        self.episode = Episode(self.task, build, random)
+        self.episode = TaskEpisode(self.task, build, random)
         return self.episode.observation, {}
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ulna_core.geometry import Array
-from ulna_ouro.anatomy import JOINTS, PERIOD
 from ulna_ouro.builds import Build
+from ulna_ouro.dimensions import JOINTS, PERIOD
 from ulna_ouro.observation import History, frame
 from ulna_ouro.plant import RING_PITCH, Plant
 from ulna_ouro.tasks import Step, Task
@@ -15,7 +15,7 @@ FALL_PENALTY = 3.0
 _START_SPREAD = 0.05
 
 
-class Episode:
+class TaskEpisode:
     """`random` varies the start and adds the sensors' noise. Without it there is neither."""
 
     def __init__(self, task: Task, build: Build, random: np.random.Generator | None) -> None:

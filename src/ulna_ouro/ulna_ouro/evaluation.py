@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ulna_ouro.anatomy import MID, SEGMENTS
 from ulna_ouro.builds import Build, Ranges
-from ulna_ouro.episode import Episode
-from ulna_ouro.policy import Policy
+from ulna_ouro.dimensions import MID, SEGMENTS
+from ulna_ouro.episode import TaskEpisode
+from ulna_ouro.policy import MlpPolicy
 
 _SHOVE_SECONDS = 0.16
 
@@ -55,11 +55,11 @@ class Score:
 
 
 def attempt(
-    policy: Policy, seed: int, ranges: Ranges, condition: Condition = AS_TRAINED
-) -> Iterator[Episode]:
+    policy: MlpPolicy, seed: int, ranges: Ranges, condition: Condition = AS_TRAINED
+) -> Iterator[TaskEpisode]:
     """Yields the episode after each period. It is `OuroEnv`'s after `reset(seed=seed)`."""
     random = np.random.default_rng(seed)
-    episode = Episode(policy.task, condition.alter(ranges.draw(random)), random)
+    episode = TaskEpisode(policy.task, condition.alter(ranges.draw(random)), random)
     wrench = episode.plant.data.body(SEGMENTS[MID]).xfrc_applied
     while not (episode.failed or episode.out_of_time):
         second, into = divmod(episode.plant.time + 1e-9, 1.0)
@@ -69,7 +69,7 @@ def attempt(
 
 
 def evaluate(
-    policy: Policy,
+    policy: MlpPolicy,
     seeds: Iterable[int],
     ranges: Ranges | None = None,
     condition: Condition = AS_TRAINED,

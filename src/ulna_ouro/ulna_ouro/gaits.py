@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ulna_core.geometry import Array
-from ulna_ouro.anatomy import JOINTS, RING_ANGLE
+from ulna_ouro.dimensions import JOINTS, RING_ANGLE
 
 Gait: TypeAlias = Callable[[float], Array]
 

@@ -4,8 +4,8 @@ import math
 
 import mujoco
 
-from ulna_ouro.anatomy import SEGMENTS, TAIL
 from ulna_ouro.builds import Build
+from ulna_ouro.dimensions import SEGMENTS, TAIL
 from ulna_ouro.mjcf import TIMESTEP
 
 PULL_TIME_CONSTANT = 0.03

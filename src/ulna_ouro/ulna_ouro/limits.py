@@ -10,9 +10,9 @@ from ulna_ouro.builds import Ranges
 from ulna_ouro.evaluation import attempt
 from ulna_ouro.gaits import GAITS
 from ulna_ouro.plant import Plant
+from ulna_ouro.playback import plant_for, play
 from ulna_ouro.players import GaitPlayer
-from ulna_ouro.policy import Policy
-from ulna_ouro.rehearsal import plant_for, play
+from ulna_ouro.policy import MlpPolicy
 
 END_STOP_DEG, ELECTRONICS_DEG = 90.0, 92.0
 """Where the printed parts meet, and where the boards would. The model has no end stop."""
@@ -29,7 +29,7 @@ class Swing:
     load: list[float]
 
 
-def swings(policies: Iterable[Policy], seeds: Sequence[int]) -> Iterator[Swing]:
+def swings(policies: Iterable[MlpPolicy], seeds: Sequence[int]) -> Iterator[Swing]:
     for policy in policies:
         episodes = chain.from_iterable(attempt(policy, seed, Ranges()) for seed in seeds)
         yield _measure(policy.task.name, (episode.plant for episode in episodes))

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from ulna_core import ConfigError, Robot, load_robot
-from ulna_ouro.anatomy import JOINTS
+from ulna_core import ConfigError, RobotConfig, load_robot
 from ulna_ouro.builds import Build, Ranges
+from ulna_ouro.dimensions import JOINTS
 
 ONSET = 0.018
 """Seconds from a servo's start until the head's gyro shows it. `ulna sysid` counts them as
@@ -19,7 +19,7 @@ def measured_ranges(sysid: str | None, magnet: float | None) -> Ranges:
     return ranges if magnet is None else ranges.around_magnet(magnet)
 
 
-def measured_build(robot: Robot) -> Build:
+def measured_build(robot: RobotConfig) -> Build:
     """The nominal build, with the robot file's delay and slew if it has them."""
     if robot.servo is None:
         return Ranges().middle()
@@ -27,12 +27,12 @@ def measured_build(robot: Robot) -> Build:
     return replace(Ranges().middle(), delay=delay, slew=slew)
 
 
-def _delay_and_slew(robot: Robot) -> tuple[float, float]:
+def _delay_and_slew(robot: RobotConfig) -> tuple[float, float]:
     require_joints(robot)
     servo = robot.settings.section("servo")
     return max(servo.number("delay") - ONSET, 0.0), servo.number("slew")
 
 
-def require_joints(robot: Robot) -> None:
+def require_joints(robot: RobotConfig) -> None:
     if tuple(robot.names) != JOINTS:
         raise ConfigError(f"{robot.path} must have Ouro's joints, {JOINTS[0]} to {JOINTS[-1]}")

@@ -7,13 +7,13 @@ constants stale, and with them the centre of mass by which distance is measured.
 import math
 from collections.abc import Iterable
 
-from ulna_ouro import anatomy
-from ulna_ouro.anatomy import HEAD, JOINTS, LOWER, PITCH, SEGMENTS, TAIL, UPPER, Shape
+from ulna_ouro import dimensions
 from ulna_ouro.builds import Build
+from ulna_ouro.dimensions import HEAD, JOINTS, LOWER, PITCH, SEGMENTS, TAIL, UPPER, Geom
 
 TIMESTEP = 0.002
 GRAVITY = 9.81
-_IMUS = (anatomy.HEAD_IMU, anatomy.MID_IMU)
+_IMUS = (dimensions.HEAD_IMU, dimensions.MID_IMU)
 _MAGNETS = {"left": 0.03, "right": -0.03}
 """Where along y the head holds the tail. Two points make a hinge."""
 
@@ -41,7 +41,7 @@ def mjcf(build: Build) -> str:
   <default>
     <geom condim="3" friction="{build.friction} 0.005 0.0001" solref="0.004 1"
           solimp="0.95 0.99 0.001"/>
-    <joint axis="{_words(anatomy.AXIS)}" solreflimit="0.004 1" solimplimit="0.98 0.999 0.0005"/>
+    <joint axis="{_words(dimensions.AXIS)}" solreflimit="0.004 1" solimplimit="0.98 0.999 0.0005"/>
     <position ctrlrange="{LOWER} {UPPER}"/>
     <equality active="false" solref="0.006 1"/>
     <site group="4"/>
@@ -59,7 +59,7 @@ def mjcf(build: Build) -> str:
 
 def _segment(index: int, build: Build, child: str) -> str:
     if index == TAIL:
-        position, joints = (0.0, 0.0, anatomy.AXLE_HEIGHT), "<freejoint/>"
+        position, joints = (0.0, 0.0, dimensions.AXLE_HEIGHT), "<freejoint/>"
     else:
         name, play = JOINTS[index - 1], build.backlash[index - 1]
         position = (PITCH, 0.0, 0.0)
@@ -67,12 +67,12 @@ def _segment(index: int, build: Build, child: str) -> str:
             <joint name="{name}_backlash" range="{-play} {play}" damping="0.0004" armature="4e-6"/>
             <joint name="{name}" range="{LOWER} {UPPER}" damping="0.012" armature="1.5e-4"
                    frictionloss="0.006"/>"""
-    geoms = "".join(_geom(shape, index, build) for shape in anatomy.shapes(index))
+    geoms = "".join(_geom(shape, index, build) for shape in dimensions.shapes(index))
     parts = joints + geoms + _sites(index) + child
     return f'<body name="{SEGMENTS[index]}" pos="{_words(position)}">{parts}</body>'
 
 
-def _geom(shape: Shape, segment: int, build: Build) -> str:
+def _geom(shape: Geom, segment: int, build: Build) -> str:
     x, y, z = shape.centre
     if shape.name == "battery":
         y += math.copysign(1, y) * build.battery_shift
@@ -81,7 +81,7 @@ def _geom(shape: Shape, segment: int, build: Build) -> str:
               size="{_words(shape.size)}" zaxis="{"0 1 0" if shape.kind == "cylinder" else "0 0 1"}"
               mass="{shape.mass * build.mass_factor[segment]}"
               contype="{shape.collides:d}" conaffinity="{shape.collides:d}"
-              rgba="{_words(anatomy.COLOURS[shape.colour])}"/>"""
+              rgba="{_words(dimensions.COLOURS[shape.colour])}"/>"""
 
 
 def _sites(segment: int) -> str:

@@ -24,7 +24,7 @@ _G, _RATE_SCALE, _CURRENT_SCALE, _CURRENT_CAP = 9.81, 5.0, 3.0, 3.2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Senses:
+class Readings:
     """All that the robot can feel. It has no joint encoders."""
 
     head: ImuReading
@@ -33,7 +33,7 @@ class Senses:
     latched: bool
 
     @classmethod
-    def from_readings(cls, sensors: Mapping[str, Reading]) -> "Senses":
+    def from_readings(cls, sensors: Mapping[str, Reading]) -> "Readings":
         """From the `sensors` of a back end's state."""
         match [sensors.get(name) for name in ("imu/head", "imu/mid", "battery", "latch")]:
             case [ImuReading() as head, ImuReading() as mid, BatteryReading() as pack, bool(shut)]:
@@ -45,7 +45,7 @@ class Senses:
         )
 
 
-def frame(senses: Senses, action: Array) -> Floats:
+def frame(senses: Readings, action: Array) -> Floats:
     """The 22 numbers: accelerations, rates (the head's first), current, latch, the last action."""
     parts = (
         senses.head.acceleration / _G,

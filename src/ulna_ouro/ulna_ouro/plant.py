@@ -8,12 +8,12 @@ import numpy as np
 
 from ulna_core.geometry import Array
 from ulna_core.sensors import ImuReading
-from ulna_ouro import anatomy
-from ulna_ouro.anatomy import JOINTS, MID, PERIOD, RING_ANGLE, SEGMENTS, TAIL
+from ulna_ouro import dimensions
 from ulna_ouro.builds import Build
+from ulna_ouro.dimensions import JOINTS, MID, PERIOD, RING_ANGLE, SEGMENTS, TAIL
 from ulna_ouro.latch import Latch
 from ulna_ouro.mjcf import TIMESTEP, mjcf
-from ulna_ouro.observation import Senses
+from ulna_ouro.observation import Readings
 
 STEPS_PER_PERIOD = round(PERIOD / TIMESTEP)
 IDLE_CURRENT, STALL_CURRENT = 0.08, 0.75
@@ -82,7 +82,7 @@ class Plant:
                 self.peak_pull = self.latch.pull
         self.mean_current = self._current(np.abs(torques).sum(axis=0) / steps)
 
-    def sense(self, noise: np.random.Generator | None = None) -> Senses:
+    def sense(self, noise: np.random.Generator | None = None) -> Readings:
         acceleration, rate = self.data.sensordata.reshape(2, 2, 3)
         acceleration = acceleration + self.build.accelerometer_bias
         rate = rate + self.build.gyro_bias
@@ -91,9 +91,9 @@ class Plant:
             acceleration += noise.normal(0, ACCELEROMETER_NOISE, (2, 3))
             rate += noise.normal(0, GYRO_NOISE, (2, 3))
             current += noise.normal(0, CURRENT_NOISE)
-        head = ImuReading(anatomy.HEAD_IMU.name, acceleration[0], rate[0])
-        mid = ImuReading(anatomy.MID_IMU.name, acceleration[1], rate[1])
-        return Senses(head, mid, current, self.latch.closed)
+        head = ImuReading(dimensions.HEAD_IMU.name, acceleration[0], rate[0])
+        mid = ImuReading(dimensions.MID_IMU.name, acceleration[1], rate[1])
+        return Readings(head, mid, current, self.latch.closed)
 
     @property
     def time(self) -> float:
@@ -133,5 +133,5 @@ class Plant:
         self.data.qpos[3:7] = math.cos(pitch / 2), 0, math.sin(pitch / 2), 0
         mujoco.mj_kinematics(self.model, self.data)
         lowest = min(self.data.body(name).xpos[2] for name in SEGMENTS)
-        self.data.qpos[2] += anatomy.AXLE_HEIGHT - lowest
+        self.data.qpos[2] += dimensions.AXLE_HEIGHT - lowest
         self.latch.close()

@@ -7,10 +7,10 @@ import numpy as np
 
 from ulna_core.errors import ConfigError, unknown
 from ulna_core.geometry import Array
-from ulna_ouro.anatomy import JOINTS, LOWER, PERIOD, UPPER
+from ulna_ouro.dimensions import JOINTS, LOWER, PERIOD, UPPER
 from ulna_ouro.gaits import GAITS, Gait
-from ulna_ouro.observation import History, Senses, frame
-from ulna_ouro.policy import Policy, find_policy
+from ulna_ouro.observation import History, Readings, frame
+from ulna_ouro.policy import MlpPolicy, find_policy
 from ulna_ouro.tasks import TASKS
 
 GAIT_PREFIX = "gait:"
@@ -30,7 +30,7 @@ class Player(ABC):
         """The last action of a policy, which its next frame holds."""
 
     @abstractmethod
-    def goal(self, time: float, senses: Senses) -> Array:
+    def goal(self, time: float, senses: Readings) -> Array:
         """`time` is seconds since the start."""
 
 
@@ -39,18 +39,18 @@ class GaitPlayer(Player):
         super().__init__(gain)
         self._gait = gait
 
-    def goal(self, time: float, senses: Senses) -> Array:
+    def goal(self, time: float, senses: Readings) -> Array:
         return np.clip(self.gain * self._gait(time), LOWER, UPPER)
 
 
 class PolicyPlayer(Player):
-    def __init__(self, policy: Policy, gain: float = 1.0) -> None:
+    def __init__(self, policy: MlpPolicy, gain: float = 1.0) -> None:
         super().__init__(gain)
         self._policy, self._history = policy, History()
         if gain < 1 and policy.task is TASKS["bite"]:
             self.caution = f"at gain {gain:g} a bite may miss the tail; it was trained at 1"
 
-    def goal(self, time: float, senses: Senses) -> Array:
+    def goal(self, time: float, senses: Readings) -> Array:
         self.action = self._policy.act(self._history.add(frame(senses, self.action)))
         return self._policy.task.goal(self.action, self.gain)
 
@@ -61,14 +61,14 @@ class RingPlayer(Player):
     `gain` does not scale the bite, which with less than its whole range may fall short.
     """
 
-    def __init__(self, policy: Policy, bite: Policy, gain: float = 1.0) -> None:
+    def __init__(self, policy: MlpPolicy, bite: MlpPolicy, gain: float = 1.0) -> None:
         super().__init__(gain)
         self._roll, self._bite = policy, bite
         self._player, self._held = PolicyPlayer(bite), 0
         if gain < 1:
             self.caution = f"gain {gain:g} scales only the roll: an open ring bites at full gain"
 
-    def goal(self, time: float, senses: Senses) -> Array:
+    def goal(self, time: float, senses: Readings) -> Array:
         was_rolling = self._held >= SETTLE_PERIODS
         self._held = self._held + 1 if senses.latched else 0
         if (rolling := self._held >= SETTLE_PERIODS) != was_rolling:

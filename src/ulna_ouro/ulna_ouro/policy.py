@@ -10,8 +10,8 @@ import numpy as np
 from ulna_core.errors import ConfigError
 from ulna_core.fields import Fields
 from ulna_core.geometry import Array
-from ulna_ouro.anatomy import JOINTS
 from ulna_ouro.archive import read_arrays, write_arrays
+from ulna_ouro.dimensions import JOINTS
 from ulna_ouro.observation import OBSERVATION_SIZE, Floats
 from ulna_ouro.tasks import TASKS, Task
 
@@ -42,7 +42,7 @@ class Origin:
 
 
 @dataclass(frozen=True, eq=False)
-class Policy:
+class MlpPolicy:
     """Two tanh layers and a linear one, from an observation to an action."""
 
     origin: Origin
@@ -68,7 +68,7 @@ class Policy:
         return self.arrays[f"actor.{index}.weight"] @ values + self.arrays[f"actor.{index}.bias"]
 
 
-def find_policy(name: str, task: str | None = None) -> Policy:
+def find_policy(name: str, task: str | None = None) -> MlpPolicy:
     """The shipped policy of that name, or the file at that path. It must be one for `task`."""
     path = SHIPPED / f"{name}.npz" if name in TASKS else Path(name).expanduser()
     if name in TASKS and not path.exists():
@@ -79,7 +79,7 @@ def find_policy(name: str, task: str | None = None) -> Policy:
     return policy
 
 
-def load_policy(path: Path) -> Policy:
+def load_policy(path: Path) -> MlpPolicy:
     arrays = read_arrays(path)
     try:
         about = Fields(json.loads(str(arrays["about"])), str(path), "about.")
@@ -98,4 +98,4 @@ def load_policy(path: Path) -> Policy:
             raise ConfigError(f"{path}: {name} must hold finite floats below {_MAX_WEIGHT:g}")
     if extra := sorted(arrays.keys() - SHAPES.keys() - {"about"}):
         raise ConfigError(f"{path} holds another kind of network: it also has {', '.join(extra)}")
-    return Policy(origin, {name: arrays[name].astype(np.float32) for name in SHAPES})
+    return MlpPolicy(origin, {name: arrays[name].astype(np.float32) for name in SHAPES})

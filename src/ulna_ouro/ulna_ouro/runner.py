@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from ulna_control.manager import Manager
-from ulna_core import HardwareError, Robot
+from ulna_core import HardwareError, RobotConfig
 from ulna_core.geometry import Array
 from ulna_hardware.ouro.robot import OuroRobot
-from ulna_ouro.anatomy import JOINTS
 from ulna_ouro.archive import write_arrays
 from ulna_ouro.controllers import Playing
-from ulna_ouro.observation import FRAME_SIZE, Floats, Senses, frame
+from ulna_ouro.dimensions import JOINTS
+from ulna_ouro.observation import FRAME_SIZE, Floats, Readings, frame
 from ulna_ouro.players import Player
 
 LOG_VERSION = 1
@@ -22,7 +22,7 @@ LOG_VERSION = 1
 class Row:
     time: float
     round_trip: float
-    senses: Senses
+    senses: Readings
     frame: Floats
     """What the player was shown."""
     command: Array
@@ -48,11 +48,11 @@ def run(hardware: OuroRobot, player: Player, seconds: float, log: Log) -> None:
     """Play on configured hardware. However it ends, the robot is left limp and `log` is filled."""
 
     class ThisPlayer(Playing):
-        def __init__(self, robot: Robot) -> None:
+        def __init__(self, robot: RobotConfig) -> None:
             super().__init__(robot, player)
 
     manager, clock = Manager(hardware, ThisPlayer), hardware.link.clock
-    Senses.from_readings(manager.state.sensors)  # refuse a silent sensor before anything moves
+    Readings.from_readings(manager.state.sensors)  # refuse a silent sensor before anything moves
     try:
         manager.enable()
         start = due = clock.now()
@@ -64,7 +64,7 @@ def run(hardware: OuroRobot, player: Player, seconds: float, log: Log) -> None:
             manager.tick()
             if problem := manager.fault or manager.last_refusal:
                 raise HardwareError(f"stopped after {due - start:.1f} s, and sent limp: {problem}")
-            senses = Senses.from_readings(manager.state.sensors)
+            senses = Readings.from_readings(manager.state.sensors)
             seen, sent = frame(senses, action), manager.drive.limiter.reference
             log.rows.append(Row(clock.now() - start, hardware.link.round_trip, senses, seen, sent))
     finally:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulna_core import ConfigError, Refused, Robot, Simulator, State
+from ulna_core import CommandRefused, ConfigError, HardwareState, RobotConfig, Simulator
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array
 from ulna_core.sensors import BatteryReading
-from ulna_ouro.anatomy import PERIOD, SEGMENTS, TAIL
+from ulna_ouro.dimensions import PERIOD, SEGMENTS, TAIL
 from ulna_ouro.measured import measured_build, require_joints
 from ulna_ouro.plant import BATTERY_VOLTAGE, Plant
 
@@ -26,7 +26,7 @@ class OuroSimulator(Simulator):
 
     period = PERIOD
 
-    def __init__(self, robot: Robot, plant: str = "servo") -> None:
+    def __init__(self, robot: RobotConfig, plant: str = "servo") -> None:
         super().__init__(robot)
         require_joints(robot)
         if plant != "servo":
@@ -40,9 +40,9 @@ class OuroSimulator(Simulator):
         self._active = True
         self.plant.command(self.plant.angle)
 
-    def read(self) -> State:
+    def read(self) -> HardwareState:
         plant, senses = self.plant, self.plant.sense()
-        return State(
+        return HardwareState(
             plant.angle.copy(),
             plant.speed.copy(),
             plant.torque.copy(),
@@ -83,7 +83,7 @@ class OuroSimulator(Simulator):
 
     def push(self, link: str, force: Array, torque: Array, duration: float) -> None:
         if link not in SEGMENTS:
-            raise Refused(unknown("link", link, SEGMENTS))
+            raise CommandRefused(unknown("link", link, SEGMENTS))
         base = self.plant.data.body(SEGMENTS[TAIL]).xmat.reshape(3, 3)
         until = self._steps + round(duration / PERIOD)
         self._pushes[link] = _Push(base @ force, base @ torque, until)

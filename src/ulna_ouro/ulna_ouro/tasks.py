@@ -7,7 +7,7 @@ import numpy as np
 
 from ulna_core.errors import ConfigError, unknown
 from ulna_core.geometry import Array
-from ulna_ouro.anatomy import LOWER, RING_ANGLE, UPPER
+from ulna_ouro.dimensions import LOWER, RING_ANGLE, UPPER
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Task(ABC):
         return step.latched != self.ends_latched
 
 
-class Roll(Task):
+class RollTask(Task):
     """Roll along x as a ring, without tearing the latch open."""
 
     name, centre, scale, steps = "roll", RING_ANGLE, 0.6, 400
@@ -59,7 +59,7 @@ class Roll(Task):
         return 4 * min(max(step.speed, -0.4), 0.25) - cost - 40 * self.failed(step)
 
 
-class Bite(Task):
+class BiteTask(Task):
     """From lying flat, catch the tail and keep hold of it."""
 
     name, centre, scale, steps = "bite", 0.45, 1.1, 300
@@ -73,7 +73,7 @@ class Bite(Task):
         return False
 
 
-class Crawl(Task):
+class CrawlTask(Task):
     """Travel along x without closing the ring."""
 
     name, centre, scale, steps = "crawl", 0.0, 0.8, 400
@@ -84,7 +84,7 @@ class Crawl(Task):
         return 6 * min(max(step.speed, -0.3), 0.3) - cost - 2 * self.failed(step)
 
 
-TASKS = {task.name: task for task in (Roll(), Bite(), Crawl())}
+TASKS = {task.name: task for task in (RollTask(), BiteTask(), CrawlTask())}
 
 
 def find_task(name: str) -> Task:

@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv
 from ulna_ouro.builds import Ranges
 from ulna_ouro.env import OuroEnv
 from ulna_ouro.observation import Floats
-from ulna_ouro.policy import HIDDEN, Policy
+from ulna_ouro.policy import HIDDEN, MlpPolicy
 
 ENVIRONMENTS = 16
 STEPS_PER_UPDATE = 8192
@@ -38,7 +38,7 @@ class Trainer:
     """The learning rate is constant, so a checkpoint is what a shorter run would have ended on."""
 
     def __init__(
-        self, task: str, ranges: Ranges, seed: int, init: Policy | None, parallel: bool = False
+        self, task: str, ranges: Ranges, seed: int, init: MlpPolicy | None, parallel: bool = False
     ) -> None:
         torch.set_num_threads(1)
         makers: list[Any] = [partial(_environment, task, ranges)] * ENVIRONMENTS

@@ -4,31 +4,31 @@ import math
 import xml.etree.ElementTree as ET
 from collections.abc import Iterable
 
-from ulna_ouro import anatomy
-from ulna_ouro.anatomy import JOINTS, SEGMENTS, Shape
+from ulna_ouro import dimensions
+from ulna_ouro.dimensions import JOINTS, SEGMENTS, Geom
 
 
 def urdf() -> str:
     """Shapes and joints only. The tail is the base, so poses are relative to the tail."""
     robot = ET.Element("robot", name="ouro")
     robot.append(ET.Comment(" Made by `python -m ulna_ouro.urdf`: edit anatomy.py, not this. "))
-    for name, rgba in anatomy.COLOURS.items():
+    for name, rgba in dimensions.COLOURS.items():
         ET.SubElement(ET.SubElement(robot, "material", name=name), "color", rgba=_words(rgba))
     for index, name in enumerate(SEGMENTS):
         link = ET.SubElement(robot, "link", name=name)
-        link.extend([_visual(shape) for shape in anatomy.shapes(index)])
+        link.extend([_visual(shape) for shape in dimensions.shapes(index)])
     for name, parent, child in zip(JOINTS, SEGMENTS[:-1], SEGMENTS[1:], strict=True):
-        joint = _joint(name, "revolute", parent, child, (anatomy.PITCH, 0, 0))
-        ET.SubElement(joint, "axis", xyz=_words(anatomy.AXIS))
+        joint = _joint(name, "revolute", parent, child, (dimensions.PITCH, 0, 0))
+        ET.SubElement(joint, "axis", xyz=_words(dimensions.AXIS))
         limits = {
-            "lower": anatomy.LOWER,
-            "upper": anatomy.UPPER,
-            "effort": anatomy.STALL_TORQUE,
-            "velocity": anatomy.MAX_SPEED,
+            "lower": dimensions.LOWER,
+            "upper": dimensions.UPPER,
+            "effort": dimensions.STALL_TORQUE,
+            "velocity": dimensions.MAX_SPEED,
         }
         ET.SubElement(joint, "limit", {key: f"{value:g}" for key, value in limits.items()})
         robot.append(joint)
-    for imu in (anatomy.MID_IMU, anatomy.HEAD_IMU):
+    for imu in (dimensions.MID_IMU, dimensions.HEAD_IMU):
         ET.SubElement(robot, "link", name=imu.name)
         segment = SEGMENTS[imu.segment]
         robot.append(_joint(f"{imu.name}_mount", "fixed", segment, imu.name, imu.position))
@@ -36,7 +36,7 @@ def urdf() -> str:
     return f'<?xml version="1.0"?>\n{ET.tostring(robot, encoding="unicode")}\n'
 
 
-def _visual(shape: Shape) -> ET.Element:
+def _visual(shape: Geom) -> ET.Element:
     visual = ET.Element("visual")
     roll = math.pi / 2 if shape.kind == "cylinder" else 0
     ET.SubElement(visual, "origin", xyz=_words(shape.centre), rpy=_words((roll, 0, 0)))

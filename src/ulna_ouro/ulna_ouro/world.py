@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.sensors import ImuReading
-from ulna_hardware.ouro.world import CENTRE_US, US_PER_RAD, Senses, World
+from ulna_hardware.ouro.world import CENTRE_US, US_PER_RAD, OuroWorld, Senses
 from ulna_ouro.builds import Build, Ranges
 from ulna_ouro.mjcf import TIMESTEP
 from ulna_ouro.plant import BATTERY_VOLTAGE, Plant
@@ -17,12 +17,12 @@ BUILD = replace(Ranges().middle(), delay=0.02)
 """Its delay is one frame of PWM. The emulated link adds the rest of the loop's."""
 
 
-class MujocoWorld(World):
+class MujocoWorld(OuroWorld):
     """Starts flat and limp. A given build's `delay` is taken as that of the servos alone."""
 
     period = TIMESTEP
 
-    def __init__(self, robot: Robot, build: Build | None = None) -> None:
+    def __init__(self, robot: RobotConfig, build: Build | None = None) -> None:
         super().__init__(robot)
         self.plant = Plant(build or BUILD)
 

@@ -5,13 +5,13 @@ from ulna_core import ConfigError, load_robot
 from ulna_core.cameras import load_camera
 from ulna_core.geometry import Pose
 from ulna_core.scene import SceneBox
-from ulna_sim.cameras.shutter import Moments, Shutter
+from ulna_sim.cameras.snapshots import RateLimiter, SnapshotSynchronizer
 
 CUBE = [SceneBox("cube", Pose(), (0.1, 0.1, 0.1), (1, 0, 0, 1))]
 
 
 def test_a_scene_is_drawn_with_the_state_of_its_own_time_and_only_once():
-    moments = Moments()
+    moments = SnapshotSynchronizer()
     moments.add_state(100, np.zeros(1))
     moments.add_scene(107, CUBE)
     assert moments.take() is None  # its state is still on the way
@@ -24,7 +24,7 @@ def test_a_scene_is_drawn_with_the_state_of_its_own_time_and_only_once():
 
 
 def test_in_an_empty_scene_each_state_is_a_moment():
-    moments = Moments()
+    moments = SnapshotSynchronizer()
     moments.add_scene(0, [])
     for stamp in (8, 16):
         moments.add_state(stamp, np.zeros(1))
@@ -36,7 +36,7 @@ def test_in_an_empty_scene_each_state_is_a_moment():
 def test_the_shutter_keeps_its_rate_through_jitter(offered, rate):
     times = np.arange(10 * offered) / offered
     times += np.random.default_rng(0).uniform(-0.2, 0.2, len(times)) / offered
-    assert sum(map(Shutter(rate).opens, times)) == pytest.approx(10 * rate, abs=1)
+    assert sum(map(RateLimiter(rate).opens, times)) == pytest.approx(10 * rate, abs=1)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import mujoco
 import numpy as np
 import pytest
 
-from ulna_core import Refused, load_robot
+from ulna_core import CommandRefused, load_robot
 from ulna_core.model import Model
 from ulna_sim.plants import ServoPlant, TorquePlant
 from ulna_sim.world import World
@@ -86,7 +86,7 @@ def test_a_push_acts_at_its_link_and_expires():
     for _ in range(101):
         world.step(np.zeros(6))
     assert not world.data.xfrc_applied.any()
-    with pytest.raises(Refused, match="unknown link 'hand'"):
+    with pytest.raises(CommandRefused, match="unknown link 'hand'"):
         world.push("hand", force, force, 0.1)
 
 

@@ -2,7 +2,7 @@
 
 import mujoco
 
-from ulna_core import ConfigError, Robot
+from ulna_core import ConfigError, RobotConfig
 from ulna_core.errors import unknown
 
 SCENES = ("empty", "cube")
@@ -12,7 +12,7 @@ CUBE_SIZE, CUBE_MASS = 0.025, 0.02
 TRAY_SIZE, TRAY_HEIGHT, TRAY_WALL = 0.09, 0.016, 0.004
 
 
-def add_scene(spec: mujoco.MjSpec, robot: Robot, scene: str) -> list[str]:
+def add_scene(spec: mujoco.MjSpec, robot: RobotConfig, scene: str) -> list[str]:
     """Add a scene's boxes, and return the names of their geoms."""
     if scene not in SCENES:
         raise ConfigError(unknown("scene", scene, SCENES))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ulna_core import ConfigError, Robot
+from ulna_core import ConfigError, RobotConfig
 from ulna_core.geometry import Array
 from ulna_sim.plants import ServoPlant
 from ulna_sim.spec import TIMESTEP
@@ -19,7 +19,7 @@ class ServoWorld(ServoPlant):
 
     timestep = TIMESTEP
 
-    def __init__(self, robot: Robot, lower: Array, upper: Array, start: Array) -> None:
+    def __init__(self, robot: RobotConfig, lower: Array, upper: Array, start: Array) -> None:
         if robot.servo is None:
             raise ConfigError(f"emulating servos needs a `servo` section in {robot.path}")
         world = World(replace(robot, servo=replace(robot.servo, delay=0.0)))

@@ -6,14 +6,14 @@ from contextlib import suppress
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
-from ulna_core import Refused, load_robot
+from ulna_core import CommandRefused, load_robot
 from ulna_core.cameras import Intrinsics, camera_names, load_camera
 from ulna_core.ros import messages, qos
 from ulna_core.ros.camera_topics import CameraTopics
 from ulna_core.ros.inbox import Inbox
 from ulna_core.ros.node import UlnaNode, run_node
 from ulna_sim.cameras import gl
-from ulna_sim.cameras.shutter import Moments, Shutter
+from ulna_sim.cameras.snapshots import RateLimiter, SnapshotSynchronizer
 
 POLL = 0.004
 
@@ -24,20 +24,20 @@ class SimCamerasNode(UlnaNode):
         self._robot = robot = load_robot(self.setting("robot", "so101", "a name or YAML file"))
         names = self.setting("cameras", ",".join(camera_names(robot)), "names, comma-separated")
         self._cameras = [load_camera(robot, name) for name in names.split(",")]
-        self._moments, self._inbox = Moments(), Inbox(self)
+        self._moments, self._inbox = SnapshotSynchronizer(), Inbox(self)
 
     def run(self) -> None:
         if gl.choose_backend() is None:
             self.announce_ready(f"cameras: off, because no OpenGL library works; {gl.HINT}")
             super().run()
             return
-        from ulna_sim.cameras.studio import Studio  # MuJoCo reads MUJOCO_GL on import
+        from ulna_sim.cameras.renderer import CameraRenderer  # MuJoCo reads MUJOCO_GL on import
 
-        studio = Studio(self._robot, self._cameras)
+        renderer = CameraRenderer(self._robot, self._cameras)
         feeds = [
             (
                 camera,
-                Shutter(camera.rate),
+                RateLimiter(camera.rate),
                 CameraTopics(self, camera.name, Intrinsics.pinhole(camera)),
             )
             for camera in self._cameras
@@ -52,13 +52,13 @@ class SimCamerasNode(UlnaNode):
                 moment, now = self._moments.take(), time.monotonic()
                 for camera, shutter, topics in feeds:
                     if moment and topics.watched and shutter.opens(now):
-                        studio.arrange(moment.position, moment.boxes)
-                        topics.publish(messages.stamp(moment.stamp), studio.jpeg(camera))
+                        renderer.arrange(moment.position, moment.boxes)
+                        topics.publish(messages.stamp(moment.stamp), renderer.jpeg(camera))
         finally:
-            studio.close()
+            renderer.close()
 
     def _on_state(self, message: JointState) -> None:
-        with suppress(Refused):  # another publisher's joints
+        with suppress(CommandRefused):  # another publisher's joints
             position = self._robot.match_all(message.name, message.position)
             self._moments.add_state(messages.nanoseconds(message.header.stamp), position)
 

@@ -5,7 +5,7 @@ import time
 
 from sensor_msgs.msg import JointState
 
-from ulna_core import Refused, Simulator, load_robot
+from ulna_core import CommandRefused, Simulator, load_robot
 from ulna_core.loading import build, load_class
 from ulna_core.ros import messages, plant_topics, qos
 from ulna_core.ros.commands import CommandInbox
@@ -61,7 +61,7 @@ class SimNode(UlnaNode):
         interface = self._sim.command_interface
         try:
             values = self._robot.match_all(message.name, getattr(message, interface))
-        except Refused as refusal:
+        except CommandRefused as refusal:
             self.get_logger().warning(f"{interface} refused: {refusal}", throttle_duration_sec=1)
             return
         if self._released:

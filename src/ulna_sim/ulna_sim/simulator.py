@@ -1,6 +1,6 @@
 """The MuJoCo simulation behind the hardware contract."""
 
-from ulna_core import ConfigError, Robot, Simulator, State
+from ulna_core import ConfigError, HardwareState, RobotConfig, Simulator
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array
 from ulna_core.scene import SceneBox
@@ -17,7 +17,7 @@ class MujocoSimulator(Simulator):
     period = TIMESTEP
 
     def __init__(
-        self, robot: Robot, plant: str = "torque", scene: str = "empty", payload: float = 0.0
+        self, robot: RobotConfig, plant: str = "torque", scene: str = "empty", payload: float = 0.0
     ) -> None:
         super().__init__(robot)
         if plant not in PLANTS:
@@ -35,9 +35,9 @@ class MujocoSimulator(Simulator):
         self._active = True
         self.plant.hold()
 
-    def read(self) -> State:
+    def read(self) -> HardwareState:
         world = self.world
-        return State(
+        return HardwareState(
             self.plant.position(), world.velocity, world.effort, world.time, resets=self._resets
         )
 

@@ -5,14 +5,14 @@ import xml.etree.ElementTree as ET
 
 import mujoco
 
-from ulna_core import ConfigError, Robot, meshes
+from ulna_core import ConfigError, RobotConfig, meshes
 from ulna_core.errors import one_line
 
 TIMESTEP = 0.001
 _MESH_FORMATS = (".stl", ".obj")
 
 
-def robot_spec(robot: Robot, *, visuals: bool = False) -> mujoco.MjSpec:
+def robot_spec(robot: RobotConfig, *, visuals: bool = False) -> mujoco.MjSpec:
     """The robot alone, in its base link's frame, with a torque motor on each joint."""
     if not robot.has_dynamics:
         raise ConfigError(f"{robot.name} cannot be simulated: its URDF has no <inertial> figures")
@@ -42,7 +42,7 @@ def robot_spec(robot: Robot, *, visuals: bool = False) -> mujoco.MjSpec:
     return spec
 
 
-def compile_spec(spec: mujoco.MjSpec, robot: Robot) -> mujoco.MjModel:
+def compile_spec(spec: mujoco.MjSpec, robot: RobotConfig) -> mujoco.MjModel:
     try:
         return spec.compile()
     except ValueError as error:
@@ -65,7 +65,7 @@ def _couple(spec: mujoco.MjSpec, joint: ET.Element) -> None:
         coupling.solref = (0.002, 1)
 
 
-def _for_mujoco(robot: Robot, visuals: bool) -> str:
+def _for_mujoco(robot: RobotConfig, visuals: bool) -> str:
     """The URDF with every link kept as a body, and without the meshes that MuJoCo cannot load."""
     xml = robot.urdf.xml()
     xml[:] = [element for element in xml if element.tag in ("material", "link", "joint")]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
-from ulna_core import Refused, Robot
+from ulna_core import CommandRefused, RobotConfig
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array, Pose
 from ulna_core.scene import SceneBox
@@ -23,7 +23,7 @@ class _Push:
 class World:
     """Range, damping, friction and the torque limit are enforced here, whatever is asked."""
 
-    def __init__(self, robot: Robot, scene: str = "empty") -> None:
+    def __init__(self, robot: RobotConfig, scene: str = "empty") -> None:
         spec = robot_spec(robot)
         self.robot = robot
         self._boxes = add_scene(spec, robot, scene)
@@ -82,7 +82,7 @@ class World:
         """Push at the origin of a link or of a loose object. It replaces that one's last push."""
         bodies = [self.model.body(index).name for index in range(1, self.model.nbody)]
         if link not in bodies:
-            raise Refused(unknown("link", link, bodies))
+            raise CommandRefused(unknown("link", link, bodies))
         self._pushes[self.model.body(link).id] = _Push(force, torque, self.time + duration)
 
     def boxes(self) -> list[SceneBox]:

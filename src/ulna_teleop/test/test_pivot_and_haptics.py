@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ulna_core import Refused
+from ulna_core import CommandRefused
 from ulna_teleop import vectors as v
 from ulna_teleop.haptics import Haptics, grasp_intensity
 from ulna_teleop.ik import Trouble
@@ -39,7 +39,7 @@ def test_the_pivot_is_found_through_a_millimetre_of_noise(swing, figure):
     ],
 )
 def test_poor_motion_is_refused(motion, why):
-    with pytest.raises(Refused, match=why):
+    with pytest.raises(CommandRefused, match=why):
         fit_pivot(twist(**motion))
 
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from ulna_core import ConfigError, Refused, load_robot
+from ulna_core import CommandRefused, ConfigError, load_robot
 from ulna_core.fields import Fields
 from ulna_core.files import write_atomically
 from ulna_teleop.gripper import Gripper
@@ -40,7 +40,7 @@ def test_only_choices_are_saved_and_they_win_over_the_robot_file():
 )
 def test_an_unfit_choice_changes_nothing(name, value, why):
     profile = Profile(SO101)
-    with pytest.raises(Refused, match=why):
+    with pytest.raises(CommandRefused, match=why):
         profile.choose(name, value)
     assert profile.settings == Profile(SO101).settings and not profile.unsaved
 

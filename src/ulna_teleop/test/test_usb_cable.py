@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from ulna_teleop.cable import Cable
+from ulna_teleop.adb import AdbReverse
 
 ADB = """#!/bin/sh
 cd "${0%/*}"
@@ -29,7 +29,7 @@ def adb(tmp_path, monkeypatch):
 
 def test_a_headset_is_set_up_once_allowed_and_again_after_a_replug(adb):
     said = []
-    cable = Cable(8443, "http://localhost:8443/", said.append)
+    cable = AdbReverse(8443, "http://localhost:8443/", said.append)
     for devices in ("", "2G0YC1ZF unauthorized usb:1-2\n", QUEST, QUEST):
         (adb / "devices").write_text(devices)
         asyncio.run(cable.look())
@@ -47,7 +47,7 @@ def test_phones_and_adb_over_wifi_are_left_alone_and_the_end_undoes_it(adb):
 
     async def watch():
         told = asyncio.Event()
-        task = asyncio.create_task(Cable(8443, "", lambda _: told.set()).watch())
+        task = asyncio.create_task(AdbReverse(8443, "", lambda _: told.set()).watch())
         await told.wait()
         task.cancel()
         await asyncio.wait([task])

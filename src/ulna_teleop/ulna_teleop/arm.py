@@ -8,7 +8,7 @@ HOMING is entered by the home button from any of these, and goes back to where i
 
 from enum import StrEnum
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_teleop.gripper import Gripper
 from ulna_teleop.haptics import Haptics
 from ulna_teleop.homing import Homing
@@ -33,7 +33,7 @@ class Clutch(StrEnum):
 
 
 class Arm:
-    def __init__(self, robot: Robot, port: Port) -> None:
+    def __init__(self, robot: RobotConfig, port: Port) -> None:
         self.robot, self.port, self.ik = robot, port, DecoupledIK(robot)
         index = robot.gripper_index
         self.gripper = None if index is None else Gripper(robot, index)

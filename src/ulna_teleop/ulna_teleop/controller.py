@@ -10,7 +10,7 @@ MAX_SHIFT, MAX_TURN = 0.25, 1.75
 """m and rad in one frame. More is the tracking, not the hand."""
 
 
-class Controller:
+class HandController:
     """A press counts only if the button was seen up first. So a grip that stays held through a
     loss of any kind is not a new squeeze.
     """

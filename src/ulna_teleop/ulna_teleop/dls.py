@@ -1,6 +1,6 @@
 """One step of damped least squares, for three joints and three errors."""
 
-from ulna_teleop.chain import Columns
+from ulna_teleop.kinematics import Columns
 from ulna_teleop.vectors import Vec
 
 

@@ -1,6 +1,6 @@
 """The trigger as an analogue gripper."""
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_teleop.profile import robot_section
 from ulna_teleop.vectors import ramp
 
@@ -13,7 +13,7 @@ class Gripper:
     So taking over with a slack finger does not drop what the arm is holding.
     """
 
-    def __init__(self, robot: Robot, index: int) -> None:
+    def __init__(self, robot: RobotConfig, index: int) -> None:
         joint, section = robot.joints[index], robot_section(robot)
         span = {"low": joint.lower, "high": joint.upper}
         self._closed = section.number("gripper_closed", joint.lower, **span)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_teleop.settings import Settings
 
 PEAK_SPEED = 1.5
@@ -13,7 +13,7 @@ DWELL = 0.3
 class Homing:
     """A straight line in joint space, eased by 3s² - 2s³, whose peak slope is 1.5."""
 
-    def __init__(self, robot: Robot, start: Sequence[float], settings: Settings) -> None:
+    def __init__(self, robot: RobotConfig, start: Sequence[float], settings: Settings) -> None:
         joints = [robot.joints[index] for index in robot.arm]
         speed = min(PEAK_SPEED, settings.arm_speed, settings.wrist_speed)
         speed = min(speed, *(joint.max_speed for joint in joints))

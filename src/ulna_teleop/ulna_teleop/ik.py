@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import hypot
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.geometry import Quaternion
-from ulna_teleop.chain import Chain
 from ulna_teleop.dls import damped_step
+from ulna_teleop.kinematics import ArmKinematics
 from ulna_teleop.vectors import (
     ZERO,
     Vec,
@@ -60,8 +60,8 @@ class DecoupledIK:
     A joint that starts outside its range may stay there or come back, but goes no further.
     """
 
-    def __init__(self, robot: Robot) -> None:
-        self.chain = Chain(robot)
+    def __init__(self, robot: RobotConfig) -> None:
+        self.chain = ArmKinematics(robot)
         self._joints = [robot.joints[index] for index in robot.arm]
         self._speeds = [joint.max_speed for joint in self._joints]
         self.reset(self.chain.home)

@@ -2,7 +2,7 @@
 
 from math import atan2, hypot, radians
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.geometry import Quaternion
 from ulna_teleop.ik import DecoupledIK
 from ulna_teleop.protocol import Tracked
@@ -64,7 +64,7 @@ class Mapping:
 
     def __init__(
         self,
-        robot: Robot,
+        robot: RobotConfig,
         ik: DecoupledIK,
         hand: Tracked,
         facing: float,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.fields import Fields
 from ulna_core.files import read_yaml
 from ulna_core.paths import user_dir
@@ -16,7 +16,7 @@ from ulna_teleop.vectors import ZERO, Vec, vec
 VERSION = 1
 
 
-def robot_section(robot: Robot) -> Fields:
+def robot_section(robot: RobotConfig) -> Fields:
     return robot.settings.section("teleop").only(("gripper_closed", "gripper_open", *CONTROLS))
 
 
@@ -26,7 +26,7 @@ class Profile:
     Only what the operator has changed is saved, so the rest follows the robot file.
     """
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         self.path: Path = user_dir() / "teleop" / f"{robot.name.replace('/', '_')}.yaml"
         file = Fields(read_yaml(self.path) if self.path.exists() else None, str(self.path))
         file.version(VERSION)

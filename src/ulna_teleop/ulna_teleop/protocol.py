@@ -21,7 +21,7 @@ MAX_DISTANCE = 1e4
 CALLS = ("stop", "enable")
 
 
-class Malformed(UlnaError):
+class MalformedInput(UlnaError):
     """A message that is dropped and counted."""
 
 
@@ -53,7 +53,7 @@ class Hand:
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class InputFrame:
     time: float
     """Seconds on the page's clock."""
     epoch: float
@@ -85,19 +85,19 @@ class Call:
     service: str
 
 
-Message: TypeAlias = Frame | Pause | Ping | Choose | Call
+Message: TypeAlias = InputFrame | Pause | Ping | Choose | Call
 
 
 def parse(text: str | bytes) -> Message:
     if len(text) > MAX_MESSAGE:
-        raise Malformed(f"longer than {MAX_MESSAGE} characters")
+        raise MalformedInput(f"longer than {MAX_MESSAGE} characters")
     try:
         message = json.loads(text)
     except (ValueError, RecursionError):
-        raise Malformed("not JSON") from None
+        raise MalformedInput("not JSON") from None
     match message:
         case {"type": "frame", "t": time, "epoch": epoch, "hands": dict(hands)}:
-            return Frame(
+            return InputFrame(
                 _number(time, "t", 0, 1e15) / 1e3,
                 _number(epoch, "epoch", 0, 1e15),
                 _pose(message.get("head")),
@@ -114,7 +114,7 @@ def parse(text: str | bytes) -> Message:
             return Choose(name, _number(value, "value", -1e15, 1e15))
         case {"type": "call", "name": str(name)} if name in CALLS:
             return Call(name)
-    raise Malformed("not a known type of message, or a field is missing")
+    raise MalformedInput("not a known type of message, or a field is missing")
 
 
 def _hand(hand: object) -> Hand:
@@ -123,7 +123,7 @@ def _hand(hand: object) -> Hand:
             pressed, tilted = _numbers(buttons, "buttons", 0, 1), _numbers(axes, "axes", -1, 1)
             if len(pressed) > Button.GRIP:
                 return Hand(_pose(pose), estimated, pressed, tilted)
-    raise Malformed("a hand needs pose, estimated, axes, and buttons for trigger and grip")
+    raise MalformedInput("a hand needs pose, estimated, axes, and buttons for trigger and grip")
 
 
 def _pose(values: object) -> Tracked | None:
@@ -132,18 +132,18 @@ def _pose(values: object) -> Tracked | None:
     numbers = _numbers(values, "pose", -MAX_DISTANCE, MAX_DISTANCE)
     norm = math.hypot(*numbers[3:])
     if len(numbers) != 7 or not 0.9 < norm < 1.1:
-        raise Malformed("a pose is x, y, z and a unit quaternion")
+        raise MalformedInput("a pose is x, y, z and a unit quaternion")
     x, y, z, qx, qy, qz, qw = numbers
     return Tracked((x, y, z), (qx / norm, qy / norm, qz / norm, qw / norm))
 
 
 def _numbers(values: object, what: str, low: float, high: float) -> tuple[float, ...]:
     if not isinstance(values, list) or len(values) > MAX_INPUTS:
-        raise Malformed(f"{what} must be a list of at most {MAX_INPUTS} numbers")
+        raise MalformedInput(f"{what} must be a list of at most {MAX_INPUTS} numbers")
     return tuple([_number(value, what, low, high) for value in values])
 
 
 def _number(value: Any, what: str, low: float, high: float) -> float:
     if type(value) not in (int, float) or not low <= value <= high:
-        raise Malformed(f"{what} needs numbers from {low:g} to {high:g}")
+        raise MalformedInput(f"{what} needs numbers from {low:g} to {high:g}")
     return float(value)

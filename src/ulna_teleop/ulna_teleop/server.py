@@ -13,7 +13,7 @@ from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 
 from ulna_gateway.access import Access, Refusal
-from ulna_teleop.desk import Desk, Json
+from ulna_teleop.arbiter import Json, OperatorArbiter
 from ulna_teleop.video import Video
 
 MAX_SOCKETS = 16
@@ -29,8 +29,8 @@ _HEADERS = {
 
 
 class TeleopServer:
-    def __init__(self, access: Access, desk: Desk, video: Video) -> None:
-        self._access, self._desk, self._video = access, desk, video
+    def __init__(self, access: Access, arbiter: OperatorArbiter, video: Video) -> None:
+        self._access, self._arbiter, self._video = access, arbiter, video
         web = Path(__file__).with_name("web")
         self._files = {f"/{file.name}": file for file in web.iterdir() if file.suffix in _TYPES}
         self._files["/"] = self._files["/index.html"]
@@ -50,7 +50,7 @@ class TeleopServer:
 
     def tell_status(self) -> None:
         """Send the status to each page that has another."""
-        status = self._desk.status() if self._told else {}
+        status = self._arbiter.status() if self._told else {}
         for socket, told in self._told.items():
             if status != told and socket.transport.get_write_buffer_size() < MAX_BUFFERED:
                 self._told[socket] = status
@@ -91,20 +91,20 @@ class TeleopServer:
             self._sockets -= 1
 
     async def _control(self, socket: ServerConnection) -> None:
-        desk = self._desk
+        arbiter = self._arbiter
         try:
-            await socket.send(json.dumps(desk.controls()))
+            await socket.send(json.dumps(arbiter.controls()))
             self._told[socket] = {}
             async for text in socket:
-                if answer := desk.receive(socket, text, time.monotonic()):
+                if answer := arbiter.receive(socket, text, time.monotonic()):
                     await socket.send(json.dumps(answer))
         except ConnectionClosed as closed:
             unfit = (CloseCode.MESSAGE_TOO_BIG, CloseCode.INVALID_DATA)
             if closed.sent is not None and closed.sent.code in unfit:
-                desk.drop(closed.sent.reason)
+                arbiter.drop(closed.sent.reason)
         finally:
             self._told.pop(socket, None)
-            desk.leave(socket, "the connection closed")
+            arbiter.leave(socket, "the connection closed")
 
 
 def _path(request: Request) -> str:

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 
-from ulna_core import Refused
+from ulna_core import CommandRefused
 from ulna_teleop import pivot
 from ulna_teleop.arm import Arm, Clutch
-from ulna_teleop.controller import Controller
+from ulna_teleop.controller import HandController
 from ulna_teleop.mapping import heading
 from ulna_teleop.profile import Profile
-from ulna_teleop.protocol import SIDES, Button, Frame, Hand, Tracked
+from ulna_teleop.protocol import SIDES, Button, Hand, InputFrame, Tracked
 from ulna_teleop.stream import SILENCE, Punctuality
 from ulna_teleop.vectors import ZERO
 
@@ -19,7 +19,7 @@ DISCARD_AFTER = 1.0
 NOTICE_LIFE = 6.0
 
 
-class Session:
+class TeleopSession:
     """One arm answers to either hand. Of two, the first is the left hand's."""
 
     def __init__(self, arms: Sequence[Arm], profile: Profile) -> None:
@@ -27,7 +27,7 @@ class Session:
         self.late_frames = 0
         self.notice = ""
         self._arm_of = {"left": self.arms[0], "right": self.arms[-1]}
-        self._controllers = {side: Controller() for side in SIDES}
+        self._controllers = {side: HandController() for side in SIDES}
         self._twists: dict[str, tuple[float, list[Tracked]]] = {}
         self._now = self._noticed_at = self._heard_at = self._facing = 0.0
         self.new_operator()
@@ -35,7 +35,7 @@ class Session:
     def new_operator(self) -> None:
         self.interrupt("the operator changed")
         self._punctuality = Punctuality()
-        self._last: Frame | None = None
+        self._last: InputFrame | None = None
 
     def interrupt(self, reason: str) -> None:
         """Hold every arm that is moving, until a new squeeze."""
@@ -53,7 +53,7 @@ class Session:
         for arm in self.arms:
             arm.watch()
 
-    def frame(self, frame: Frame, now: float) -> bool:
+    def frame(self, frame: InputFrame, now: float) -> bool:
         """Act on a frame at once. Returns False if it was dropped as stale."""
         self._advance(now)
         last = self._last
@@ -100,7 +100,7 @@ class Session:
         if now - self._noticed_at > NOTICE_LIFE:
             self.notice = ""
 
-    def _hand(self, side: str, frame: Frame, dt: float) -> None:
+    def _hand(self, side: str, frame: InputFrame, dt: float) -> None:
         arm, controller, hand = self._arm_of[side], self._controllers[side], frame.hands.get(side)
         settings = self.profile.settings
         doubt = controller.update(hand, dt, settings.follow_estimated)
@@ -141,7 +141,7 @@ class Session:
         del self._twists[side]
         try:
             offset, residual = pivot.fit_pivot(poses)
-        except Refused as refusal:
+        except CommandRefused as refusal:
             self.notify(f"Calibration refused: {refusal}")
             return
         self.profile.set_pivot(side, offset)

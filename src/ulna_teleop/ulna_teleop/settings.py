@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from ulna_core import Refused
+from ulna_core import CommandRefused
 from ulna_core.errors import unknown
 from ulna_core.fields import Fields, to_number
 
@@ -40,18 +40,18 @@ class Settings:
     follow_estimated: bool = _tunable(False, "Follow a controller whose position is estimated")
 
     def changed(self, name: str, value: object) -> "Settings":
-        """Raises `Refused` for an unknown name or an unfit value."""
+        """Raises `CommandRefused` for an unknown name or an unfit value."""
         if name not in CONTROLS:
-            raise Refused(unknown("setting", name, CONTROLS))
+            raise CommandRefused(unknown("setting", name, CONTROLS))
         control = CONTROLS[name]
         checked: Any = value
         if control.step:
             checked = to_number(value)
             if checked is None or not control.low <= checked <= control.high:
                 span = f"{control.low:g} to {control.high:g}"
-                raise Refused(f"{name} must be a number from {span}, not {value!r:.40}")
+                raise CommandRefused(f"{name} must be a number from {span}, not {value!r:.40}")
         elif not isinstance(value, bool):
-            raise Refused(f"{name} must be true or false, not {value!r:.40}")
+            raise CommandRefused(f"{name} must be true or false, not {value!r:.40}")
         return replace(self, **{name: checked})
 
     def overlaid(self, section: Fields) -> "Settings":
@@ -61,7 +61,7 @@ class Settings:
             if name in section:
                 try:
                     settings = settings.changed(name, section.value(name))
-                except Refused as refusal:
+                except CommandRefused as refusal:
                     section.fail(name, str(refusal).removeprefix(f"{name} "))
         return settings
 

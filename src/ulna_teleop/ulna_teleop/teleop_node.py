@@ -10,20 +10,20 @@ from typing import Any
 
 from rclpy.parameter import Parameter
 
-from ulna_core import ConfigError, Refused, load_robot
+from ulna_core import CommandRefused, ConfigError, load_robot
 from ulna_core.files import write_atomically
 from ulna_core.ros.node import UlnaNode, run_node
 from ulna_gateway.access import Access
+from ulna_teleop.adb import AdbReverse
+from ulna_teleop.arbiter import OperatorArbiter
 from ulna_teleop.arm import Arm
-from ulna_teleop.cable import Cable
-from ulna_teleop.desk import Desk
-from ulna_teleop.invitation import cable_link, invitation
+from ulna_teleop.banner import startup_banner, usb_link
 from ulna_teleop.profile import Profile
 from ulna_teleop.ros.camera_topics import CameraTopics
 from ulna_teleop.ros.operator_topics import OperatorTopics
 from ulna_teleop.ros.robot_port import RobotPort
 from ulna_teleop.server import TeleopServer
-from ulna_teleop.session import Session
+from ulna_teleop.session import TeleopSession
 from ulna_teleop.settings import CONTROLS
 from ulna_teleop.video import Video
 
@@ -56,30 +56,30 @@ class TeleopNode(UlnaNode):
         self._ports = [RobotPort(self, robot, namespace) for namespace in namespaces]
         self._topics = OperatorTopics(self)
         self._cameras = CameraTopics(self, [port.prefix for port in self._ports])
-        session = Session([Arm(robot, port) for port in self._ports], profile)
-        self._desk = Desk(session, self._set, self._topics.publish_frame)
+        session = TeleopSession([Arm(robot, port) for port in self._ports], profile)
+        self._arbiter = OperatorArbiter(session, self._set, self._topics.publish_frame)
         self._video = Video(self._cameras.find)
 
     def run(self) -> None:
         asyncio.run(self._run())
 
     async def _run(self) -> None:
-        server = TeleopServer(self._access, self._desk, self._video)
+        server = TeleopServer(self._access, self._arbiter, self._video)
         async with await server.listen(self._port) as listening, asyncio.TaskGroup() as tasks:
             port = next(iter(listening.sockets)).getsockname()[1]
-            link = cable_link(self._access, port)
-            cable = Cable(port, link, self.get_logger().info)
+            link = usb_link(self._access, port)
+            cable = AdbReverse(port, link, self.get_logger().info)
             watcher = tasks.create_task(cable.watch()) if link and self._use_adb else None
-            tasks.create_task(self._announce(invitation(self._access, port, cable.possible)))
+            tasks.create_task(self._announce(startup_banner(self._access, port, cable.possible)))
             tasks.create_task(self._relay_cameras())
             tasks.create_task(self._save_changes())
             while self.running:
                 self.spin_once(0.0)
-                self._desk.tick(time.monotonic())
-                self._topics.publish_status(self._desk.diagnostics())
+                self._arbiter.tick(time.monotonic())
+                self._topics.publish_status(self._arbiter.diagnostics())
                 server.tell_status()
                 await asyncio.sleep(POLL)
-            self._desk.session.interrupt("the node is stopping")
+            self._arbiter.session.interrupt("the node is stopping")
             if watcher:
                 watcher.cancel()
 
@@ -108,13 +108,13 @@ class TeleopNode(UlnaNode):
                     await asyncio.to_thread(write_atomically, profile.path, profile.text())
                 except ConfigError as error:
                     self.get_logger().warning(f"the settings are not saved: {error}")
-                    self._desk.session.notify(f"The settings are not saved: {error}")
+                    self._arbiter.session.notify(f"The settings are not saved: {error}")
 
     def _set(self, name: str, value: Any) -> None:
         self._profile.settings.changed(name, value)  # the page may set nothing but these
         result = self.set_parameters([Parameter(name, value=value)])[0]
         if not result.successful:
-            raise Refused(result.reason)
+            raise CommandRefused(result.reason)
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from visualization_msgs.msg import MarkerArray
 
-from ulna_core import Refused, load_robot
+from ulna_core import CommandRefused, load_robot
 from ulna_core.geometry import Array
 from ulna_core.ros import messages, qos
 from ulna_core.ros.inbox import Inbox
@@ -69,7 +69,7 @@ class MarkersNode(UlnaNode):
         try:
             position = self._robot.match_all(state.name, state.position)
             effort = self._robot.match_all(state.name, state.effort) if state.effort else None
-        except Refused as refusal:
+        except CommandRefused as refusal:
             problem = f"joint_states does not fit robot:={self._robot.name}: {refusal}"
             self.get_logger().warning(problem, throttle_duration_sec=10)
             return

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pinocchio as pin
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.geometry import Array, Pose
 from ulna_core.model import Model
 
@@ -41,7 +41,7 @@ class Differentiator:
     So the result is late, but not out of phase: it carries the middle sample's stamp.
     """
 
-    def __init__(self, robot: Robot, window: int = 5) -> None:
+    def __init__(self, robot: RobotConfig, window: int = 5) -> None:
         self._max_speed = robot.max_speed
         self._samples: deque[tuple[int, Array, Array | None]] = deque(maxlen=window)
 
@@ -72,7 +72,7 @@ class Differentiator:
 class Probes:
     """The `probes` section of a robot file."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         section, urdf = robot.settings.section("probes"), robot.urdf
         for name in section:
             if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):

@@ -3,7 +3,7 @@
 from geometry_msgs.msg import AccelStamped, PoseStamped, TwistStamped
 from sensor_msgs.msg import JointState
 
-from ulna_core import ConfigError, Refused, load_robot
+from ulna_core import CommandRefused, ConfigError, load_robot
 from ulna_core.ros import messages, qos
 from ulna_core.ros.node import UlnaNode, run_node
 from ulna_viz.probes import Differentiator, Probes
@@ -35,7 +35,7 @@ class ProbesNode(UlnaNode):
         try:
             position = robot.match_all(state.name, state.position)
             velocity = robot.match_all(state.name, state.velocity) if state.velocity else None
-        except Refused as refusal:
+        except CommandRefused as refusal:
             self.get_logger().warning(f"joint_states ignored: {refusal}", throttle_duration_sec=10)
             return
         if (motion := self._differentiator.add(stamp, position, velocity)) is None:

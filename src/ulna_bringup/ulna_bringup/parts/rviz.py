@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ulna_bringup.description import FLAG, Argument, NodeSpec, Setup
 from ulna_bringup.environment import find_executable
-from ulna_core import ConfigError, Robot
+from ulna_core import ConfigError, RobotConfig
 from ulna_core.errors import unknown
 from ulna_viz.rviz.config import LAYOUTS, write_config
 
@@ -23,7 +23,7 @@ def nodes(setup: Setup) -> list[NodeSpec]:
     return _marker_nodes(setup.robot, setup.namespaces) if setup.flag("markers") else []
 
 
-def rviz_nodes(robot: Robot, namespaces: Sequence[str], config: str) -> list[NodeSpec]:
+def rviz_nodes(robot: RobotConfig, namespaces: Sequence[str], config: str) -> list[NodeSpec]:
     """Also all that rviz.launch.py starts, for robots that are running already."""
     own = Path(config).expanduser().absolute()
     if config not in LAYOUTS and not own.is_file():
@@ -37,7 +37,7 @@ def rviz_nodes(robot: Robot, namespaces: Sequence[str], config: str) -> list[Nod
     return [*_marker_nodes(robot, namespaces), rviz]
 
 
-def _marker_nodes(robot: Robot, namespaces: Sequence[str]) -> list[NodeSpec]:
+def _marker_nodes(robot: RobotConfig, namespaces: Sequence[str]) -> list[NodeSpec]:
     return [
         NodeSpec("ulna_viz", "markers", name, {"robot": str(robot.path)}) for name in namespaces
     ]

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ulna_control.limiter import BadCommand
-from ulna_core import Command, Controller, Refused, Robot, State, Target
+from ulna_core import CommandRefused, Controller, HardwareState, JointCommand, RobotConfig, Target
 from ulna_core.errors import one_line
 from ulna_core.geometry import Array
 
@@ -23,7 +23,7 @@ T = TypeVar("T")
 class Custom(Controller):
     """`budget` is the seconds that one `update` may take. Every failure is a `BadCommand`."""
 
-    def __init__(self, robot: Robot, factory: type[Controller], budget: float) -> None:
+    def __init__(self, robot: RobotConfig, factory: type[Controller], budget: float) -> None:
         super().__init__(robot)
         self._budget, self._slow_ticks = budget, 0
         self._interruptible = threading.current_thread() is threading.main_thread()
@@ -34,7 +34,7 @@ class Custom(Controller):
     def set_target(self, target: Target) -> None:
         self._call(self._inner.set_target, target, may_refuse=True)
 
-    def update(self, state: State, reference: Array, dt: float) -> Command:
+    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
         own = replace(state, position=state.position.copy(), velocity=state.velocity.copy())
         started = time.perf_counter()
         command = self._call(self._inner.update, own, reference.copy(), dt)
@@ -45,13 +45,15 @@ class Custom(Controller):
             raise BadCommand(
                 f"it was over its budget of {budget} for {MAX_SLOW_TICKS} ticks running"
             )
-        if not isinstance(command, Command) or (command.position is None) == (
+        if not isinstance(command, JointCommand) or (command.position is None) == (
             command.effort is None
         ):
             raise BadCommand("update must return a Command with either a position or an effort")
-        return Command(*(self._array(command, key) for key in ("position", "velocity", "effort")))
+        return JointCommand(
+            *(self._array(command, key) for key in ("position", "velocity", "effort"))
+        )
 
-    def _array(self, command: Command, key: str) -> Array | None:
+    def _array(self, command: JointCommand, key: str) -> Array | None:
         if getattr(command, key) is None:
             return None
         try:
@@ -73,7 +75,7 @@ class Custom(Controller):
         try:
             return method(*arguments)
         except (Exception, SystemExit) as error:
-            if may_refuse and isinstance(error, Refused):
+            if may_refuse and isinstance(error, CommandRefused):
                 raise
             raise BadCommand(f"it raised {one_line(error)}") from error
         finally:

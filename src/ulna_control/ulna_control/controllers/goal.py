@@ -1,6 +1,6 @@
 """Going to joint positions, and staying there."""
 
-from ulna_core import Command, Controller, Robot, State
+from ulna_core import Controller, HardwareState, JointCommand, RobotConfig
 from ulna_core.geometry import Array
 
 
@@ -10,7 +10,7 @@ class JointGoal(Controller):
     The controllers that build on this one steer some joints, and leave the rest at `goal`.
     """
 
-    def __init__(self, robot: Robot, goal: Array) -> None:
+    def __init__(self, robot: RobotConfig, goal: Array) -> None:
         super().__init__(robot)
         self.goal = goal
 
@@ -23,5 +23,5 @@ class JointGoal(Controller):
         """Where each joint should go if the next command does not name it."""
         return self.goal.copy()
 
-    def update(self, state: State, reference: Array, dt: float) -> Command:
-        return Command(self.goal)
+    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
+        return JointCommand(self.goal)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.laws.bounded_task import RATE, BoundedTaskLaw
-from ulna_core import Command, PoseTarget, Robot, State
+from ulna_core import HardwareState, JointCommand, PoseTarget, RobotConfig
 from ulna_core.geometry import Array
 
 SOLVE_PERIOD = 0.004
@@ -22,7 +22,9 @@ class TaskGoal(JointGoal):
     joints the same path, and keeps noise and delay out of it.
     """
 
-    def __init__(self, robot: Robot, law: BoundedTaskLaw, target: PoseTarget, goal: Array) -> None:
+    def __init__(
+        self, robot: RobotConfig, law: BoundedTaskLaw, target: PoseTarget, goal: Array
+    ) -> None:
         super().__init__(robot, goal)
         self.target = target
         self._law = law
@@ -35,13 +37,13 @@ class TaskGoal(JointGoal):
     def standing_goal(self, reference: Array) -> Array:
         return np.where(self._steered, reference, self.goal)
 
-    def update(self, state: State, reference: Array, dt: float) -> Command:
+    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
         if self._until_solve < 1e-9:
             # A long tick must not carry the reference past the target.
             self._velocity = self._solve(reference) * min(1.0, 0.5 / (RATE * dt))
             self._until_solve = SOLVE_PERIOD
         self._until_solve -= dt
-        return Command(self.standing_goal(reference + self._velocity * dt), self._velocity)
+        return JointCommand(self.standing_goal(reference + self._velocity * dt), self._velocity)
 
     def _solve(self, reference: Array) -> Array:
         """A pose is guided from the start. A point goes straight, and is guided if it stalls."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.laws.spline import Spline
-from ulna_core import Command, Robot, State
+from ulna_core import HardwareState, JointCommand, RobotConfig
 from ulna_core.geometry import Array
 
 
@@ -23,14 +23,16 @@ class Waypoint:
 class Trajectory(JointGoal):
     """Moves `joints` along a spline that has a column for each, and then stays at its end."""
 
-    def __init__(self, robot: Robot, joints: Sequence[int], spline: Spline, goal: Array) -> None:
+    def __init__(
+        self, robot: RobotConfig, joints: Sequence[int], spline: Spline, goal: Array
+    ) -> None:
         super().__init__(robot, goal.copy())
         self.goal[list(joints)] = spline.end
         self.joints, self.spline, self.elapsed = np.array(joints), spline, 0.0
         self._steered = np.isin(np.arange(robot.dof), joints)
 
     @classmethod
-    def ease(cls, robot: Robot, start: Array, goal: Array, peak_speed: float) -> "Trajectory":
+    def ease(cls, robot: RobotConfig, start: Array, goal: Array, peak_speed: float) -> "Trajectory":
         """From rest to rest, with no joint faster than `peak_speed` or its own limit."""
         seconds = 1.5 * np.abs(goal - start) / np.minimum(peak_speed, robot.max_speed)
         times = np.array((0.0, max(seconds.max(), 0.2)))
@@ -49,10 +51,10 @@ class Trajectory(JointGoal):
     def standing_goal(self, reference: Array) -> Array:
         return np.where(self._steered & (self.overdue < 0), reference, self.goal)
 
-    def update(self, state: State, reference: Array, dt: float) -> Command:
+    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
         self.elapsed += dt
         if self.overdue >= 0:
-            return Command(self.goal)
+            return JointCommand(self.goal)
         position, velocity = self.goal.copy(), np.zeros(self.robot.dof)
         position[self.joints], velocity[self.joints] = self.spline(self.elapsed)
-        return Command(np.where(self._steered, position, self.goal), velocity * self._steered)
+        return JointCommand(np.where(self._steered, position, self.goal), velocity * self._steered)

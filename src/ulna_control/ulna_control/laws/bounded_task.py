@@ -7,9 +7,9 @@ import daqp
 import numpy as np
 import pinocchio as pin
 
-from ulna_control.laws.guide import find_guide
+from ulna_control.laws.ik import solve_ik
 from ulna_control.laws.scaling import clip, scale_into
-from ulna_core import PoseTarget, Robot
+from ulna_core import PoseTarget, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 
@@ -54,7 +54,7 @@ class BoundedTaskLaw:
     reach the target, both programs must also bring the joints nearer to it.
     """
 
-    def __init__(self, robot: Robot, model: Model) -> None:
+    def __init__(self, robot: RobotConfig, model: Model) -> None:
         self._robot, self._model = robot, model
         self._arm = arm = np.array(robot.arm)
         self._block = np.ix_(arm, arm)
@@ -70,7 +70,7 @@ class BoundedTaskLaw:
 
     def guide(self, q: Array, target: PoseTarget) -> Array | None:
         """A guide for a pose that the arm can take, and failing that for its position."""
-        guide = find_guide(self._robot, self._model, target, q)
+        guide = solve_ik(self._robot, self._model, target, q)
         if guide is None and target.rotation is not None:
             return self.guide(q, PoseTarget(target.position))
         return guide

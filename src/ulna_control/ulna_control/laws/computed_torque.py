@@ -2,7 +2,7 @@
 
 from ulna_control.laws.gains import Gains
 from ulna_control.laws.scaling import clip, fits, scale_into, scale_on_top
-from ulna_core import Robot, State
+from ulna_core import HardwareState, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 
@@ -22,7 +22,7 @@ class ComputedTorque:
     nor lets the arm sink.
     """
 
-    def __init__(self, robot: Robot, model: Model, gains: Gains) -> None:
+    def __init__(self, robot: RobotConfig, model: Model, gains: Gains) -> None:
         self._robot, self._model = robot, model
         self._damping, self._friction = robot.per_joint("damping"), robot.per_joint("friction")
         self._least_friction = -self._friction
@@ -32,7 +32,7 @@ class ComputedTorque:
         """N m/rad of each joint, near enough."""
 
     def __call__(
-        self, state: State, reference: Array, velocity: Array | None, compensated: bool
+        self, state: HardwareState, reference: Array, velocity: Array | None, compensated: bool
     ) -> Array:
         robot, q, v = self._robot, state.position, state.velocity
         wanted = self._rate * (reference - q)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ulna_core import Refused
+from ulna_core import CommandRefused
 
 FREQUENCY_RANGE = (1.0, 200.0)
 DAMPING_RANGE = (0.1, 5.0)
@@ -21,7 +21,9 @@ class Gains:
         ranges = {"natural_frequency": FREQUENCY_RANGE, "damping_ratio": DAMPING_RANGE}
         for name, (low, high) in ranges.items():
             if not low <= getattr(self, name) <= high:
-                raise Refused(f"{name} must be from {low:g} to {high:g}, not {getattr(self, name)}")
+                raise CommandRefused(
+                    f"{name} must be from {low:g} to {high:g}, not {getattr(self, name)}"
+                )
 
     @property
     def kp(self) -> float:

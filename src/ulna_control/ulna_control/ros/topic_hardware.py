@@ -8,7 +8,14 @@ from typing import Literal
 import numpy as np
 from sensor_msgs.msg import JointState
 
-from ulna_core import ConfigError, Hardware, HardwareError, Refused, Robot, State
+from ulna_core import (
+    CommandRefused,
+    ConfigError,
+    Hardware,
+    HardwareError,
+    HardwareState,
+    RobotConfig,
+)
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array
 from ulna_core.hardware import Interface
@@ -32,7 +39,7 @@ class TopicHardware(Hardware):
 
     def __init__(
         self,
-        robot: Robot,
+        robot: RobotConfig,
         node: UlnaNode,
         command_interface: Literal["position", "effort"] = "position",
     ) -> None:
@@ -45,7 +52,7 @@ class TopicHardware(Hardware):
         self._node, self._inbox = node, Inbox(node)
         self._inbox.subscribe(JointState, plant_topics.STATES, self._take, plant_topics.NEWEST)
         self._commands = node.create_publisher(JointState, plant_topics.COMMANDS, qos.STREAM)
-        self._sample: State | None = None
+        self._sample: HardwareState | None = None
         self._heard_at = 0.0
         self._problem = ""
 
@@ -64,7 +71,7 @@ class TopicHardware(Hardware):
     def activate(self) -> None:
         """The plant is powered by the first command."""
 
-    def read(self) -> State:
+    def read(self) -> HardwareState:
         self._inbox.deliver()
         assert self._sample is not None
         now = time.monotonic()
@@ -94,19 +101,21 @@ class TopicHardware(Hardware):
             self.command_interface = tag.takes
         try:
             if tag and tag.takes != self.command_interface:
-                raise Refused(f"the plant now takes {tag.takes}, so launch the manager again")
+                raise CommandRefused(
+                    f"the plant now takes {tag.takes}, so launch the manager again"
+                )
             arrays = reported(self.robot, message, self.command_interface)
-        except Refused as refusal:
+        except CommandRefused as refusal:
             self._problem = f"{plant_topics.STATES} is unusable: {refusal}"
             return
         self.simulated, self.state_interfaces = tag is not None, tuple(arrays)
         position, velocity, effort = (arrays.get(k, np.zeros(self.robot.dof)) for k in _INTERFACES)
-        self._sample = State(position, velocity, effort, tag.time if tag else 0.0)
+        self._sample = HardwareState(position, velocity, effort, tag.time if tag else 0.0)
         self._sample.resets = tag.resets if tag else 0
         self._heard_at, self._problem = time.monotonic(), ""
 
 
-def reported(robot: Robot, message: JointState, command: Interface) -> dict[Interface, Array]:
+def reported(robot: RobotConfig, message: JointState, command: Interface) -> dict[Interface, Array]:
     """The values of this robot's joints, for each interface that the plant has.
 
     The plant may have more joints. ros2_control sends NaN for an interface that a joint lacks.
@@ -117,17 +126,17 @@ def reported(robot: Robot, message: JointState, command: Interface) -> dict[Inte
         if not (values := getattr(message, key)):
             continue
         if len(values) != len(message.name):
-            raise Refused(f"{len(values)} values of {key} for {len(message.name)} joints")
+            raise CommandRefused(f"{len(values)} values of {key} for {len(message.name)} joints")
         if key != "position" and any(math.isnan(values[i]) for i in ours):
             continue
         try:
             arrays[key] = robot.match_all(
                 [message.name[i] for i in ours], [values[i] for i in ours]
             )
-        except Refused as refusal:
-            raise Refused(f"in {key}, {refusal}") from None
+        except CommandRefused as refusal:
+            raise CommandRefused(f"in {key}, {refusal}") from None
     if "position" not in arrays:
-        raise Refused("it has no positions")
+        raise CommandRefused("it has no positions")
     if command == "effort" and "velocity" not in arrays:
-        raise Refused("torque control needs a velocity for every joint")
+        raise CommandRefused("torque control needs a velocity for every joint")
     return arrays

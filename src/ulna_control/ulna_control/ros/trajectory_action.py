@@ -10,19 +10,19 @@ from rclpy.task import Future
 
 from ulna_control.commands import Commands
 from ulna_control.controllers.trajectory import Trajectory
-from ulna_control.goal_watch import GOAL_TIME, GoalWatch, Outcome
+from ulna_control.goal_watch import GOAL_TIME, GoalOutcome, GoalWatch
 from ulna_control.manager import Manager
 from ulna_control.ros.command_topics import waypoints
-from ulna_core import Refused
+from ulna_core import CommandRefused
 from ulna_core.ros.messages import nanoseconds
 from ulna_core.ros.node import UlnaNode
 
 Result = FollowJointTrajectory.Result
 _CODES = {
-    Outcome.ARRIVED: Result.SUCCESSFUL,
-    Outcome.INTERRUPTED: Result.INVALID_GOAL,
-    Outcome.OFF_PATH: Result.PATH_TOLERANCE_VIOLATED,
-    Outcome.LATE: Result.GOAL_TOLERANCE_VIOLATED,
+    GoalOutcome.ARRIVED: Result.SUCCESSFUL,
+    GoalOutcome.INTERRUPTED: Result.INVALID_GOAL,
+    GoalOutcome.OFF_PATH: Result.PATH_TOLERANCE_VIOLATED,
+    GoalOutcome.LATE: Result.GOAL_TOLERANCE_VIOLATED,
 }
 
 
@@ -50,7 +50,7 @@ class TrajectoryAction:
     async def _execute(self, handle: Any) -> Any:
         try:
             watch, clamped = self._start(handle.request)
-        except Refused as refusal:
+        except CommandRefused as refusal:
             self._manager.last_refusal = f"follow_joint_trajectory: {refusal}"
             handle.abort()
             return Result(error_code=Result.INVALID_GOAL, error_string=str(refusal))
@@ -63,14 +63,14 @@ class TrajectoryAction:
             self._waiting.append(frame := Future(executor=self._node.executor))
             await frame
         outcome, reason = verdict
-        (handle.succeed if outcome is Outcome.ARRIVED else handle.abort)()
+        (handle.succeed if outcome is GoalOutcome.ARRIVED else handle.abort)()
         reason = f"{reason} ({clamped})" if clamped else reason
         return Result(error_code=_CODES[outcome], error_string=reason)
 
     def _start(self, goal: Any) -> tuple[GoalWatch, str]:
         """What to watch, and how the trajectory was clamped, if it was."""
         if not goal.trajectory.points:
-            raise Refused("the trajectory has no points")
+            raise CommandRefused("the trajectory has no points")
         path, end = _tolerances(goal.path_tolerance), _tolerances(goal.goal_tolerance)
         for name in (*path, *end):
             self._manager.robot.index(name)

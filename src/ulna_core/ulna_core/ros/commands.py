@@ -5,7 +5,7 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 
-from ulna_core.errors import Overridden, Refused
+from ulna_core.errors import CommandOverridden, CommandRefused
 from ulna_core.ros import messages, qos
 from ulna_core.ros.inbox import Inbox
 from ulna_core.ros.node import UlnaNode
@@ -19,7 +19,7 @@ _LEVELS = {
 
 
 class CommandInbox:
-    """A handler returns how it clamped the command, if it did, or raises `Refused`."""
+    """A handler returns how it clamped the command, if it did, or raises `CommandRefused`."""
 
     def __init__(self, node: UlnaNode, on_refusal: Callable[[str], None] | None = None) -> None:
         self._node, self._on_refusal = node, on_refusal
@@ -40,9 +40,9 @@ class CommandInbox:
         try:
             reason = handler(message) or ""
             result = "clamped" if reason else "accepted"
-        except Refused as refusal:
+        except CommandRefused as refusal:
             reason = str(refusal)
-            result = "overridden" if isinstance(refusal, Overridden) else "refused"
+            result = "overridden" if isinstance(refusal, CommandOverridden) else "refused"
             self._node.get_logger().warning(f"{topic} {result}: {reason}", throttle_duration_sec=1)
             if self._on_refusal:
                 self._on_refusal(f"{topic}: {reason}")

@@ -17,7 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from ulna_core.errors import ConfigError, Refused, UlnaError, one_line, unknown
+from ulna_core.errors import CommandRefused, ConfigError, UlnaError, one_line, unknown
 from ulna_core.fields import to_number
 from ulna_core.process import ENDINGS, EXIT_REFUSED, LAUNCHER_PID, claim, end_with_parent
 from ulna_core.ros import qos
@@ -127,7 +127,7 @@ class UlnaNode(Node):
             for parameter in parameters:
                 if parameter.name == "use_sim_time":
                     if parameter.value != self.get_parameter(parameter.name).value:
-                        raise Refused("use_sim_time is fixed at start-up")
+                        raise CommandRefused("use_sim_time is fixed at start-up")
                 else:
                     self._apply(parameter)
                     applied.append(parameter.name)
@@ -154,7 +154,7 @@ def _like(default: Any, name: str, value: Any) -> Any:
         return kind(number)
     if type(value) is kind and kind is not float:
         return value
-    raise Refused(f"{name} must be {_KINDS.get(kind, kind.__name__)}, not {value!r}")
+    raise CommandRefused(f"{name} must be {_KINDS.get(kind, kind.__name__)}, not {value!r}")
 
 
 def _note_signal(*_: object) -> None:

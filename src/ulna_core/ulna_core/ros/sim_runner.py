@@ -10,7 +10,7 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import SetBool
 from visualization_msgs.msg import MarkerArray
 
-from ulna_core.errors import Refused
+from ulna_core.errors import CommandRefused
 from ulna_core.hardware import Simulator
 from ulna_core.pacer import Pacer
 from ulna_core.ros import messages, qos
@@ -85,7 +85,9 @@ class SimRunner:
 
     def _set_speed(self, speed: float) -> None:
         if speed != 1.0 and self._clock is None:
-            raise Refused("another speed needs use_sim_time:=true, on the robot that owns /clock")
+            raise CommandRefused(
+                "another speed needs use_sim_time:=true, on the robot that owns /clock"
+            )
         self.pacer.set_speed(speed)
 
     def _reset(self) -> str:
@@ -109,5 +111,5 @@ class SimRunner:
         force, torque = messages.xyz(message.wrench.force), messages.xyz(message.wrench.torque)
         link = message.header.frame_id.removeprefix(self._node.frame_prefix)
         if not (np.abs((force, torque)) <= MAX_PUSH).all():
-            raise Refused(f"a push must be finite and at most {MAX_PUSH:g} N or N m")
+            raise CommandRefused(f"a push must be finite and at most {MAX_PUSH:g} N or N m")
         self._simulator.push(link, force, torque, PUSH_DURATION)

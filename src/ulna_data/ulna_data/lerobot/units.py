@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.fields import Fields
 from ulna_core.geometry import Array
 
@@ -24,7 +24,7 @@ class Units:
     offset: Array
 
     @classmethod
-    def nominal(cls, names: Sequence[str], robot: Robot | None) -> "Units":
+    def nominal(cls, names: Sequence[str], robot: RobotConfig | None) -> "Units":
         """With no calibration, the gripper's 0 to 100 spans its range. A slide is in mm."""
         joints = {joint.name: joint for joint in robot.joints} if robot else {}
         pairs = {}
@@ -47,7 +47,7 @@ class Units:
 
     @classmethod
     def in_force(
-        cls, names: Sequence[str], robot: Robot | None, status: Mapping[str, str]
+        cls, names: Sequence[str], robot: RobotConfig | None, status: Mapping[str, str]
     ) -> "Units":
         if not status.get(STATUS_KEY):
             return cls.nominal(names, robot)

@@ -23,8 +23,11 @@ _RECORDER_PARAMETERS = "recorder/set_parameters_atomically"
 _TRIGGERS = (
     {op: op for op in _MANAGER}
     | {op: f"sim/{op}" for op in ("reset", "step")}
-    | {f"{verb}_episode": f"episode/{verb}" for verb in ("start", "keep", "discard")}
-    | {f"{verb}_leader": f"leader/{verb}" for verb in ("engage", "release")}
+    | {
+        f"{subcommand}_episode": f"episode/{subcommand}"
+        for subcommand in ("start", "keep", "discard")
+    }
+    | {f"{subcommand}_leader": f"leader/{subcommand}" for subcommand in ("engage", "release")}
 )
 _STARTED_BY = {
     "episode": "record:=FOLDER",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ulna_core import Hardware, HardwareError, Robot, State
+from ulna_core import Hardware, HardwareError, HardwareState, RobotConfig
 from ulna_core.geometry import Array
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm import identity
@@ -21,7 +21,7 @@ from ulna_hardware.arm.watch import Watch
 from ulna_hardware.calibration import search
 from ulna_hardware.calibration.file import read_calibration
 from ulna_hardware.calibration.record import Calibration
-from ulna_hardware.calibration.units import Units, lerobot_units
+from ulna_hardware.calibration.units import TickUnits, lerobot_units
 
 OUTSIDE_MARGIN = 10
 """ticks. A powered servo drives into its range at once, so it may start only this far outside."""
@@ -35,7 +35,9 @@ class ServoArm(Hardware):
     estimated = ("effort",)
     calibration: Calibration
 
-    def __init__(self, robot: Robot, transport: ServoTransport, calibration: str = "") -> None:
+    def __init__(
+        self, robot: RobotConfig, transport: ServoTransport, calibration: str = ""
+    ) -> None:
         super().__init__(robot)
         self.transport, self.settings = transport, ArmSettings.of(robot)
         self.period = 1 / self.settings.rate if self.settings.rate else transport.period
@@ -67,7 +69,7 @@ class ServoArm(Hardware):
             self.ids = self.calibration.ids
             self._verify(servos)
             self.robot = self.calibration.applied_to(self._nominal)
-            self._units = Units(self.calibration)
+            self._units = TickUnits(self.calibration)
             self._watch = Watch(self.robot.names, self.robot.gripper_index, self.settings)
             self.samples = Samples(self.transport, self.names, self.stale_after)
             self.samples.require_fresh()
@@ -102,7 +104,7 @@ class ServoArm(Hardware):
         self._grasp = InheritedGrasp(self.robot.gripper_index, here, self._goal)
         self._trusts_far_end = True
 
-    def read(self) -> State:
+    def read(self) -> HardwareState:
         if not self._link_fault:
             try:
                 self.samples.refresh()
@@ -122,7 +124,7 @@ class ServoArm(Hardware):
         far_end = self.transport.fault() if self._trusts_far_end else ""
         fault = self._link_fault or far_end or self.samples.silence(now) or self._watch.fault
         effort = self._motors.torque(duty, velocity)
-        state = State(position, velocity, effort, now, self.samples.age(now), fault)
+        state = HardwareState(position, velocity, effort, now, self.samples.age(now), fault)
         state.stalled, state.dropouts = self._watch.stalled, self.transport.dropouts
         return state
 
@@ -152,7 +154,7 @@ class ServoArm(Hardware):
 
     def clear_fault(self) -> None:
         self._link_fault, self._trusts_far_end = "", False
-        self._watch.forgive()
+        self._watch.clear_fault()
         try:
             self.transport.open(self.ids, self.stale_after)
             self.samples.wait()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_hardware.sts3215 import MAX_ID
 
 _KEYS = (
@@ -28,7 +28,7 @@ class ArmSettings:
     stiffness: float | None
 
     @classmethod
-    def of(cls, robot: Robot) -> "ArmSettings":
+    def of(cls, robot: RobotConfig) -> "ArmSettings":
         fields = robot.settings.section("hardware").only(_KEYS)
         given = fields.section("ids").only(robot.names, "joint")
         ids = tuple(

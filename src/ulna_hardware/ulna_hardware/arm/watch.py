@@ -21,7 +21,7 @@ class Watch:
         self._since: dict[tuple[int, str], float] = {}
         self.fault, self.stalled = "", False
 
-    def forgive(self) -> None:
+    def clear_fault(self) -> None:
         """Clear the latch. A stall is timed afresh, since the last goal may never have arrived."""
         self.fault, self.stalled = "", False
         self._since = {key: start for key, start in self._since.items() if key[1] != "stall"}

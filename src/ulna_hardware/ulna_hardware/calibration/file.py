@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.fields import Fields
 from ulna_core.files import read_json, read_yaml, write_atomically
 from ulna_hardware.arm.transport import Zeroing
@@ -24,7 +24,7 @@ _KEYS = ("version", "robot", "servo_model", "joints", "base_pose", "tcp", "paylo
 _CAMERA_KEYS = ("link", "mount", "size", "intrinsics", "distortion")
 
 
-def read_calibration(path: Path, robot: Robot) -> Calibration:
+def read_calibration(path: Path, robot: RobotConfig) -> Calibration:
     path = path.expanduser().absolute()
     fields = Fields(read_json(path) if path.suffix == ".json" else read_yaml(path), str(path))
     if "joints" not in fields and "version" not in fields:
@@ -66,7 +66,7 @@ def write_calibration(path: Path, calibration: Calibration) -> None:
     write_atomically(path, text)
 
 
-def left_out(path: Path, calibration: Calibration, robot: Robot) -> str:
+def left_out(path: Path, calibration: Calibration, robot: RobotConfig) -> str:
     """In words, what of the calibration the file lacks. Empty if it holds all of it."""
     held = read_calibration(path, robot)
     lost = [
@@ -80,7 +80,7 @@ def left_out(path: Path, calibration: Calibration, robot: Robot) -> str:
     return f"LeRobot's format has no place for {', '.join(lost)}" if lost else ""
 
 
-def _joints(fields: Fields, robot: Robot, lerobot: bool) -> dict[str, JointCalibration]:
+def _joints(fields: Fields, robot: RobotConfig, lerobot: bool) -> dict[str, JointCalibration]:
     fields.only(robot.names, "joint")
     joints: dict[str, JointCalibration] = {}
     for name in robot.names:
@@ -93,7 +93,7 @@ def _joints(fields: Fields, robot: Robot, lerobot: bool) -> dict[str, JointCalib
     return joints
 
 
-def _joint(fields: Fields, robot: Robot, name: str, lerobot: bool) -> JointCalibration:
+def _joint(fields: Fields, robot: RobotConfig, name: str, lerobot: bool) -> JointCalibration:
     fields.only(("id", *Zeroing._fields, *(("drive_mode",) if lerobot else ("zero", "sign"))))
     zeroing = Zeroing(
         fields.integer("homing_offset", low=-MAX_OFFSET, high=MAX_OFFSET),
@@ -124,7 +124,7 @@ def _payload(fields: Fields) -> Payload:
     return Payload(fields.number("mass", low=0, high=100), _numbers(fields, "xyz", 3))
 
 
-def _camera(fields: Fields, robot: Robot) -> CameraCalibration:
+def _camera(fields: Fields, robot: RobotConfig) -> CameraCalibration:
     fields.only(_CAMERA_KEYS)
     size, intrinsics = _numbers(fields, "size", 2, True), _numbers(fields, "intrinsics", 4, True)
     if not all(side > 0 and side.is_integer() for side in size):

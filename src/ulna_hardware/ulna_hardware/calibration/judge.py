@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.record import Calibration, JointCalibration
 from ulna_hardware.sts3215 import LAST_TICK, RAD_PER_TICK
@@ -17,13 +17,13 @@ NEARLY_A_TURN = math.radians(300)
 """A joint with more travel may go unswept and have the whole turn, as LeRobot's wrist_roll does."""
 
 
-def expected_spans(robot: Robot) -> dict[str, float]:
+def expected_spans(robot: RobotConfig) -> dict[str, float]:
     """Each joint's travel by the URDF, rad. A robot file's narrower `range` is no hard stop."""
     spans = {joint.name: min(joint.upper - joint.lower, math.tau) for joint in robot.urdf.joints}
     return {name: spans[name] for name in robot.names}
 
 
-def flaws(calibration: Calibration, robot: Robot) -> dict[str, str]:
+def flaws(calibration: Calibration, robot: RobotConfig) -> dict[str, str]:
     """What looks like a bad sweep, by joint."""
     spans = expected_spans(robot)
     found = {name: _flaw(joint, spans[name]) for name, joint in calibration.joints.items()}
@@ -53,7 +53,7 @@ def in_words(by_joint: Mapping[str, str]) -> str:
     return "; ".join(f"{name}: {text}" for name, text in by_joint.items())
 
 
-def _jaw_flaw(calibration: JointCalibration, robot: Robot) -> str:
+def _jaw_flaw(calibration: JointCalibration, robot: RobotConfig) -> str:
     """A jaw's zero is at one end of its range, so it does not survive a change of sign."""
     closed = next(joint.lower for joint in robot.urdf.joints if joint.name == robot.gripper)
     low, high = calibration.travel

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ulna_core import ConfigError, Robot
+from ulna_core import ConfigError, RobotConfig
 from ulna_core.cameras import Intrinsics
 from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_core.robot import Joint
@@ -25,7 +25,7 @@ class JointCalibration:
 
     @classmethod
     def usual(
-        cls, robot: Robot, name: str, servo: int, zeroing: Zeroing, sign: int = 1
+        cls, robot: RobotConfig, name: str, servo: int, zeroing: Zeroing, sign: int = 1
     ) -> "JointCalibration":
         """Zero is the middle of the range, as in LeRobot. A gripper's range starts closed."""
         zero = (zeroing.range_min + zeroing.range_max) / 2
@@ -117,7 +117,7 @@ class Calibration:
         """What each servo should hold, by ID."""
         return {joint.id: joint.zeroing for joint in self.joints.values()}
 
-    def applied_to(self, robot: Robot) -> Robot:
+    def applied_to(self, robot: RobotConfig) -> RobotConfig:
         """A copy of the robot that keeps to this arm's ranges, and has its frames and load."""
         robot = replace(robot, joints=tuple(self._narrowed(joint) for joint in robot.joints))
         if (base := self.base_pose) is not None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ulna_core import ConfigError, HardwareError, Robot
+from ulna_core import ConfigError, HardwareError, RobotConfig
 from ulna_core.fields import Fields
 from ulna_core.files import read_yaml
 from ulna_core.paths import user_dir
@@ -46,12 +46,12 @@ def candidates() -> list[Path]:
     return [*sorted(own_folder().glob("*.yaml")), *(path for paths in theirs for path in paths)]
 
 
-def own_records(robot: Robot, servos: Mapping[int, Zeroing]) -> dict[Path, Calibration]:
+def own_records(robot: RobotConfig, servos: Mapping[int, Zeroing]) -> dict[Path, Calibration]:
     """Those of Ulna's files that agree with these servos."""
     return {path: record for path, record in _own(robot).items() if record.zeroings == servos}
 
 
-def in_servos(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Calibration:
+def in_servos(robot: RobotConfig, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Calibration:
     joints = {
         name: JointCalibration.usual(robot, name, servo, servos[servo])
         for name, servo in zip(robot.names, ids, strict=True)
@@ -59,7 +59,7 @@ def in_servos(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -
     return Calibration(robot.name, joints)
 
 
-def find(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Found:
+def find(robot: RobotConfig, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Found:
     """The file that the servos agree with or, without one, what they hold themselves."""
     passed_over, unreadable = [], []
     for path in candidates():
@@ -89,7 +89,9 @@ def find(robot: Robot, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Fou
     return Found(in_servos(robot, ids, servos), unreadable + passed_over)
 
 
-def require_sound(calibration: Calibration, robot: Robot, servos: Mapping[int, Zeroing]) -> None:
+def require_sound(
+    calibration: Calibration, robot: RobotConfig, servos: Mapping[int, Zeroing]
+) -> None:
     if calibration.path is None and all(held[1:] == WHOLE_TURN for held in servos.values()):
         raise HardwareError("this arm has never been calibrated: run `ulna calibrate`")
     if found := flaws(calibration, robot):
@@ -103,7 +105,7 @@ def require_sound(calibration: Calibration, robot: Robot, servos: Mapping[int, Z
         )
 
 
-def _own(robot: Robot) -> dict[Path, Calibration]:
+def _own(robot: RobotConfig) -> dict[Path, Calibration]:
     records = {}
     for path in sorted(own_folder().glob("*.yaml")):
         with suppress(ConfigError):
@@ -111,7 +113,7 @@ def _own(robot: Robot) -> dict[Path, Calibration]:
     return records
 
 
-def _refuse_half_written(robot: Robot, servos: Mapping[int, Zeroing]) -> None:
+def _refuse_half_written(robot: RobotConfig, servos: Mapping[int, Zeroing]) -> None:
     """Taken as they are, the figures of two calibrations would give wrong angles and signs."""
     own = {path: r.zeroings for path, r in _own(robot).items() if set(r.ids) == set(servos)}
     for one, other in itertools.combinations(own, 2):

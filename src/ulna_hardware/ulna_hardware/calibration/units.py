@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.geometry import Array
 from ulna_hardware.calibration.record import Calibration
 from ulna_hardware.sts3215 import LAST_TICK, RAD_PER_TICK
 
 
-class Units:
+class TickUnits:
     """Arrays are (dof,), in the robot's joint order."""
 
     def __init__(self, calibration: Calibration) -> None:
@@ -28,7 +28,7 @@ class Units:
         return np.minimum(np.maximum(ticks, self._lowest), self._highest).astype(int).tolist()
 
 
-def lerobot_units(calibration: Calibration, robot: Robot) -> dict[str, tuple[float, float]]:
+def lerobot_units(calibration: Calibration, robot: RobotConfig) -> dict[str, tuple[float, float]]:
     """By joint, (a, b) such that LeRobot reads a q + b: degrees, or 0 to 100 for the gripper."""
     units = {}
     for name, joint in calibration.joints.items():

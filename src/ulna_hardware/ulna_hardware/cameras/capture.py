@@ -23,13 +23,13 @@ _START_OF_JPEG = b"\xff\xd8"
 
 
 @dataclass(frozen=True)
-class Frame:
+class CapturedFrame:
     jpeg: bytes
     taken: float
     """On the monotonic clock."""
 
 
-class Capture:
+class VideoCapture:
     """An open device. Its size is what the device gives, which may not be what was asked for."""
 
     def __init__(self, device: Path, camera: Camera) -> None:
@@ -45,7 +45,7 @@ class Capture:
         self.size: tuple[int, int] = (self._stream.width, self._stream.height)
         self._period = 1 / float(self._stream.average_rate or camera.rate)
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Iterator[CapturedFrame]:
         """Each frame as it comes, until the device fails with a `HardwareError`."""
         try:
             yield from self._watch() if self._live else self._play()
@@ -56,11 +56,11 @@ class Capture:
     def close(self) -> None:
         self._container.close()
 
-    def _watch(self) -> Iterator[Frame]:
+    def _watch(self) -> Iterator[CapturedFrame]:
         for jpeg, seconds in self._pictures():
-            yield Frame(jpeg, time_taken(seconds, time.monotonic()))
+            yield CapturedFrame(jpeg, time_taken(seconds, time.monotonic()))
 
-    def _play(self) -> Iterator[Frame]:
+    def _play(self) -> Iterator[CapturedFrame]:
         """At the file's own rate, over and over, for as long as the file is there."""
         due, played = time.monotonic(), True
         while played:
@@ -70,7 +70,7 @@ class Capture:
                 self.device.stat()
                 played, now = True, time.monotonic()
                 due = max(due, now - self._period) + self._period
-                yield Frame(jpeg, now)
+                yield CapturedFrame(jpeg, now)
             self._container.seek(0)
 
     def _pictures(self) -> Iterator[tuple[bytes, float | None]]:

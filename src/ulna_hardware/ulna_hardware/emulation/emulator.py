@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import TypeAlias
 
-from ulna_core import Refused
+from ulna_core import CommandRefused
 from ulna_core.errors import unknown
 from ulna_core.fields import to_number
 
@@ -50,17 +50,17 @@ class Emulator(ABC):
         return {"unplug": self._unplug, "plug": self._plug, "truth": self._truth}
 
     def inject(self, line: str) -> str:
-        """Carry out a line such as `silence 4 5 6`, or `help`. Raises `Refused` if it is wrong."""
+        """Carry out a line such as `silence 4 5 6`, or `help`. Raises `CommandRefused`."""
         name, *words = line.split() or ["help"]
         faults = self.faults()
         if name == "help":
             return "\n".join(f"{_usage(key, f):<26}{f.__doc__}" for key, f in faults.items())
         if name not in faults:
-            raise Refused(unknown("fault", name, faults))
+            raise CommandRefused(unknown("fault", name, faults))
         try:
             inspect.signature(faults[name]).bind(*words)
         except TypeError:
-            raise Refused(f"write it as `{_usage(name, faults[name])}`") from None
+            raise CommandRefused(f"write it as `{_usage(name, faults[name])}`") from None
         return faults[name](*words) or "done"
 
     def _unplug(self) -> None:
@@ -80,7 +80,7 @@ def number(word: str, low: float, high: float) -> float:
     """An argument of a fault."""
     value = to_number(word)
     if value is None or not low <= value <= high:
-        raise Refused(f"{word!r} must be a number from {low:g} to {high:g}")
+        raise CommandRefused(f"{word!r} must be a number from {low:g} to {high:g}")
     return value
 
 

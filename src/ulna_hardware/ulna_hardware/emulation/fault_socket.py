@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ulna_core import Refused, UlnaError
+from ulna_core import CommandRefused, UlnaError
 
 _MAX_BYTES = 65536
 _REFUSED = "refused: "
@@ -55,7 +55,7 @@ def inject(link: Path, line: str) -> str:
     except OSError:
         raise UlnaError(f"no emulator is running at {link}") from None
     if answer.startswith(_REFUSED):
-        raise Refused(answer.removeprefix(_REFUSED))
+        raise CommandRefused(answer.removeprefix(_REFUSED))
     return answer
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.loading import load_class
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm.settings import ArmSettings
@@ -27,14 +27,14 @@ _AND_THE_GRIPPER = {sts.MAX_TORQUE: 500, sts.PROTECTION_CURRENT: 250, sts.OVERLO
 _THE_12_VOLT_MODEL = {sts.MAX_VOLTAGE: 140}
 
 
-def _supply(robot: Robot) -> float:
+def _supply(robot: RobotConfig) -> float:
     """The usual voltage, unless the robot file asks for another."""
     settings = ArmSettings.of(robot)
     low, high = settings.min_voltage, settings.max_voltage
     return VOLTS if low <= VOLTS <= high else min((low + high) / 2, 14.0)
 
 
-def made_up_calibration(robot: Robot) -> Calibration:
+def made_up_calibration(robot: RobotConfig) -> Calibration:
     """An arm whose horns went on at odd angles, so that some ranges cross the encoder's seam."""
     joints, limits = {}, {joint.name: joint for joint in robot.urdf.joints}
     for index, (name, servo) in enumerate(zip(robot.names, ArmSettings.of(robot).ids, strict=True)):
@@ -48,7 +48,7 @@ def made_up_calibration(robot: Robot) -> Calibration:
 class EmulatedArm:
     """It starts limp in its rest pose, built so that `calibration` is right for it."""
 
-    def __init__(self, robot: Robot, calibration: Calibration) -> None:
+    def __init__(self, robot: RobotConfig, calibration: Calibration) -> None:
         joints = list(calibration.joints.values())
         self.robot, self.volts, self.max_slew = robot, _supply(robot), math.inf
         self.stops = [joint.travel for joint in joints]

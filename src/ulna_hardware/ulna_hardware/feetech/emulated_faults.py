@@ -1,6 +1,6 @@
 """What can be made to go wrong with an emulated arm. Each docstring is that fault's help."""
 
-from ulna_core import Refused
+from ulna_core import CommandRefused
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.emulation.emulator import Fault, number
 from ulna_hardware.feetech.emulated_arm import EmulatedArm
@@ -132,7 +132,7 @@ class BusFaults:
             if word == str(servo.id):
                 return servo
         ids = ", ".join(str(servo.id) for servo in self._arm.servos)
-        raise Refused(f"no servo has the ID {word!r} (there are: {ids})")
+        raise CommandRefused(f"no servo has the ID {word!r} (there are: {ids})")
 
 
 def _store(servo: EmulatedServo, address: int, data: bytes) -> None:

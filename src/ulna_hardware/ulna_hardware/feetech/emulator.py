@@ -5,7 +5,7 @@ import random
 from collections import deque
 from pathlib import Path
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.calibration.file import read_calibration
 from ulna_hardware.emulation.emulator import Emulator, Fault, Truth
@@ -23,7 +23,7 @@ QUIET = 0.05
 class BusEmulator(Emulator):
     """`calibration` is a file whose figures the servos hold. Without one they are made up."""
 
-    def __init__(self, robot: Robot, calibration: str = "", seed: int = 0) -> None:
+    def __init__(self, robot: RobotConfig, calibration: str = "", seed: int = 0) -> None:
         held = read_calibration(Path(calibration), robot) if calibration else None
         self.arm = EmulatedArm(robot, held or made_up_calibration(robot))
         self._faults, self._random = BusFaults(self.arm), random.Random(seed)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from ulna_core import HardwareError, Robot
+from ulna_core import HardwareError, RobotConfig
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.transport import (
@@ -18,7 +18,14 @@ from ulna_hardware.arm.transport import (
 )
 from ulna_hardware.ouro import packets
 from ulna_hardware.ouro.arm_link import ArmLink
-from ulna_hardware.ouro.packets import ArmState, Cause, Mode, Outcome, Request, Want
+from ulna_hardware.ouro.packets import (
+    ArmMode,
+    ArmState,
+    Cause,
+    RegisterRequest,
+    RequestOutcome,
+    Want,
+)
 from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.port import Port, as_port
 from ulna_hardware.sts3215 import Register
@@ -28,7 +35,7 @@ TRIES = 4
 
 class OuroArm(ServoArm):
     def __init__(
-        self, robot: Robot, port: str | Port = "", calibration: str = "", wait: float = 0.0
+        self, robot: RobotConfig, port: str | Port = "", calibration: str = "", wait: float = 0.0
     ) -> None:
         self.link = ArmLink(as_port(port, packets.BAUD, wait), LinkSettings.of(robot))
         super().__init__(robot, RadioTransport(self.link), calibration)
@@ -66,7 +73,7 @@ class RadioTransport(ServoTransport):
         link.want, link.permit = Want.DRIVE, self._state.permit
 
         def decided() -> bool:
-            started = self._state.mode is Mode.DRIVING and link.sampled_at > began
+            started = self._state.mode is ArmMode.DRIVING and link.sampled_at > began
             return started or self._state.permit != link.permit
 
         if link.until(decided) and self._state.permit == link.permit:
@@ -88,7 +95,7 @@ class RadioTransport(ServoTransport):
 
         def limp() -> bool:
             link.permit = self._state.permit
-            return self._state.mode is Mode.LIMP
+            return self._state.mode is ArmMode.LIMP
 
         link.want = Want.RELEASE
         try:
@@ -125,9 +132,9 @@ class RadioTransport(ServoTransport):
     def _read(self, servo: int, address: int, count: int) -> bytes | None:
         data = b""
         while (size := min(count - len(data), packets.MAX_REGISTERS)) > 0:
-            request = Request(servo_id=servo, address=address + len(data), size=size)
+            request = RegisterRequest(servo_id=servo, address=address + len(data), size=size)
             answers = (self._link.ask(request) for _ in range(TRIES))
-            answer = next((each for each in answers if each.outcome is Outcome.DONE), None)
+            answer = next((each for each in answers if each.outcome is RequestOutcome.DONE), None)
             if answer is None:
                 return None
             data += answer.data[:size]
@@ -137,9 +144,11 @@ class RadioTransport(ServoTransport):
         return self._read(servo, register.address, register.size) == register.encode(value)
 
     def _write(self, servo: int, register: Register, value: int) -> None:
-        request = Request(0, True, servo, register.address, register.size, register.encode(value))
+        request = RegisterRequest(
+            0, True, servo, register.address, register.size, register.encode(value)
+        )
         for _ in range(TRIES):
-            if self._link.ask(request).outcome is Outcome.REFUSED:
+            if self._link.ask(request).outcome is RequestOutcome.REFUSED:
                 raise HardwareError("the arm's board changes no settings until the arm is released")
             self._link.stream(EEPROM_TIME)
             if self._holds(servo, register, value):

@@ -9,7 +9,7 @@ from ulna_core import HardwareError
 from ulna_hardware.arm.transport import Feedback
 from ulna_hardware.ouro import packets
 from ulna_hardware.ouro.link import Link, ahead
-from ulna_hardware.ouro.packets import Answer, ArmCommand, ArmState, Request, Want
+from ulna_hardware.ouro.packets import ArmCommand, ArmState, RegisterReply, RegisterRequest, Want
 from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.port import Port
 
@@ -44,7 +44,7 @@ class ArmLink(Link):
         self._sequence = self._requests = 0
         self._sent = [-math.inf] * _REMEMBERED
         self._round_trips: deque[float] = deque(maxlen=100)
-        self._request = Request()
+        self._request = RegisterRequest()
         self._obstacle = ""
 
     def connect(self, ids: Sequence[int]) -> None:
@@ -56,7 +56,7 @@ class ArmLink(Link):
         if not self.until(lambda: self.echoed_at >= began):
             raise HardwareError(self._obstacle or self.silence("ouro_arm") + _OTHER_CAUSES)
 
-    def ask(self, request: Request) -> Answer:
+    def ask(self, request: RegisterRequest) -> RegisterReply:
         """Have the board make one register access."""
         self._requests += 1
         number = self._requests % 255 + 1
@@ -65,7 +65,7 @@ class ArmLink(Link):
             if not self.until(lambda: self.state and self.state.answer.number == number):
                 raise self.lost()
         finally:
-            self._request = Request()
+            self._request = RegisterRequest()
         assert self.state is not None
         return self.state.answer
 

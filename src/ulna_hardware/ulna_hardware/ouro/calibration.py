@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ulna_core import ConfigError, Robot
+from ulna_core import ConfigError, RobotConfig
 from ulna_core.fields import Fields
 from ulna_core.files import read_json, write_atomically
 from ulna_core.geometry import Array
@@ -69,18 +69,18 @@ def read_calibration(path: Path) -> PulseCalibration:
     return PulseCalibration(tuple(map(round, centres)), tuple(map(int, signs)), path)
 
 
-def usual_path(robot: Robot) -> Path:
+def usual_path(robot: RobotConfig) -> Path:
     """These servos have no identity to read, so the file goes by the robot's ID on the air."""
     return user_dir() / "ouro" / f"calibration-{LinkSettings.of(robot).robot_id}.json"
 
 
-def find_calibration(robot: Robot, given: str = "") -> PulseCalibration:
+def find_calibration(robot: RobotConfig, given: str = "") -> PulseCalibration:
     """The given file, else the one that `ulna calibrate` wrote, else ideal servos."""
     path = Path(given).expanduser() if given else usual_path(robot)
     return read_calibration(path) if given or path.exists() else PulseCalibration()
 
 
-def require_ouro(robot: Robot) -> None:
+def require_ouro(robot: RobotConfig) -> None:
     if robot.dof != SERVOS:
         raise ConfigError(
             f"the hardware type `ouro` drives {SERVOS} hobby servos, and {robot.name} has "

@@ -33,7 +33,7 @@ _SIZES = {
 }
 
 
-class Status(IntFlag):
+class StatusFlags(IntFlag):
     LIVE = 1
     LOW_BATTERY = 2
     TIMED_OUT = 4
@@ -43,7 +43,7 @@ class Status(IntFlag):
     CURRENT_SENSOR_SILENT = 64
 
 
-class Command(NamedTuple):
+class CommandPacket(NamedTuple):
     sequence: int
     enabled: bool
     pulses_us: Sequence[int]
@@ -62,7 +62,7 @@ class Telemetry(NamedTuple):
     current_ma: int
     battery_mv: int
     latch: int
-    status: Status
+    status: StatusFlags
 
     @classmethod
     def decode(cls, packet: bytes) -> "Telemetry":
@@ -70,7 +70,7 @@ class Telemetry(NamedTuple):
             packet
         )
         mid, head = tuple(imus[:6]), tuple(imus[6:])
-        return cls(sequence, echo, clock, mid, head, current, battery, latch, Status(bits))
+        return cls(sequence, echo, clock, mid, head, current, battery, latch, StatusFlags(bits))
 
 
 class Want(IntEnum):
@@ -79,7 +79,7 @@ class Want(IntEnum):
     RELEASE = 2
 
 
-class Mode(IntEnum):
+class ArmMode(IntEnum):
     UNTOUCHED = 0
     LIMP = 1
     DRIVING = 2
@@ -95,13 +95,13 @@ class Cause(IntEnum):
     SERVO_RESTARTED = 5
 
 
-class Outcome(IntEnum):
+class RequestOutcome(IntEnum):
     DONE = 0
     SILENT = 1
     REFUSED = 2
 
 
-class Request(NamedTuple):
+class RegisterRequest(NamedTuple):
     """One register access. The number 0 asks for nothing."""
 
     number: int = 0
@@ -112,9 +112,9 @@ class Request(NamedTuple):
     data: bytes = b""
 
 
-class Answer(NamedTuple):
+class RegisterReply(NamedTuple):
     number: int
-    outcome: Outcome
+    outcome: RequestOutcome
     errors: int
     data: bytes
 
@@ -126,7 +126,7 @@ class ArmCommand(NamedTuple):
     permit: int
     servo_ids: Sequence[int]
     goals: Sequence[int] = ()
-    request: Request = Request()
+    request: RegisterRequest = RegisterRequest()
 
     def encode(self, robot_id: int) -> bytes:
         head = (ARM_COMMAND, robot_id, ARM_VERSION, *self[:4])
@@ -145,7 +145,7 @@ class ServoSample(NamedTuple):
 
 
 class ArmState(NamedTuple):
-    mode: Mode
+    mode: ArmMode
     boot: int
     sequence: int
     permit: int
@@ -158,7 +158,7 @@ class ArmState(NamedTuple):
     accepted: int
     samples: dict[int, ServoSample]
     """Of the servos that answered, by their place in the command."""
-    answer: Answer
+    answer: RegisterReply
 
     @classmethod
     def decode(cls, packet: bytes) -> "ArmState":
@@ -173,8 +173,8 @@ class ArmState(NamedTuple):
             for place, values in enumerate(_SAMPLE.iter_unpack(servos))
             if answered >> place & 1
         }
-        board = (Mode(mode), boot, sequence, permit, Cause(cause), culprits)
-        answer = Answer(number, Outcome(outcome), errors, data)
+        board = (ArmMode(mode), boot, sequence, permit, Cause(cause), culprits)
+        answer = RegisterReply(number, RequestOutcome(outcome), errors, data)
         return cls(*board, session, echo, age, accepted, samples, answer)
 
 

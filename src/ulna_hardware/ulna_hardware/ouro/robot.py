@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from ulna_core import Hardware, HardwareError, Robot, State
+from ulna_core import Hardware, HardwareError, HardwareState, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.sensors import BatteryReading, ImuReading, Reading
 from ulna_hardware.ouro import packets
 from ulna_hardware.ouro.calibration import PulseCalibration, find_calibration, require_ouro
-from ulna_hardware.ouro.packets import Status, Telemetry
+from ulna_hardware.ouro.packets import StatusFlags, Telemetry
 from ulna_hardware.ouro.robot_link import RobotLink
 from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.ouro.world import US_PER_RAD
@@ -22,7 +22,9 @@ MAX_CURRENT, OVER_CURRENT_TIME = 3.1, 2.0
 FIRMWARE_SLEW = 6400 / US_PER_RAD
 NO_PACK_MV = 3000
 IMU_SCALE = np.repeat((4 * 9.81 / 32768, math.radians(1000) / 32768), 3)
-_SILENT = Status.MID_IMU_SILENT | Status.HEAD_IMU_SILENT | Status.CURRENT_SENSOR_SILENT
+_SILENT = (
+    StatusFlags.MID_IMU_SILENT | StatusFlags.HEAD_IMU_SILENT | StatusFlags.CURRENT_SENSOR_SILENT
+)
 
 
 class OuroRobot(Hardware):
@@ -37,7 +39,7 @@ class OuroRobot(Hardware):
 
     def __init__(
         self,
-        robot: Robot,
+        robot: RobotConfig,
         port: str | Port = "",
         calibration: str | PulseCalibration = "",
         wait: float = 0.0,
@@ -52,7 +54,7 @@ class OuroRobot(Hardware):
         self._position, self._read_at = robot.home, 0.0
         self._fault, self._straining_since = "", math.inf
         self._restarts = 0
-        self._missing = Status(0)
+        self._missing = StatusFlags(0)
         """The sensors that the robot was enabled without."""
 
     def configure(self) -> None:
@@ -73,7 +75,7 @@ class OuroRobot(Hardware):
             raise HardwareError("the robot does not confirm that its servos are live")
         self._missing = self._telemetry.status & _SILENT
 
-    def read(self) -> State:
+    def read(self) -> HardwareState:
         link = self.link
         try:
             link.poll()
@@ -90,7 +92,9 @@ class OuroRobot(Hardware):
             self._position = self._position + np.clip(to_go, -reach, reach)
         self._read_at, zeros = now, np.zeros(self.robot.dof)
         age = now - link.sampled_at
-        return State(self._position, zeros, zeros, now, age, self._fault, sensors=self._sensors())
+        return HardwareState(
+            self._position, zeros, zeros, now, age, self._fault, sensors=self._sensors()
+        )
 
     def write(self, command: Array) -> None:
         if not np.isfinite(command).all():
@@ -139,16 +143,16 @@ class OuroRobot(Hardware):
 
     @property
     def _live(self) -> bool:
-        return Status.LIVE in self._telemetry.status
+        return StatusFlags.LIVE in self._telemetry.status
 
     @property
     def _amperes(self) -> float:
-        silent = Status.CURRENT_SENSOR_SILENT in self._telemetry.status
+        silent = StatusFlags.CURRENT_SENSOR_SILENT in self._telemetry.status
         return math.nan if silent else self._telemetry.current_ma / 1000
 
     def _problem(self) -> str:
         link, telemetry = self.link, self._telemetry
-        if Status.LOW_BATTERY in telemetry.status:
+        if StatusFlags.LOW_BATTERY in telemetry.status:
             return "the battery is low: charge it. The robot stays limp until it is switched off"
         if link.stale:
             return f"no telemetry for more than {self.stale_after:g} s"
@@ -177,8 +181,8 @@ class OuroRobot(Hardware):
             "latch": bool(telemetry.latch),
         }
         for name, raw, silent in (
-            ("mid", telemetry.mid_imu, Status.MID_IMU_SILENT),
-            ("head", telemetry.head_imu, Status.HEAD_IMU_SILENT),
+            ("mid", telemetry.mid_imu, StatusFlags.MID_IMU_SILENT),
+            ("head", telemetry.head_imu, StatusFlags.HEAD_IMU_SILENT),
         ):
             if silent not in status:
                 values = IMU_SCALE * raw
@@ -186,5 +190,5 @@ class OuroRobot(Hardware):
         return sensors
 
 
-def status_words(status: Status) -> str:
+def status_words(status: StatusFlags) -> str:
     return ", ".join(str(flag.name).lower().replace("_", " ") for flag in status)

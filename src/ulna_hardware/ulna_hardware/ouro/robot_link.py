@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ulna_core import HardwareError
 from ulna_hardware.ouro import packets
 from ulna_hardware.ouro.link import Link, ahead
-from ulna_hardware.ouro.packets import Command, Status, Telemetry
+from ulna_hardware.ouro.packets import CommandPacket, StatusFlags, Telemetry
 from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.ouro.world import CENTRE_US
 from ulna_hardware.port import Port
@@ -55,7 +55,7 @@ class RobotLink(Link):
         self._sequence = (self._sequence + 1) % _WRAP
         self._sent[self._sequence] = now
         pulses = self.pulses or [CENTRE_US] * packets.SERVOS
-        return Command(self._sequence, self.pulses is not None, pulses).encode(self.robot_id)
+        return CommandPacket(self._sequence, self.pulses is not None, pulses).encode(self.robot_id)
 
     def _take(self, packet: bytes, now: float) -> None:
         telemetry, last = Telemetry.decode(packet), self.telemetry
@@ -70,7 +70,7 @@ class RobotLink(Link):
                 self.state_loss.note((telemetry.sequence - last.sequence) % _WRAP, 1)
             self._count_echo(telemetry, last, now)
         self.telemetry = telemetry
-        if last and Status.TIMED_OUT in telemetry.status & ~last.status:
+        if last and StatusFlags.TIMED_OUT in telemetry.status & ~last.status:
             self._time_out()
         # The quickest packet so far ties the two clocks, so one that waited shows its true age.
         robot_time, allowed = telemetry.clock_ms / 1000, _DRIFT * (now - self._read_at)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ulna_core import Hardware, Robot
+from ulna_core import Hardware, RobotConfig
 
 
 @dataclass(frozen=True)
@@ -13,7 +13,7 @@ class LinkSettings:
     stale_after: float = Hardware.stale_after
 
     @classmethod
-    def of(cls, robot: Robot) -> "LinkSettings":
+    def of(cls, robot: RobotConfig) -> "LinkSettings":
         hardware = robot.settings.section("hardware")
         link = hardware.section("link").only(("robot_id", "command_timeout"))
         return cls(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.loading import load_class
 
@@ -31,13 +31,13 @@ class Senses:
     latched: bool
 
 
-class World(ABC):
+class OuroWorld(ABC):
     """Named in a robot file as `hardware: {world: module:Class}`, and built as `Class(robot)`."""
 
     period: float = 0.002
     """Seconds that one `step` covers."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         self.robot = robot
 
     @abstractmethod
@@ -53,7 +53,11 @@ class World(ABC):
         return np.zeros(0)
 
 
-def load_world(robot: Robot) -> World:
+World = OuroWorld
+"""Its name in earlier releases."""
+
+
+def load_world(robot: RobotConfig) -> OuroWorld:
     spec = robot.settings.section("hardware").text("world", SCRIPTED)
-    world: World = load_class(spec, World)(robot)
+    world: OuroWorld = load_class(spec, OuroWorld)(robot)
     return world

@@ -1,4 +1,4 @@
-"""The command-line arguments that the bring-up verbs share."""
+"""The command-line arguments that the bring-up subcommands share."""
 
 import argparse
 import re
@@ -8,21 +8,21 @@ from ulna_core import ConfigError, load_robot
 from ulna_core.loading import load_class
 from ulna_hardware.backends import BACKENDS, DEFAULT, find_backend, usual_type
 from ulna_hardware.tools.base import Tools
-from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
+from ulna_hardware.tools.prompter import Prompter
 
 
-def robot_parser(verb: str, description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=f"ulna {verb}", description=description)
+def robot_parser(subcommand: str, description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"ulna {subcommand}", description=description)
     parser.add_argument("--robot", default="so101", help="a built-in robot, or a robot YAML")
     parser.set_defaults(type="", port="", calibration="", emulate=False, fault=[], yes=False)
     return parser
 
 
 def device_parser(
-    verb: str, description: str | None, emulates: bool = True
+    subcommand: str, description: str | None, emulates: bool = True
 ) -> argparse.ArgumentParser:
-    parser = robot_parser(verb, description)
+    parser = robot_parser(subcommand, description)
     add = parser.add_argument
     types = f"{', '.join(BACKENDS)} (a plain USB bus adapter is feetech); default {DEFAULT}"
     add("--type", "--hardware-type", default="", help=types)
@@ -60,6 +60,6 @@ def tools_from(args: argparse.Namespace) -> Tools:
     if args.emulate:
         device = device.emulated(args.fault)
     tools: Tools = load_class(device.backend.tools, Tools)(
-        device, Console(args.yes or args.emulate)
+        device, Prompter(args.yes or args.emulate)
     )
     return tools

@@ -1,4 +1,4 @@
-"""What a back end gives the bring-up verbs, and what they give it."""
+"""What a back end gives the bring-up subcommands, and what they give it."""
 
 import signal
 from abc import ABC, abstractmethod
@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
-from ulna_core import ConfigError, Hardware, Robot, State, UlnaError
+from ulna_core import ConfigError, Hardware, HardwareState, RobotConfig, UlnaError
 from ulna_core.errors import one_line
 from ulna_core.geometry import Array
 from ulna_core.process import HANG_UPS, handling
 from ulna_hardware.port import Clock
-from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
+from ulna_hardware.tools.prompter import Prompter
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Identified:
 class Rig(Protocol):
     """Configured hardware under a controller manager, so that all motion passes its limiter."""
 
-    robot: Robot
+    robot: RobotConfig
     hardware: Hardware
 
     @property
-    def state(self) -> State: ...
+    def state(self) -> HardwareState: ...
 
     @property
     def reference(self) -> Array:
@@ -61,10 +61,10 @@ class Rig(Protocol):
     def take_over(self, goal: Array) -> None:
         """As `target`, but as an operator's command, which expires unless it is repeated."""
 
-    def run(self, seconds: float) -> list[State]:
+    def run(self, seconds: float) -> list[HardwareState]:
         """Tick for so long. A fault raises `HardwareError`."""
 
-    def move(self, goal: Array, speed: float) -> list[State]:
+    def move(self, goal: Array, speed: float) -> list[HardwareState]:
         """Ease to a goal at no more than `speed` rad/s, and let the robot settle."""
 
     def tcp(self, position: Array) -> Array: ...
@@ -80,7 +80,7 @@ MakeRig: TypeAlias = Callable[[Hardware, Clock], Rig]
 
 
 class Tools(ABC):
-    def __init__(self, device: Device, console: Console) -> None:
+    def __init__(self, device: Device, console: Prompter) -> None:
         self.device, self.console = device, console
 
     @abstractmethod
@@ -120,7 +120,9 @@ def collect(subject: str, findings: Iterator[Finding]) -> list[Finding]:
 
 
 @contextmanager
-def driven(device: Device, make_rig: MakeRig, console: Console, park: bool = True) -> Iterator[Rig]:
+def driven(
+    device: Device, make_rig: MakeRig, console: Prompter, park: bool = True
+) -> Iterator[Rig]:
     """An enabled robot, which is parked and released however the block ends.
 
     Only Ctrl-C cuts the parking short, since its user may see something in the way.

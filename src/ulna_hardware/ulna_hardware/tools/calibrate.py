@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ulna_core import ConfigError, HardwareError, Robot, UlnaError
+from ulna_core import ConfigError, HardwareError, RobotConfig, UlnaError
 from ulna_core.files import write_atomically
 from ulna_core.process import ENDINGS, handling
 from ulna_hardware import sts3215 as sts
@@ -20,12 +20,12 @@ from ulna_hardware.calibration.file import left_out, write_calibration
 from ulna_hardware.calibration.judge import WHOLE_TURN, disagreements, flaws, in_words
 from ulna_hardware.calibration.record import Calibration, JointCalibration
 from ulna_hardware.calibration.sweep import Sweep
-from ulna_hardware.tools.console import Console
+from ulna_hardware.tools.prompter import Prompter
 
 SAMPLE_PERIOD = 0.02
 
 
-def calibrate(arm: ServoArm, console: Console, adopt: bool, output: Path | None) -> Path:
+def calibrate(arm: ServoArm, console: Prompter, adopt: bool, output: Path | None) -> Path:
     """With `adopt`, the arm's given file is written to the servos. Else it is swept anew."""
     robot, servos = arm.robot, arm.connect()
     identity.require_model(servos, arm.names, arm.given.servo_model if arm.given else sts.MODEL)
@@ -62,7 +62,7 @@ def calibrate(arm: ServoArm, console: Console, adopt: bool, output: Path | None)
 
 
 def _swept(
-    arm: ServoArm, known: Calibration, servos: Mapping[int, ServoInfo], console: Console
+    arm: ServoArm, known: Calibration, servos: Mapping[int, ServoInfo], console: Prompter
 ) -> Calibration:
     """A new zero and range for each joint. Signs, frames, payload and cameras stay as known."""
     names = {joint.id: name for name, joint in known.joints.items()}
@@ -94,7 +94,7 @@ def _swept(
     return replace(known, joints=joints, path=None)
 
 
-def _keep(calibration: Calibration, robot: Robot, console: Console) -> Path:
+def _keep(calibration: Calibration, robot: RobotConfig, console: Prompter) -> Path:
     """Make it the one record that is found for these servo figures. No other is destroyed."""
     figures = [(joint.id, *joint.zeroing) for joint in calibration.joints.values()]
     records = search.own_records(robot, calibration.zeroings)
@@ -110,7 +110,7 @@ def _keep(calibration: Calibration, robot: Robot, console: Console) -> Path:
     return path
 
 
-def _replace(path: Path, calibration: Calibration, console: Console) -> None:
+def _replace(path: Path, calibration: Calibration, console: Prompter) -> None:
     """The file that is there may hold signs and frames that were measured by hand."""
     try:
         old = path.read_bytes() if path.is_file() else b""

@@ -10,8 +10,8 @@ import numpy as np
 from ulna_hardware.emulation.emulator import Emulator
 from ulna_hardware.tools import trials
 from ulna_hardware.tools.base import Finding, MakeRig, Rig, Tools, collect, driven
+from ulna_hardware.tools.direction_check import emulator_sees, person_sees
 from ulna_hardware.tools.trials import MOVE_TOLERANCE, REST_TOLERANCE, Trace, Watch
-from ulna_hardware.tools.witness import emulator_sees, person_sees
 
 MAX_SPEED = 1.0
 """rad/s, at which the limiter caps every joint throughout."""
@@ -38,7 +38,7 @@ CONDITIONS = {
 
 
 @dataclass(frozen=True)
-class Stage:
+class CheckStage:
     name: str
     condition: str
     passed: bool
@@ -53,12 +53,12 @@ class Check:
         self.simulated, self.real = Trace(), Trace()
         self.comparison: dict[str, object] = {}
 
-    def stages(self) -> Iterator[Stage]:
+    def stages(self) -> Iterator[CheckStage]:
         steps = (self.review, self.simulation, self.state_only, self.small_moves, self.task)
         for (name, condition), step in zip(CONDITIONS.items(), steps, strict=True):
             findings = collect(name, step())
             passed = all(finding.ok for finding in findings)
-            yield Stage(name, condition, passed, findings)
+            yield CheckStage(name, condition, passed, findings)
             if not passed:
                 return
 

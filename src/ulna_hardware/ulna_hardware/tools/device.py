@@ -1,10 +1,10 @@
-"""The robot that a bring-up verb works on: a back end, a port and a calibration."""
+"""The robot that a bring-up subcommand works on: a back end, a port and a calibration."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from ulna_core import Hardware, Robot
+from ulna_core import Hardware, RobotConfig
 from ulna_core.geometry import Vector
 from ulna_core.loading import build, load_class
 from ulna_hardware.backends import Backend
@@ -16,7 +16,7 @@ from ulna_hardware.port import Clock, Port
 @dataclass(frozen=True)
 class Device:
     backend: Backend
-    robot: Robot
+    robot: RobotConfig
     port: str | Port = ""
     calibration: str = ""
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ulna_core import ConfigError, HardwareError, Robot, Simulator
+from ulna_core import ConfigError, HardwareError, RobotConfig, Simulator
 from ulna_core.geometry import Array
 from ulna_core.loading import build, load_class
 from ulna_hardware.tools.base import Identified, MakeRig, Rig, driven
-from ulna_hardware.tools.console import Console
 from ulna_hardware.tools.device import Device
+from ulna_hardware.tools.prompter import Prompter
 
 SIMULATOR = "ulna_sim.simulator:MujocoSimulator"
 """The figures are fitted for Ulna's servo plant, which a robot's own simulator need not have."""
@@ -36,7 +36,7 @@ class Response:
     covered: Array
 
 
-def identify(device: Device, make_rig: MakeRig, console: Console) -> Identified:
+def identify(device: Device, make_rig: MakeRig, console: Prompter) -> Identified:
     """Steps the arm's last joint, which swings the least mass and meets the least gravity."""
     robot = device.robot
     if robot.servo is None:
@@ -62,7 +62,7 @@ def identify(device: Device, make_rig: MakeRig, console: Console) -> Identified:
     return Identified({key: round(float(value), 4) for key, value in figures.items()}, note)
 
 
-def _ends(robot: Robot, index: int) -> tuple[Array, Array]:
+def _ends(robot: RobotConfig, index: int) -> tuple[Array, Array]:
     joint, start, end = robot.joints[index], robot.home.copy(), robot.home.copy()
     start[index] = max(min(joint.home - STEP / 2, joint.upper - STEP), joint.lower)
     end[index] = min(start[index] + STEP, joint.upper)
@@ -85,7 +85,7 @@ def _step(rig: Rig, index: int, goal: Array) -> Response:
     return Response(times, (angles - origin) * np.sign(goal[index] - origin))
 
 
-def _simulated(robot: Robot, index: int, start: Array, end: Array, slew: float) -> Response:
+def _simulated(robot: RobotConfig, index: int, start: Array, end: Array, slew: float) -> Response:
     assert robot.servo is not None
     servo = replace(robot.servo, slew=slew, delay=0.0)
     plant = build(load_class(SIMULATOR, Simulator), replace(robot, servo=servo), {"plant": "servo"})
@@ -100,7 +100,7 @@ def _simulated(robot: Robot, index: int, start: Array, end: Array, slew: float) 
 
 
 def _fit(
-    robot: Robot, index: int, start: Array, end: Array, responses: list[Response]
+    robot: RobotConfig, index: int, start: Array, end: Array, responses: list[Response]
 ) -> tuple[float, float, float]:
     """The RMS error, the delay and the slew. A delay only shifts a response, so it is cheap."""
     times = np.concatenate([response.times for response in responses])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ulna_core import HardwareError, Robot, State
+from ulna_core import HardwareError, HardwareState, RobotConfig
 from ulna_core.geometry import Array
 from ulna_hardware.emulation.emulator import Emulator
 from ulna_hardware.tools.base import Finding, Rig
@@ -27,10 +27,10 @@ class Trace:
     """What one robot did: degrees moved in each small move, and its states in each task leg."""
 
     moves: dict[str, float] = field(default_factory=dict)
-    legs: list[list[State]] = field(default_factory=list)
+    legs: list[list[HardwareState]] = field(default_factory=list)
 
 
-def resting(robot: Robot, position: Array) -> Iterator[Finding]:
+def resting(robot: RobotConfig, position: Array) -> Iterator[Finding]:
     """A folded arm shows its signs and IDs without moving, at the joints that rest off zero."""
     rest = robot.rest
     if rest is None:
@@ -143,7 +143,7 @@ def mishaps(rig: Rig, emulator: Emulator) -> Iterator[Finding]:
     yield Finding("recovery", abs(progress()) < 0.05, "enabled again, and sent home")
 
 
-def _misfit(robot: Robot, index: int, step: float, moved: Array) -> str:
+def _misfit(robot: RobotConfig, index: int, step: float, moved: Array) -> str:
     errors = np.abs(moved - step * (np.arange(robot.dof) == index))
     if errors.max() <= MOVE_TOLERANCE:
         return ""

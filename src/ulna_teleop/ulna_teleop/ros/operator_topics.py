@@ -10,7 +10,7 @@ from sensor_msgs.msg import Joy
 from ulna_core.ros import messages, qos
 from ulna_core.ros.node import UlnaNode
 from ulna_teleop.mapping import XR_TO_ROS
-from ulna_teleop.protocol import SIDES, Button, Frame, Tracked
+from ulna_teleop.protocol import SIDES, Button, InputFrame, Tracked
 from ulna_teleop.vectors import inverse, multiply, rotate
 
 FRAME = "xr_origin"
@@ -28,7 +28,7 @@ class OperatorTopics:
         self._status = node.create_publisher(DiagnosticStatus, "teleop/status", qos.LATCHED)
         self._values: dict[str, str] = {}
 
-    def publish_frame(self, frame: Frame) -> None:
+    def publish_frame(self, frame: InputFrame) -> None:
         """Only to topics that someone reads: five messages a frame cost more than all the rest."""
         stamp = self._node.get_clock().now().to_msg()
         self._publish_pose("head", frame.head, stamp)

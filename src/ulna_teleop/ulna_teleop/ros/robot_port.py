@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
-from ulna_core import Refused, Robot
+from ulna_core import CommandRefused, RobotConfig
 from ulna_core.ros import messages, qos
 from ulna_core.ros.inbox import Inbox
 from ulna_core.ros.node import UlnaNode
@@ -26,7 +26,7 @@ _FRESH = 0.002
 
 
 class RobotPort:
-    def __init__(self, node: UlnaNode, robot: Robot, namespace: str) -> None:
+    def __init__(self, node: UlnaNode, robot: RobotConfig, namespace: str) -> None:
         self.name = namespace or robot.name
         self.prefix = prefix = f"/{namespace}/" if namespace else "/"
         self._node, self._robot, self._view = node, robot, RobotView()
@@ -100,5 +100,5 @@ class RobotPort:
             return list(values) if math.isfinite(sum(values)) else []
         try:
             return list(self._robot.match_all(message.name, values).tolist())
-        except Refused:
+        except CommandRefused:
             return []

@@ -103,10 +103,10 @@ class TargetMarker:
                 name="move", interaction_mode=control.MOVE_3D, always_visible=True, markers=[ball]
             )
         ]
-        for verb, mode in (("move", control.MOVE_AXIS), ("rotate", control.ROTATE_AXIS)):
+        for subcommand, mode in (("move", control.MOVE_AXIS), ("rotate", control.ROTATE_AXIS)):
             controls += [
                 control(
-                    name=f"{verb}_{axis}",
+                    name=f"{subcommand}_{axis}",
                     interaction_mode=mode,
                     orientation=orientation,
                     orientation_mode=control.FIXED,

@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.files import read_yaml, write_atomically
 from ulna_core.paths import share_dir, user_dir
 
@@ -16,7 +16,7 @@ _SHARED = ("rviz_default_plugins/Grid", "rviz_default_plugins/TF")
 _HANDLE = "Interactive Markers Namespace"
 
 
-def fitted_config(layout: str, robot: Robot, namespaces: Sequence[str]) -> dict[str, Any]:
+def fitted_config(layout: str, robot: RobotConfig, namespaces: Sequence[str]) -> dict[str, Any]:
     """Each robot's displays are a group named for its namespace."""
     config: dict[str, Any] = read_yaml(share_dir() / "config" / "rviz" / f"{layout}.rviz")
     manager = config["Visualization Manager"]
@@ -37,7 +37,7 @@ def fitted_config(layout: str, robot: Robot, namespaces: Sequence[str]) -> dict[
     return config
 
 
-def write_config(layout: str, robot: Robot, namespaces: Sequence[str]) -> Path:
+def write_config(layout: str, robot: RobotConfig, namespaces: Sequence[str]) -> Path:
     name = "-".join(filter(None, (layout, robot.name, *namespaces))).replace("/", "-")
     path = user_dir() / "rviz" / f"{name}.rviz"
     write_atomically(path, yaml.safe_dump(fitted_config(layout, robot, namespaces)))

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 from ulna_viz.trail import Trail
@@ -29,7 +29,7 @@ class Shape:
 
 
 class Overlay:
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         self._robot, self._model, self._trail = robot, Model(robot), Trail()
         self._links = [joint.child for joint in robot.urdf.joints if joint.driven]
 

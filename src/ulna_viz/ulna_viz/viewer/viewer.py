@@ -14,7 +14,7 @@ from ulna_core.geometry import Array, Pose
 try:
     from ulna_viz.viewer import look, readout
     from ulna_viz.viewer.figure import Figure
-    from ulna_viz.viewer.robot_view import RobotView
+    from ulna_viz.viewer.robot_panel import RobotPanel
     from ulna_viz.viewer.server import LocalServer
     from ulna_viz.viewer.stage import Stage
 except ModuleNotFoundError as error:
@@ -40,7 +40,7 @@ class Viewer:
         client.timeout = 0  # what is not there yet is shown as missing, not waited for
         self.server = server = LocalServer(port, port_option)
         self.sun = look.light(server.scene)
-        self.views: list[RobotView] = []
+        self.views: list[RobotPanel] = []
         self._described: list[Description] = []
         self._updates = 0
         self._clear_panel()
@@ -92,7 +92,7 @@ class Viewer:
                 above = (0, 0, points[:, 2].max() + 0.06)
                 scene.add_label(f"{stage.path}/name", description.namespace, position=above)
             with tabs.add_tab(description.namespace) if tabs else nullcontext():
-                self.views.append(RobotView(gui, stage, self._client, description))
+                self.views.append(RobotPanel(gui, stage, self._client, description))
         shadows = gui.add_checkbox("Shadows", self.sun.cast_shadow, hint="slow without a GPU")
         shadows.on_update(lambda _: setattr(self.sun, "cast_shadow", shadows.value))
         self._frame(np.vstack(outlines))

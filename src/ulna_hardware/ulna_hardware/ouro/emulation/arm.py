@@ -2,18 +2,18 @@
 
 import random
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_hardware.emulation.emulator import Fault, Truth
 from ulna_hardware.feetech.emulator import BusEmulator
-from ulna_hardware.ouro.emulation.chain import Chain
 from ulna_hardware.ouro.emulation.cores import Core
+from ulna_hardware.ouro.emulation.link import LinkEmulator
 from ulna_hardware.ouro.settings import LinkSettings
 
 
-class OuroArmEmulator(Chain):
+class OuroArmEmulator(LinkEmulator):
     loop_period = 0.002
 
-    def __init__(self, robot: Robot, calibration: str = "") -> None:
+    def __init__(self, robot: RobotConfig, calibration: str = "") -> None:
         super().__init__(LinkSettings.of(robot))
         self.bus = BusEmulator(robot, calibration)
 

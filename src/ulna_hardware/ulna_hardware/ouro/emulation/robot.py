@@ -2,23 +2,25 @@
 
 from dataclasses import replace
 
-from ulna_core import Refused, Robot
+from ulna_core import CommandRefused, RobotConfig
 from ulna_core.errors import unknown
 from ulna_hardware.emulation.emulator import Fault, Truth, number
 from ulna_hardware.ouro.calibration import find_calibration, require_ouro
-from ulna_hardware.ouro.emulation.chain import Chain
 from ulna_hardware.ouro.emulation.cores import Core
+from ulna_hardware.ouro.emulation.link import LinkEmulator
 from ulna_hardware.ouro.emulation.pins import CHIPS, RobotPins
 from ulna_hardware.ouro.settings import LinkSettings
-from ulna_hardware.ouro.world import CENTRE_US, World, load_world
+from ulna_hardware.ouro.world import CENTRE_US, OuroWorld, load_world
 
 
-class OuroRobotEmulator(Chain):
+class OuroRobotEmulator(LinkEmulator):
     """Its servos are fitted as the calibration says, so a real robot's file can be rehearsed."""
 
     loop_period = 0.005
 
-    def __init__(self, robot: Robot, calibration: str = "", world: World | None = None) -> None:
+    def __init__(
+        self, robot: RobotConfig, calibration: str = "", world: OuroWorld | None = None
+    ) -> None:
         require_ouro(robot)
         super().__init__(LinkSettings.of(robot))
         self.world = world or load_world(robot)
@@ -82,7 +84,7 @@ class OuroRobotEmulator(Chain):
         """loosen mid_imu, head_imu or current; with none named, all answer again"""
         for name in chip:
             if name not in CHIPS:
-                raise Refused(unknown("chip", name, CHIPS))
+                raise CommandRefused(unknown("chip", name, CHIPS))
         self.pins.silent = {CHIPS[name] for name in chip}
 
     def _reverse(self, joint: str) -> None:

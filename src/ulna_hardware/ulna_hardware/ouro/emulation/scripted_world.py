@@ -5,18 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.geometry import Array
-from ulna_hardware.ouro.world import CENTRE_US, US_PER_RAD, Senses, World
+from ulna_hardware.ouro.world import CENTRE_US, US_PER_RAD, OuroWorld, Senses
 
 
-class ScriptedWorld(World):
+class ScriptedWorld(OuroWorld):
     """Each servo follows its pulse after `delay` seconds, at `slew` rad/s.
 
     The robot lies on its middle: joints 1 to 4 turn the mid IMU, and joints 5 to 8 the head's.
     """
 
-    def __init__(self, robot: Robot, delay: float = 0.02, slew: float = 7.5) -> None:
+    def __init__(self, robot: RobotConfig, delay: float = 0.02, slew: float = 7.5) -> None:
         super().__init__(robot)
         self.angles, self._rates = np.zeros(robot.dof), np.zeros(robot.dof)
         self.latched = False

@@ -9,7 +9,7 @@ from ulna_core.geometry import Array
 from ulna_hardware.ouro.calibration import PulseCalibration
 from ulna_hardware.ouro.robot import OuroRobot
 from ulna_hardware.ouro.world import CENTRE_US, US_PER_RAD
-from ulna_hardware.tools.console import Console
+from ulna_hardware.tools.prompter import Prompter
 
 NUDGES_US = {"+": 10, "-": -10, "++": 50, "--": -50}
 MAX_TRIM_US = 400
@@ -18,7 +18,7 @@ PROBE_US, PROBE_TIME = 150, 0.5
 
 
 class Centring:
-    def __init__(self, hardware: OuroRobot, console: Console) -> None:
+    def __init__(self, hardware: OuroRobot, console: Prompter) -> None:
         self._hardware, self._console = hardware, console
         self._flat = np.zeros(hardware.robot.dof)
 

@@ -15,7 +15,7 @@ _ADVICE = {
 }
 
 
-class Cable:
+class AdbReverse:
     """Sets up each headset that is plugged in, now or later. `say` tells the user."""
 
     def __init__(self, port: int, link: str, say: Callable[[str], None]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pinocchio as pin
 
 from ulna_control.laws.scaling import clip
-from ulna_core import PoseTarget, Robot
+from ulna_core import PoseTarget, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 
@@ -18,7 +18,7 @@ MAX_ITERATIONS = 30
 MAX_STEP = 0.5
 
 
-def find_guide(robot: Robot, model: Model, target: PoseTarget, start: Array) -> Array | None:
+def solve_ik(robot: RobotConfig, model: Model, target: PoseTarget, start: Array) -> Array | None:
     """Angles (dof,) near enough to the target, sought from `start` and then from home."""
     for seed in (start, robot.home):
         q = _descend(robot, model, target, seed.copy())
@@ -27,7 +27,7 @@ def find_guide(robot: Robot, model: Model, target: PoseTarget, start: Array) -> 
     return None
 
 
-def _descend(robot: Robot, model: Model, target: PoseTarget, q: Array) -> Array | None:
+def _descend(robot: RobotConfig, model: Model, target: PoseTarget, q: Array) -> Array | None:
     """Levenberg-Marquardt, until it arrives or stops gaining."""
     arm = robot.arm
     lower, upper = robot.task_lower[arm], robot.task_upper[arm]

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from ulna_core import Refused
-from ulna_teleop.protocol import Call, Choose, Frame, Malformed, Pause, Ping, parse
+from ulna_core import CommandRefused
+from ulna_teleop.protocol import Call, Choose, InputFrame, MalformedInput, Pause, Ping, parse
 from ulna_teleop.report import report
-from ulna_teleop.session import Session
+from ulna_teleop.session import TeleopSession
 from ulna_teleop.settings import CONTROLS
 
 SEAT_KEPT = 2.0
@@ -20,14 +20,14 @@ TAKEN = "Someone else is operating"
 Json = dict[str, Any]
 
 
-class Desk:
+class OperatorArbiter:
     """A page is any object. `choose` sets a parameter, and `on_frame` is shown each live frame."""
 
     def __init__(
         self,
-        session: Session,
+        session: TeleopSession,
         choose: Callable[[str, Any], None],
-        on_frame: Callable[[Frame], None],
+        on_frame: Callable[[InputFrame], None],
     ) -> None:
         self.session, self._choose, self._on_frame = session, choose, on_frame
         self.operator: object | None = None
@@ -39,7 +39,7 @@ class Desk:
         """Act on one message, and return the answer to it, if it has one."""
         try:
             message = parse(text)
-        except Malformed as error:
+        except MalformedInput as error:
             self.drop(str(error))
             return None
         self._free_seat(now)
@@ -53,14 +53,14 @@ class Desk:
                     self.session.interrupt("stop was pressed")
                     self.session.call("stop")
                 case _ if self.operator not in (None, page):
-                    raise Refused(TAKEN)
-                case Frame():
+                    raise CommandRefused(TAKEN)
+                case InputFrame():
                     return self._frame(page, message, now)
                 case Choose(name, value):
                     self._choose(name, value)
                 case Call(service):
                     self.session.call(service)
-        except Refused as refusal:
+        except CommandRefused as refusal:
             return {"type": "refused", "reason": str(refusal)}
         return None
 
@@ -106,7 +106,7 @@ class Desk:
             values |= {f"{prefix}clutch": arm.clutch, f"{prefix}text": arm.text}
         return values
 
-    def _frame(self, page: object, frame: Frame, now: float) -> Json | None:
+    def _frame(self, page: object, frame: InputFrame, now: float) -> Json | None:
         # A page that comes back is still judged by its old clock, or its backlog would look live.
         if page is not self._last_operator:
             self.session.new_operator()

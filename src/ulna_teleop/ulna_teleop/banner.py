@@ -8,7 +8,7 @@ from ulna_client.proof import is_loopback
 from ulna_gateway.access import Access
 
 
-def cable_link(access: Access, port: int) -> str:
+def usb_link(access: Access, port: int) -> str:
     """The link through `adb reverse`. Empty if the server does not listen on localhost."""
     if not (is_loopback(access.host) or access.host == "0.0.0.0"):
         return ""
@@ -16,7 +16,7 @@ def cable_link(access: Access, port: int) -> str:
     return f"http{'s' * bool(access.tls)}://localhost:{port}/{token}"
 
 
-def invitation(access: Access, port: int, has_adb: bool) -> str:
+def startup_banner(access: Access, port: int, has_adb: bool) -> str:
     link = access.page_link(port)
     code = io.StringIO()
     segno.make(link, micro=False, error="l").terminal(code, border=2, compact=True)

@@ -2,7 +2,7 @@
 
 from math import hypot
 
-from ulna_core import ConfigError, Robot
+from ulna_core import ConfigError, RobotConfig
 from ulna_core.geometry import Quaternion
 from ulna_core.model import Model
 from ulna_teleop.vectors import ZERO, Vec, about, add, cross, multiply, rotate, sub, vec
@@ -10,7 +10,7 @@ from ulna_teleop.vectors import ZERO, Vec, about, add, cross, multiply, rotate, 
 Columns = tuple[Vec, Vec, Vec]
 
 
-def require_arm(robot: Robot) -> None:
+def require_arm(robot: RobotConfig) -> None:
     """Refuse a robot that cannot be split into three joints and a wrist."""
     if robot.tcp is None or robot.wrist is None:
         raise ConfigError(f"teleoperation needs an arm, with `tcp` and `wrist` in {robot.path}")
@@ -21,14 +21,14 @@ def require_arm(robot: Robot) -> None:
         )
 
 
-class Chain:
+class ArmKinematics:
     """Angles are those of `robot.arm`. Each rotation is counted from the home pose.
 
     The wrist point is taken as fixed to the third joint's link, which is exact if the wrist's
     axes cross there.
     """
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: RobotConfig) -> None:
         require_arm(robot)
         assert robot.wrist is not None
         model, home = Model(robot), robot.home.copy()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ulna_core import Robot
+from ulna_core import RobotConfig
 from ulna_core.cameras import JPEG_QUALITY, Camera
 from ulna_core.geometry import Array, Pose
 from ulna_core.scene import SceneBox
@@ -21,8 +21,8 @@ _OPTICAL_TO_MUJOCO = Pose(rotation=np.diag([1.0, -1.0, -1.0]))
 """MuJoCo's cameras look along -z, with y up."""
 
 
-class Studio:
-    def __init__(self, robot: Robot, cameras: Sequence[Camera]) -> None:
+class CameraRenderer:
+    def __init__(self, robot: RobotConfig, cameras: Sequence[Camera]) -> None:
         spec = robot_spec(robot, visuals=True)
         _hide_collision_shapes(spec)
         _add_backdrop(spec)

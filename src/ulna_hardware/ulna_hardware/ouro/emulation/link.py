@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from ulna_core import Refused
+from ulna_core import CommandRefused
 from ulna_hardware.emulation.emulator import Emulator, Fault, number
 from ulna_hardware.ouro.emulation.cores import Core
 from ulna_hardware.ouro.emulation.radio import Medium, Radio, serial_time
@@ -18,7 +18,7 @@ BOOT_NOISE = bytes.fromhex("80 00 f8 aa 55 26 7e 80 78 00 aa aa 55 ff 6a f8 00 8
 """The ROM's log, sent at 115200 baud, is noise at the link's rate. This noise has false starts."""
 
 
-class Chain(Emulator):
+class LinkEmulator(Emulator):
     """Everything happens as an event at an exact time, so the pace of `advance` is no matter."""
 
     loop_period: float
@@ -152,6 +152,6 @@ class Chain(Emulator):
     def _flash(self, id: str) -> None:
         """restart the robot's board with another ID than its dongle's"""
         if not number(id, 0, 255).is_integer():
-            raise Refused(f"{id!r} must be a whole number")
+            raise CommandRefused(f"{id!r} must be a whole number")
         self._flashed = replace(self._flashed, robot_id=int(float(id)))
         self._reboot("0")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from ulna_core import UlnaError
 
 
-class Console:
+class Prompter:
     """`agreed` answers yes to every request for consent. Other questions are still asked."""
 
     def __init__(self, agreed: bool = False) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulna_ouro.anatomy import PERIOD
 from ulna_ouro.builds import Ranges
+from ulna_ouro.dimensions import PERIOD
 from ulna_ouro.gaits import GAITS
 from ulna_ouro.plant import RING_PITCH, Plant
 from ulna_ouro.players import GaitPlayer, Player
@@ -38,7 +38,7 @@ def plant_for(gait: str, seed: int | None = None) -> Plant:
     return Plant(build, ring=RING_PITCH if gait == "startle" else None)
 
 
-def rehearse(gait: str, seconds: float, seed: int | None = None) -> GaitReport:
+def simulate_gait(gait: str, seconds: float, seed: int | None = None) -> GaitReport:
     plant = plant_for(gait, seed)
     start = plant.centre[0]
     currents = [plant.mean_current for _ in play(plant, GaitPlayer(GAITS[gait]), seconds)]

@@ -10,14 +10,14 @@ from ulna_core.scene import SceneBox
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class Snapshot:
     stamp: int
     """Of the joint state, ns."""
     position: Array
     boxes: Sequence[SceneBox]
 
 
-class Moments:
+class SnapshotSynchronizer:
     """Pairs the scene with the joint state nearest to it in time.
 
     The scene comes less often than the joints. Were the newest of each drawn, a carried cube
@@ -37,7 +37,7 @@ class Moments:
     def add_scene(self, stamp: int, boxes: Sequence[SceneBox]) -> None:
         self._scene_stamp, self._boxes, self._fresh = stamp, boxes, True
 
-    def take(self) -> Moment | None:
+    def take(self) -> Snapshot | None:
         """The newest whole moment, once. When the simulation falls silent, so do its cameras."""
         if not self._fresh or self._boxes is None or not self._states:
             return None
@@ -47,10 +47,10 @@ class Moments:
                 return None
             state = min(reversed(self._states), key=lambda s: abs(s[0] - self._scene_stamp))
         self._fresh = False
-        return Moment(*state, self._boxes)
+        return Snapshot(*state, self._boxes)
 
 
-class Shutter:
+class RateLimiter:
     """Lets moments through at `rate`, with half a period of slack for their jitter."""
 
     def __init__(self, rate: float) -> None:

@@ -20,25 +20,25 @@ DEPTH, IMAGE_DEPTH = 2400, 300
 
 
 @dataclass(frozen=True)
-class _Tap:
+class _Subscription:
     topic: Topic
     subscription: Any
 
 
-class Taps:
+class RawSubscriptions:
     """`patterns` are topic names, relative to the node's namespace, in which * matches any text."""
 
     def __init__(self, node: Node, patterns: Sequence[str]) -> None:
         self._node, self._group = node, NeverExecuted()
         prefix = node.get_namespace().rstrip("/")
         self._patterns = [p if p.startswith("/") else f"{prefix}/{p}" for p in patterns]
-        self._taps: dict[str, _Tap] = {}
+        self._subscriptions: dict[str, _Subscription] = {}
         self._unknown: set[str] = set()
         self._early: list[tuple[Topic, Message]] = []
 
     def discover(self) -> None:
         for name, _ in self._node.get_topic_names_and_types():
-            if name in self._taps or name in self._unknown or not self._wanted(name):
+            if name in self._subscriptions or name in self._unknown or not self._wanted(name):
                 continue
             if publishers := self._node.get_publishers_info_by_topic(name):
                 self._subscribe(name, publishers)
@@ -46,7 +46,7 @@ class Taps:
     def take(self) -> list[tuple[Topic, Message]]:
         """What had come when this was called, in the order of its arrival across all topics."""
         began, batch, carried = time.time_ns(), self._early, len(self._early)
-        for tap in self._taps.values():
+        for tap in self._subscriptions.values():
             subscription = tap.subscription
             with subscription.handle:
                 while taken := subscription.handle.take_message(subscription.msg_type, True):
@@ -89,7 +89,7 @@ class Taps:
         if not topic.definition:
             problem = f"{kind}'s .msg file was not found, so reading {name} will need that package"
             self._node.get_logger().warning(problem)
-        self._taps[name] = _Tap(topic, subscription)
+        self._subscriptions[name] = _Subscription(topic, subscription)
 
 
 def _offered(profile: QoSProfile) -> str:

@@ -1,4 +1,4 @@
-"""The verbs that only simulate: gait, evaluate, stress and limits."""
+"""The subcommands that only simulate: gait, evaluate, stress and limits."""
 
 from argparse import Namespace
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from ulna_ouro import evaluation
 from ulna_ouro.evaluation import STRESSES, Score
 from ulna_ouro.limits import ELECTRONICS_DEG, END_STOP_DEG, swings
 from ulna_ouro.measured import measured_ranges
-from ulna_ouro.policy import Policy, find_policy
-from ulna_ouro.rehearsal import rehearse
-from ulna_ouro.verbs.console import counted, report, table
+from ulna_ouro.playback import simulate_gait
+from ulna_ouro.policy import MlpPolicy, find_policy
+from ulna_ouro.subcommands.console import counted, report, table
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class StressRow:
 
 
 def gait(arguments: Namespace) -> None:
-    seen = rehearse(arguments.name, arguments.seconds, arguments.seed)
+    seen = simulate_gait(arguments.name, arguments.seconds, arguments.seed)
     text = (
         f"{seen.gait}: {100 * seen.distance_m:.1f} cm in {seen.seconds:g} s at "
         f"{seen.mean_current_a:.2f} A; the head ends {100 * seen.head_height_m:.1f} cm up, "
@@ -81,5 +81,5 @@ def _seeds(arguments: Namespace) -> range:
     return range(arguments.seed, arguments.seed + arguments.builds)
 
 
-def _roll_and_bite(arguments: Namespace) -> tuple[Policy, Policy]:
+def _roll_and_bite(arguments: Namespace) -> tuple[MlpPolicy, MlpPolicy]:
     return find_policy(arguments.roll, "roll"), find_policy(arguments.bite, "bite")

@@ -13,7 +13,7 @@ MAX_WAITING = 500
 _STREAMED = ("joints", "tcp", "push")
 
 
-class Lane:
+class CommandQueue:
     """DDS keeps order within one topic only, so any other waits for the answers so far.
 
     `start` sends a command, and gives the task that ends with its answer.

@@ -15,7 +15,7 @@ from ulna_ouro import runner
 from ulna_ouro.archive import require_new
 from ulna_ouro.measured import require_joints
 from ulna_ouro.players import find_player, is_policy
-from ulna_ouro.verbs.console import report
+from ulna_ouro.subcommands.console import report
 
 POLICY_GAIN = 0.6
 """A policy has met only simulated robots, so it starts gently."""

@@ -1,12 +1,12 @@
 """Which modes a robot and its hardware offer between them."""
 
 from ulna_control.drive import Drive
-from ulna_core import Hardware, Refused
+from ulna_core import CommandRefused, Hardware
 from ulna_core.errors import unknown
 from ulna_core.modes import MODES, Mode, Space
 
 
-class Offer:
+class AvailableModes:
     def __init__(
         self, hardware: Hardware, drive: Drive, has_custom: bool, allow_gravity_comp: bool
     ) -> None:
@@ -34,16 +34,18 @@ class Offer:
 
     def mode(self, name: str) -> Mode:
         if name not in MODES:
-            raise Refused(unknown("mode", name, self.names))
+            raise CommandRefused(unknown("mode", name, self.names))
         if name in self._lacks:
             offered = ", ".join(self.names)
-            raise Refused(f"mode {name} is not on offer: {self._lacks[name]} (on offer: {offered})")
+            raise CommandRefused(
+                f"mode {name} is not on offer: {self._lacks[name]} (on offer: {offered})"
+            )
         return MODES[name]
 
-    def wrong_kind(self, mode: Mode, wanted: Space) -> Refused:
+    def wrong_kind(self, mode: Mode, wanted: Space) -> CommandRefused:
         """The refusal of a target that another mode would take."""
         takers = " or ".join(name for name in self.names if MODES[name].space is wanted)
         if wanted is Space.EFFORT and not takers:
-            return Refused(f"no mode takes efforts here: {self._lacks['effort']}")
+            return CommandRefused(f"no mode takes efforts here: {self._lacks['effort']}")
         advice = f"set the mode to {takers}" if takers else "no mode of this robot does"
-        return Refused(f"mode {mode.name} does not take {wanted.value}; {advice}")
+        return CommandRefused(f"mode {mode.name} does not take {wanted.value}; {advice}")

@@ -5,7 +5,7 @@ from argparse import Namespace
 from ulna_core.errors import MissingExtra, UlnaError
 from ulna_ouro.archive import require_new
 from ulna_ouro.policy import find_policy
-from ulna_ouro.verbs.console import report
+from ulna_ouro.subcommands.console import report
 from ulna_sim.cameras import gl
 
 
@@ -16,12 +16,12 @@ def demo(arguments: Namespace) -> None:
         raise UlnaError(f"MuJoCo cannot render here: {gl.HINT}")
     try:  # only now, since MuJoCo reads its back end when it is imported
         from ulna_ouro.act import perform
-        from ulna_ouro.film import Film
-        from ulna_ouro.rehearsal import plant_for
+        from ulna_ouro.playback import plant_for
+        from ulna_ouro.video import VideoWriter
     except ModuleNotFoundError:
         raise MissingExtra("the video", "ouro") from None
     plant = plant_for("wave", arguments.seed)
-    with Film(plant, arguments.output) as film:
+    with VideoWriter(plant, arguments.output) as film:
         act = perform(plant, bite, roll, film.watch)
     ending = f"bit, rolled {act.rolled_m:.2f} m and {'let go' if act.let_go else 'held on'}"
     story = f"crawled {100 * act.crawled_m:.0f} cm, {ending if act.bit else 'and missed its tail'}"

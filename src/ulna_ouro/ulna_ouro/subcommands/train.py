@@ -9,8 +9,8 @@ from pathlib import Path
 from ulna_core.errors import MissingExtra
 from ulna_ouro.archive import require_new
 from ulna_ouro.measured import measured_ranges
-from ulna_ouro.policy import Origin, Policy, find_policy
-from ulna_ouro.verbs.console import report
+from ulna_ouro.policy import MlpPolicy, Origin, find_policy
+from ulna_ouro.subcommands.console import report
 
 UPDATES_PER_CHECKPOINT = 10
 
@@ -40,7 +40,7 @@ def train(arguments: Namespace) -> None:
     with closing(trainer), tqdm(total=updates * STEPS_PER_UPDATE, unit="step") as bar:
         for update in range(1, updates + 1):
             trainer.update()
-            policy = Policy(_origin(arguments, trainer.steps), trainer.arrays())
+            policy = MlpPolicy(_origin(arguments, trainer.steps), trainer.arrays())
             policy.save(output)
             if update % UPDATES_PER_CHECKPOINT == 0:
                 policy.save(checkpoints / f"{trainer.steps}.npz")

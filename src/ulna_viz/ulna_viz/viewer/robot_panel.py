@@ -14,7 +14,7 @@ from ulna_viz.viewer.remote import Remote
 from ulna_viz.viewer.stage import Stage
 
 
-class RobotView:
+class RobotPanel:
     """For real hardware no input is made at all, so there is none that a page could set."""
 
     def __init__(

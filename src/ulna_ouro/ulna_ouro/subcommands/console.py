@@ -1,4 +1,4 @@
-"""What the verbs print: a report on standard output, and progress on standard error."""
+"""What the subcommands print: a report on standard output, and progress on standard error."""
 
 import json
 import sys

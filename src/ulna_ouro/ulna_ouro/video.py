@@ -8,7 +8,7 @@ import mujoco
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from ulna_ouro.anatomy import PERIOD
+from ulna_ouro.dimensions import PERIOD
 from ulna_ouro.mjcf import mjcf
 from ulna_ouro.plant import Plant
 
@@ -18,7 +18,7 @@ _FOLLOW = 0.25
 """The share of the way to the robot that the camera moves in a frame."""
 
 
-class Film(ExitStack):
+class VideoWriter(ExitStack):
     """Call `watch` after each period. The MP4 file is complete once the context is left."""
 
     def __init__(self, plant: Plant, path: Path) -> None:

@@ -20,7 +20,7 @@ SHORTEST_DIAL, LONGEST_DIAL = 1.0, 60.0
 """Seconds that one attempt is given, whatever `timeout` is. A socket takes neither 0 nor inf."""
 
 
-class Dialer:
+class Connector:
     """With `local`, or with no URL at all, the gateway is taken to be this user's own. It then
     gets TLS and the token that it keeps on this machine, if it asks for them."""
 

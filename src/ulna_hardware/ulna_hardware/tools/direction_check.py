@@ -8,7 +8,7 @@ import numpy as np
 from ulna_core.geometry import Array
 from ulna_hardware.emulation.emulator import Emulator
 from ulna_hardware.tools.base import Rig
-from ulna_hardware.tools.console import Console
+from ulna_hardware.tools.prompter import Prompter
 
 _VIEWS = ("from the front", "from the robot's left", "from above")
 
@@ -29,7 +29,7 @@ def emulator_sees(emulator: Emulator, name: str, step: float) -> Callable[[], st
     return verdict
 
 
-def person_sees(console: Console, rig: Rig, index: int, step: float) -> Callable[[], str]:
+def person_sees(console: Prompter, rig: Rig, index: int, step: float) -> Callable[[], str]:
     """As `emulator_sees`, by asking."""
     name, motion = rig.robot.names[index], _motion(rig, index, step)
 

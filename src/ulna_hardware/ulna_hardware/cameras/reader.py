@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ulna_core.cameras import Camera, Intrinsics
 from ulna_core.errors import ConfigError, HardwareError
-from ulna_hardware.cameras.capture import Capture, Frame
+from ulna_hardware.cameras.capture import CapturedFrame, VideoCapture
 
 RETRY = 0.5
 BACKLOG = 4
 
 
-class Feed:
+class CameraReader:
     """Raises if the camera cannot be used at the start. Later trouble shows in `problem`.
 
     `recorded` is from the arm's calibration. The camera's own `calibration` file outranks it.
@@ -22,7 +22,7 @@ class Feed:
     def __init__(self, device: Path, camera: Camera, recorded: Intrinsics | None = None) -> None:
         self._device, self._camera = device, camera
         calibrated = Intrinsics.load(camera.calibration) if camera.calibration else recorded
-        capture = Capture(device, camera)
+        capture = VideoCapture(device, camera)
         self.size = capture.size
         self.intrinsics = calibrated or Intrinsics(*self.size)
         if (self.intrinsics.width, self.intrinsics.height) != self.size:
@@ -33,13 +33,13 @@ class Feed:
                 f"pictures, but {device} gives {self.size[0]}x{self.size[1]}"
             )
         self.problem = ""
-        self._frames: queue.Queue[Frame] = queue.Queue(BACKLOG)
+        self._frames: queue.Queue[CapturedFrame] = queue.Queue(BACKLOG)
         self._closing = threading.Event()
         # A daemon, because nothing can interrupt a read from a camera that has hung.
         self._thread = threading.Thread(target=self._run, args=[capture], daemon=True)
         self._thread.start()
 
-    def next(self, timeout: float) -> Frame | None:
+    def next(self, timeout: float) -> CapturedFrame | None:
         """A frame is returned once, so a camera that has stopped never looks alive."""
         try:
             return self._frames.get(timeout=timeout)
@@ -50,19 +50,19 @@ class Feed:
         self._closing.set()
         self._thread.join(2.0)
 
-    def _run(self, first: Capture) -> None:
+    def _run(self, first: VideoCapture) -> None:
         unused = [first]
         while not self._closing.is_set():
             try:
                 with closing(
-                    unused.pop() if unused else Capture(self._device, self._camera)
+                    unused.pop() if unused else VideoCapture(self._device, self._camera)
                 ) as capture:
                     self._read(capture)
             except HardwareError as error:
                 self.problem = str(error)
                 self._closing.wait(RETRY)
 
-    def _read(self, capture: Capture) -> None:
+    def _read(self, capture: VideoCapture) -> None:
         if capture.size != self.size:
             raise HardwareError(f"{self._device} came back with another picture size")
         for frame in capture.frames():

@@ -1,0 +1,1 @@
+"""The subcommands of `ulna ouro`: arguments in, a report out."""

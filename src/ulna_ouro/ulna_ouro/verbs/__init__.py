@@ -1,1 +1,0 @@
-"""The verbs of `ulna ouro`: arguments in, a report out."""
