@@ -47,7 +47,7 @@ lerobot: .venv-lerobot/.installed
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy src/*/ulna_*/ examples
+	$(BIN)/mypy src/*/ulna*/ examples
 
 bench: setup
 	@for script in $(or $(ARGS),$(wildcard benchmarks/bench_*.py)); do echo "== $$script"; \

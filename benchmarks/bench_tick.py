@@ -39,7 +39,7 @@ def measure(mode, target):
             arm.commands.forward_positions(q)
         else:
             arm.commands.target_pose(pose.position, pose.quaternion if target == "pose" else None)
-        ticks.append(microseconds(arm.manager.tick))
+        ticks.append(microseconds(arm.runtime.tick))
         bare.reset(q)
         steps.append(microseconds(mujoco.mj_step, bare.model, bare.data))
     return statistics.median(ticks), statistics.median(steps)

@@ -55,7 +55,7 @@ def measure(robot: Robot, arm: Description, tolerance: float) -> None:
             robot.move_to(target, arm.index)
         arrive(robot, arm, target, tolerance)
         state = robot.state(arm.index)
-        estimated = "position" in state.status.values["estimated"]
+        estimated = "position" in state.status.estimated
         kind = (
             "estimated error (these servos report no position)" if estimated else "measured error"
         )

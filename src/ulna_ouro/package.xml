@@ -7,6 +7,7 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ulna_control</exec_depend>
+  <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_core</exec_depend>
   <exec_depend>ulna_hardware</exec_depend>
   <exec_depend>ulna_sim</exec_depend>

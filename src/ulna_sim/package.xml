@@ -6,6 +6,7 @@
   <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_core</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>python3-mujoco-pip</exec_depend>

@@ -1,24 +1,31 @@
-"""Teleoperation joined straight to a `SteppedRobot`'s manager."""
+"""A port straight into a `SteppedRobot`'s runtime, whose state a test can age."""
 
-from ulna_control.status import status_values
-from ulna_teleop.port import OWNER, RobotView
+import time
+from dataclasses import replace
+
+from ulna_client import Answer, Command
+from ulna_client.port import CameraFrames, RobotPort, RobotView, answered
 
 
-class SteppedPort:
-    def __init__(self, sim, name):
-        self.sim, self.name = sim, name
-        self.calls, self.episode, self.age = [], {}, 0.0
+class SteppedPort(RobotPort):
+    def __init__(self, sim, namespace):
+        self.sim, self.namespace = sim, namespace
+        self.view, self.cameras = RobotView(), CameraFrames()
+        self.view.description = sim.runtime.description(0, namespace, meshes=False)
+        self.calls, self.age = [], 0.0
+        self.poll()
 
-    def read(self):
-        manager, state = self.sim.manager, self.sim.state
-        arrays = (state.position, state.velocity, state.effort, manager.drive.limiter.reference)
-        lists = [[] if array is None else array.tolist() for array in arrays]
-        base = manager.robot.summary()["base_quaternion"]
-        return RobotView(*lists, self.age, status_values(manager), self.episode, base)
+    def poll(self, *, everything=False):
+        state = self.sim.runtime.state(0)
+        if self.age:
+            state = replace(state, sampled_at=time.monotonic() - self.age)
+        self.view.state, self.view.status = state, state.status
+        return [state]
 
-    def override(self, names, positions):
-        assert self.sim.commands.override(OWNER, names, positions) == ""
+    def override(self, owner, names, positions, *, logged=True):
+        command = Command("override", owner=owner, names=names, positions=positions)
+        assert self.sim.runtime.execute(command) == Answer("accepted")
 
-    def call(self, service, on_answer):
-        self.calls.append(service)
-        on_answer(False, "nobody serves it")
+    def send(self, command):
+        self.calls.append(command.op)
+        return answered(Answer("refused", "nobody serves it"))

@@ -14,7 +14,8 @@ FOR_ALL = {"ulna_core", "ulna_client"}
 FURTHER_EDGES = {
     "ulna_teleop": {"ulna_gateway"},
     "ulna_ouro": {"ulna_sim", "ulna_hardware", "ulna_control"},
-    "ulna_bringup": set(PACKAGES),
+    "ulna_bringup": set(PACKAGES) - {"ulna"},
+    "ulna": set(PACKAGES),
 }
 ROSDEP = {
     "PIL": "python3-pil",
@@ -56,7 +57,7 @@ def imported_by(package):
 
 @pytest.mark.parametrize("package", PACKAGES)
 def test_packages_import_only_along_the_allowed_edges(package):
-    allowed = set() if package in FOR_ALL else FOR_ALL | FURTHER_EDGES.get(package, set())
+    allowed = set() if package == "ulna_client" else FOR_ALL | FURTHER_EDGES.get(package, set())
     assert imported_by(package) & set(PACKAGES) <= allowed
 
 

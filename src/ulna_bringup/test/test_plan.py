@@ -30,7 +30,7 @@ def nodes(executable, **given):
         ("sim payload:=nan", "payload must be a number"),
         ("sim namespace:=a,a", "given twice"),
         ("sim namespace:=my-arm", "namespace 'my-arm'"),
-        ("hardware scene:=cube", "unknown launch argument 'scene'"),
+        ("hardware scene:=cube", "a scene needs emulate:=true"),
         ("simm", "did you mean 'sim'"),
     ],
 )

@@ -35,7 +35,7 @@ def test_the_cube_is_where_mount_intrinsics_and_the_state_of_the_stamp_put_it(ro
         missing("OpenGL", "apt-get install libegl1 libegl-mesa0 libgl1-mesa-dri")
     robot, arm = load_robot("arm6"), ros.robot("left")
     scenes = ros.listen(MarkerArray, "/left/sim/scene_state", qos.LATCHED)
-    cube = next(b for b in messages.scene_boxes(wait_for(lambda: scenes)[0]) if b.name == "cube")
+    cube = next(b for b in messages.boxes(wait_for(lambda: scenes)[0]) if b.name == "cube")
     assert arm.set("mode", "joint_pd_compensated").successful
     arm.send("target_joints", JointState(name=["base_yaw"], position=[-0.08]))
     arm.wait_for_joints(base_yaw=-0.08)

@@ -48,7 +48,7 @@ class Served:
 
     async def _serve(self):
         Image.new("RGB", (64, 48), "green").save(jpeg := io.BytesIO(), "JPEG")
-        video = Video(lambda video: video.offer("side", jpeg.getvalue()))
+        video = Video()
         server = TeleopServer(self._access, self.arbiter, video)
         async with await server.listen(0) as listening:
             self.port = listening.sockets[0].getsockname()[1]
@@ -58,7 +58,7 @@ class Served:
                         socket.transport.abort()
                     self.cut = False
                 self.arbiter.tick(time.monotonic())
-                video.tick(time.monotonic())
+                video.offer("side", jpeg.getvalue())
                 server.tell_status()
                 await asyncio.sleep(0.05)
 

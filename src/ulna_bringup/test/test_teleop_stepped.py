@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ulna_teleop.port import OWNER
 
 from stepped_port import SteppedPort
 from ulna_bringup.plan import make_plan
 from ulna_bringup.stepped import SteppedRobot
+from ulna_client import Episode
 from ulna_core import CommandRefused, ConfigError, load_robot
 from ulna_core.errors import CommandOverridden
 from ulna_core.geometry import Pose, rotation_from_rpy
@@ -19,7 +21,6 @@ from ulna_sim.simulator import MujocoSimulator
 from ulna_teleop import vectors as v
 from ulna_teleop.arbiter import SEAT_KEPT, TAKEN, OperatorArbiter
 from ulna_teleop.arm import SLACK, Arm
-from ulna_teleop.port import OWNER
 from ulna_teleop.profile import Profile
 from ulna_teleop.protocol import MalformedInput, parse
 from ulna_teleop.session import TeleopSession
@@ -292,7 +293,7 @@ def test_stop_reset_and_another_owner_are_respected():
     scene.press(grip=1)
     assert scene.rises() == 0 and "leader has taken over" in scene.text
     with pytest.raises(CommandRefused, match="leader"):
-        scene.port.override([], [])
+        scene.port.override("teleop", [], [])
 
 
 def test_a_command_cannot_run_away_from_an_arm_that_is_blocked():
@@ -333,13 +334,13 @@ def test_episode_buttons():
     scene = Scene()
     scene.press("right", upper=1, seconds=0.1)
     scene.press("right", upper=0)
-    scene.port.episode = {"state": "recording"}
+    scene.port.view.episode = Episode(True, 1, 0, "", "")
     scene.press("right", upper=1)
     scene.press("left", upper=1, seconds=0.9)
     scene.press("left", upper=0)
-    assert scene.port.calls == ["episode/start", "episode/keep"]
+    assert scene.port.calls == ["start_episode", "keep_episode"]
     scene.press("left", upper=1, seconds=2.5)
-    assert scene.port.calls[2:] == ["episode/discard"]
+    assert scene.port.calls[2:] == ["discard_episode"]
     assert scene.arbiter.status()["notice"] == "episode/discard: nobody serves it"
 
 

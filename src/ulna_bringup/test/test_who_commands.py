@@ -231,7 +231,7 @@ def test_disable_parks_so_that_the_arm_does_not_fall():
     arm = SteppedRobot.simulated(scene="cube")
     arm.manager.disable()
     while arm.manager.powered:
-        arm.manager.tick()
+        arm.runtime.tick()
     released_at = arm.tcp.position
     assert not arm.run(2).effort.any()
     assert arm.tcp.position == pytest.approx(released_at, abs=0.01)

@@ -12,14 +12,10 @@ from pathlib import Path
 import yaml
 
 from ulna_bringup import environment
-from ulna_bringup.description import NodeSpec
+from ulna_bringup.description import MAX_RESTARTS, RESTART_WINDOW, SHUTDOWN_GRACE, NodeSpec
 from ulna_bringup.plan import Plan
 from ulna_core import UlnaError
 from ulna_core.process import ENDINGS, EXIT_REFUSED, LAUNCHER_PID, end_with_parent
-
-SHUTDOWN_GRACE = 20.0
-"""Seconds for a node to finish. Parking an arm takes several."""
-MAX_RESTARTS, RESTART_WINDOW = 5, 30.0
 
 
 class Child:

@@ -10,6 +10,9 @@ from ulna_core.fields import to_number
 
 Kind: TypeAlias = Literal["sim", "hardware"]
 FLAG = ("false", "true")
+SHUTDOWN_GRACE = 20.0
+"""Seconds for a node to finish. Parking an arm takes several."""
+MAX_RESTARTS, RESTART_WINDOW = 5, 30.0
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,12 @@ class Setup:
         if not number.is_integer():
             raise ConfigError(f"{name} must be a whole number, not {self.values[name]!r}")
         return int(number)
+
+    def whole(self, name: str) -> int:
+        """Return an argument that is a whole number from 0."""
+        if not self.values[name].isdecimal() or int(self.values[name]) >= 2**53:
+            raise ConfigError(f"{name} must be a whole number from 0, not {self.values[name]!r}")
+        return int(self.values[name])
 
     def path(self, name: str) -> str:
         """Absolute, because a node's folder need not be the user's. Empty if not given."""

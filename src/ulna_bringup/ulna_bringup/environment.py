@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,15 @@ _WHEELS_GUARD = "_ROS_WHEELS_BOOTSTRAP_COMPLETE"
 def on_wheels() -> bool:
     """Whether this Python has ROS from pip."""
     return importlib.util.find_spec("ros_wheels_bootstrapper") is not None
+
+
+def has_rclpy() -> bool:
+    """Return whether a node of this Python can import rclpy."""
+    if importlib.util.find_spec("rclpy") is None:
+        return False
+    # A sourced ROS puts its rclpy on every Python's path, whichever it was built for.
+    trial = (sys.executable, "-P", "-c", "import rclpy.node")
+    return on_wheels() or subprocess.run(trial, capture_output=True, check=False).returncode == 0
 
 
 def discovery_variables(discovery: str) -> dict[str, str]:

@@ -1,10 +1,9 @@
 """`ulna sim` and `ulna hardware`."""
 
-import importlib.util
 import os
 
-from ulna_bringup import children
-from ulna_bringup.description import Kind
+from ulna_bringup import children, environment
+from ulna_bringup.description import FLAG, Kind
 from ulna_bringup.plan import Plan, arguments, make_plan
 from ulna_core import ConfigError
 
@@ -27,12 +26,21 @@ def _launch(kind: Kind, argv: list[str]) -> int:
 
 
 def start(plan: Plan) -> int:
-    """Run a plan until it is interrupted."""
-    if importlib.util.find_spec("rclpy") is None:
+    """Run a plan until it is interrupted: as ROS nodes, or as one process."""
+    has_ros = plan.ros != "false" and environment.has_rclpy()
+    if plan.ros == "true" and not has_ros:
         raise ConfigError("this Python has no ROS 2: source one, or run pip install '.[ros]'")
+    if not has_ros:
+        from ulna_bringup.local import real_time
+
+        why = "ros:=false" if plan.ros == "false" else "rclpy does not import"
+        print(f"ulna: running as one process, without ROS ({why})", flush=True)
+        real_time.run(plan)
+        return 0
     domain = os.environ.get("ROS_DOMAIN_ID") or "0"
     if not domain.isdecimal() or int(domain) > MAX_DOMAIN:
         raise ConfigError(f"ROS_DOMAIN_ID must be from 0 to {MAX_DOMAIN}, not {domain!r}")
+    print(f"ulna: running as ROS 2 nodes, in domain {domain}", flush=True)
     children.run(plan)
     return 0
 
@@ -51,6 +59,6 @@ def _usage(kind: Kind) -> str:
     ]
     for argument in arguments(kind).values():
         lines.append(f"  {f'{argument.name}:={argument.default}':<28}{argument.description}")
-        if len(argument.choices) > 1 and "true" not in argument.choices:
+        if len(argument.choices) > 1 and argument.choices != FLAG:
             lines.append(f"  {'':<28}one of: {', '.join(argument.choices)}")
     return "\n".join(lines)

@@ -19,13 +19,17 @@ _COMMON = (
     Argument("params", "", "a ROS parameter file"),
     Argument("use_sim_time", "false", "stamp with the simulation's /clock", FLAG),
     Argument("discovery", "localhost", "how far DDS reaches", ("localhost", "subnet")),
+    Argument("ros", "auto", "run as ROS nodes, or as one process", ("auto", "true", "false")),
 )
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The one description of a launch, whichever host runs it."""
+
     nodes: list[NodeSpec]
     discovery: str
+    ros: str = "true"
 
 
 def arguments(kind: Kind) -> dict[str, Argument]:
@@ -42,7 +46,7 @@ def make_setup(kind: Kind, given: Mapping[str, str]) -> Setup:
         if name not in known:
             raise ConfigError(unknown("launch argument", name, known))
         argument = known[name]
-        values[name] = value.lower() if argument.choices == FLAG else value
+        values[name] = value.lower() if set(FLAG) <= set(argument.choices) else value
         if argument.choices and values[name] not in (*argument.choices, argument.default):
             raise ConfigError(unknown(name, value, argument.choices))
     return Setup(kind, values, load_robot(values["robot"]), split_namespaces(values["namespace"]))
@@ -55,7 +59,7 @@ def make_plan(kind: Kind, given: Mapping[str, str]) -> Plan:
         specs = [replace(s, parameters={"use_sim_time": True, **s.parameters}) for s in specs]
     if setup.text("params"):
         specs = parameter_file.apply(Path(setup.path("params")), specs)
-    return Plan(with_ready(specs), setup.text("discovery"))
+    return Plan(with_ready(specs), setup.text("discovery"), setup.text("ros"))
 
 
 def with_ready(specs: list[NodeSpec]) -> list[NodeSpec]:

@@ -5,7 +5,7 @@ from functools import partial
 from std_msgs.msg import String
 
 from ulna_core.ros import qos
-from ulna_core.ros.node import UlnaNode, launch_id, run_node
+from ulna_core.ros.node import UlnaNode, run_node
 
 
 class ReadyNode(UlnaNode):
@@ -27,7 +27,7 @@ class ReadyNode(UlnaNode):
 
     def _hear(self, name: str, message: String) -> None:
         launch, _, note = message.data.partition(" ")
-        if launch == launch_id():  # and not a node of the same name from another launch
+        if launch == self.launch_id:  # and not a node of the same name from another launch
             self._notes[name] = note
 
 

@@ -1,10 +1,11 @@
-"""A whole simulated run without ROS: deterministic, and faster than real time."""
+"""A runtime that is stepped tick by tick, with its insides open. Scripts use `ulna.simulate`."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from ulna_control.commands import Commands
+from ulna_client.clock import SteppedClock
 from ulna_control.manager import Manager
+from ulna_control.runtime import Runtime
 from ulna_core import Controller, Hardware, HardwareState, RobotConfig, Simulator, load_robot
 from ulna_core.geometry import Pose
 from ulna_core.loading import build, load_class
@@ -24,8 +25,9 @@ class SteppedRobot:
     def __init__(self, hardware: Hardware, controller: type[Controller] | None = None) -> None:
         hardware.configure()
         self.hardware, self.robot = hardware, hardware.robot
-        self.manager = Manager(hardware, controller)
-        self.commands = Commands(self.manager)
+        self.manager = Manager(hardware, controller, clock=SteppedClock())
+        self.runtime = Runtime([self.manager])
+        self.commands = self.runtime.commands[0]
 
     @classmethod
     def simulated(
@@ -53,7 +55,8 @@ class SteppedRobot:
     def ticks(self, seconds: float) -> Iterator[HardwareState]:
         """Tick for so long, yielding the state after each."""
         for _ in range(round(seconds / self.hardware.period)):
-            self.manager.tick()
+            self.manager.clock.sleep(self.hardware.period)
+            self.runtime.tick()
             yield self.state
 
     def run(self, seconds: float) -> HardwareState:

@@ -4,25 +4,26 @@ from contextlib import suppress
 
 import numpy as np
 
-from ulna_control.commands import Commands
+from ulna_client.clock import Clock
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.manager import Manager
+from ulna_control.runtime import Runtime
 from ulna_core import CommandRefused, Hardware, HardwareError, HardwareState
 from ulna_core.geometry import Array
 from ulna_hardware import cli
-from ulna_hardware.port import Clock
 
 SETTLE_TIME = 0.3
 OWNER = "bring-up"
 
 
 class ManagedRig:
-    """The `Rig` of `ulna_hardware.tools`: a manager without ROS, ticked on the port's clock."""
+    """The `Rig` of `ulna_hardware.tools`: a runtime that is cycled on the port's clock."""
 
     def __init__(self, hardware: Hardware, clock: Clock) -> None:
         self.hardware, self.robot, self.clock = hardware, hardware.robot, clock
-        self.manager = Manager(hardware)
-        self.commands = Commands(self.manager)
+        self.manager = Manager(hardware, clock=clock)
+        self.runtime = Runtime([self.manager])
+        self.commands = self.runtime.commands[0]
 
     @property
     def state(self) -> HardwareState:
@@ -49,9 +50,8 @@ class ManagedRig:
 
     def tick(self) -> HardwareState:
         """One period, whatever the manager's state."""
-        began = self.clock.now()
-        self.manager.tick()
-        self.clock.sleep(began + self.hardware.period - self.clock.now())
+        self.runtime.cycle()
+        self.clock.sleep(self.runtime.deadline - self.clock.now())
         return self.state
 
     def run(self, seconds: float) -> list[HardwareState]:

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from ulna_client.mirror import GatewayClock, Mirror
 
 from ulna_client import ClientError, Disconnected, Rejected, Robot, Stale, cli
-from ulna_client.mirror import GatewayClock, Mirror
 from ulna_client.records import Status
 from ulna_client.report import Report, as_json
 from ulna_client.tui.jog import MAX_LEAD, SLIDE_STEP, TURN_STEP, Jog

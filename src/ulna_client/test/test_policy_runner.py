@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from ulna_client.clock import Clock
 from ulna_client.errors import Refused, Unanswered
 from ulna_client.policy import Runner
 from ulna_client.policy.stream import Ease
@@ -15,7 +16,7 @@ from ulna_client.records import Answer, Image, State, Status
 class ScriptedClient:
     """One joint that is at its goal at once. Each state is a tenth of a second after the last."""
 
-    timeout = 1.0
+    timeout, clock = 1.0, Clock()
 
     def __init__(self):
         self.simulated, self.resets, self.position, self.time = True, 0, 0.0, 0.0

@@ -23,6 +23,7 @@ from ulna_client.records import (
     Status,
 )
 from ulna_client.robot import Robot
+from ulna_client.status import Lifecycle, Phase
 
 __all__ = [
     "Answer",
@@ -36,7 +37,9 @@ __all__ = [
     "Episode",
     "Image",
     "Imu",
+    "Lifecycle",
     "Overridden",
+    "Phase",
     "Refused",
     "Rejected",
     "Robot",

@@ -1,16 +1,17 @@
 """The half of `Robot` that only looks."""
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from typing import Self, TypeAlias
 
+from ulna_client.clock import Clock
 from ulna_client.connector import Connector
 from ulna_client.errors import ClientError, Disconnected, Refused, Rejected, Stale
-from ulna_client.link import Link
-from ulna_client.mirror import RobotView
+from ulna_client.gateway_transport import GatewayTransport
+from ulna_client.port import RobotView
 from ulna_client.protocol import RATES
 from ulna_client.records import Box, Connection, Description, Episode, State, Status
+from ulna_client.transport import Transport
 
 Which: TypeAlias = int | str
 """A robot's index or namespace."""
@@ -37,7 +38,8 @@ class Observer:
         if rate not in RATES:
             raise ClientError(f"rate must be 30, 60 or 120, not {rate!r}")
         self.timeout = timeout
-        self._link = link = Link(Connector(url, token, int(rate), timeout, local))
+        self._transport: Transport
+        self._transport = link = GatewayTransport(Connector(url, token, int(rate), timeout, local))
         if wait is None:
             return
         try:
@@ -49,6 +51,13 @@ class Observer:
             link.close()
             raise
 
+    @classmethod
+    def over(cls, transport: Transport, timeout: float = 5.0) -> Self:
+        """Return a client of the robots behind `transport`, which it closes with itself."""
+        client = cls.__new__(cls)
+        client._transport, client.timeout = transport, timeout
+        return client
+
     def __enter__(self) -> Self:
         return self
 
@@ -56,48 +65,66 @@ class Observer:
         self.close()
 
     def close(self) -> None:
-        """The robot keeps its last target."""
-        self._link.close()
+        """Disconnect, which leaves the robot at its last target.
+
+        A robot that runs in this process ends instead, and a real one is parked first.
+        """
+        self._transport.close()
 
     @property
     def url(self) -> str:
-        return self._link.url
+        return self._transport.url
+
+    @property
+    def clock(self) -> Clock:
+        """The clock of timeouts and loops: simulated time if stepped, and else wall time."""
+        return self._transport.clock
+
+    def sleep(self, seconds: float) -> None:
+        """Let `seconds` pass on the robot's clock. In a stepped run, this simulates them."""
+        if not 0 <= seconds < math.inf:
+            raise Refused(f"seconds must be finite and not negative, not {seconds!r}")
+        self._transport.sleep(float(seconds))
 
     @property
     def namespaces(self) -> list[str]:
         """Of the gateway's robots, found yet or not, by index."""
-        return list(self._link.mirror.namespaces)
+        return list(self._transport.namespaces)
 
     def connection(self, robot: Which = 0, *, timeout: float = 0.0) -> Connection:
         """With `timeout`, a new connection is given time to bring a state or a problem."""
-        self._link.wait_for(lambda: self.latest(robot) or self._view(robot).problem, timeout)
-        view, known = self._view(robot), bool(self._link.mirror.robots)
-        state, outages = view.state, self._link.outages[self._index(robot)] if known else 0
-        if state and state.age <= MAX_AGE and not self._link.failure:
+        self._transport.wait_for(lambda: self.latest(robot) or self._view(robot).problem, timeout)
+        view, known = self._view(robot), bool(self._transport.robots)
+        state, outages = view.state, self._transport.outages[self._index(robot)] if known else 0
+        if state and state.age <= MAX_AGE and not self._transport.failure:
             return Connection(True, "", outages)
         late = f"the last state is {state.age:.1f} s old" if state else "waiting for a state"
-        return Connection(False, str(self._link.failure or view.problem or late), outages)
+        return Connection(False, str(self._transport.failure or view.problem or late), outages)
 
     def describe(self) -> list[Description]:
         """The gateway's robots. One that has not been found within `timeout` is left out."""
 
         def found() -> list[Description]:
-            return [view.description for view in self._link.mirror.robots if view.description]
+            return [view.description for view in self._transport.robots if view.description]
 
-        self._link.wait_for(lambda: 0 < len(found()) == len(self._link.mirror.robots), self.timeout)
+        self._transport.wait_for(
+            lambda: 0 < len(found()) == len(self._transport.robots), self.timeout
+        )
         if not found():
             raise Disconnected(self.connection().detail)
         return found()
 
     def description(self, robot: Which = 0, *, timeout: float | None = None) -> Description:
         patience = self._patience(timeout)
-        if found := self._link.wait_for(lambda: self._view(robot).description, patience):
+        if found := self._transport.wait_for(lambda: self._view(robot).description, patience):
             return found
         raise Disconnected(self.connection(robot).detail)
 
     def status(self, robot: Which = 0, *, timeout: float | None = None) -> Status:
         """The manager's status, which comes even while its hardware gives no state."""
-        if found := self._link.wait_for(lambda: self._view(robot).status, self._patience(timeout)):
+        if found := self._transport.wait_for(
+            lambda: self._view(robot).status, self._patience(timeout)
+        ):
             return found
         raise Disconnected(self.connection(robot).detail)
 
@@ -109,7 +136,7 @@ class Observer:
 
     def latest(self, robot: Which = 0) -> State | None:
         """The newest state, however old, or None while disconnected. Never blocks."""
-        return None if self._link.failure else self._view(robot).state
+        return None if self._transport.failure else self._view(robot).state
 
     def states(self, robot: Which = 0, *, timeout: float = math.inf) -> Iterator[State]:
         """Each fresh state, skipping those that the loop was too slow for.
@@ -117,11 +144,11 @@ class Observer:
         It waits through an outage, raises `Stale` if that lasts `timeout`, and ends on `close`.
         """
         state = None
-        while not self._link.closed.is_set():
+        while not self._transport.closed.is_set():
             try:
                 state = self._next(robot, state, MAX_AGE, timeout)
             except Stale:
-                if self._link.closed.is_set():
+                if self._transport.closed.is_set():
                     return
                 raise
             yield state
@@ -130,10 +157,10 @@ class Observer:
         self, condition: Callable[[State], object], timeout: float = 10.0, robot: Which = 0
     ) -> bool:
         """Whether a fresh state meets `condition` within `timeout` seconds."""
-        state, deadline = None, time.monotonic() + timeout
-        while state is None or time.monotonic() < deadline:
+        state, deadline = None, self.clock.now() + timeout
+        while state is None or self.clock.now() < deadline:
             try:
-                state = self._next(robot, state, MAX_AGE, deadline - time.monotonic())
+                state = self._next(robot, state, MAX_AGE, deadline - self.clock.now())
             except Stale:
                 break
             if condition(state):
@@ -142,7 +169,7 @@ class Observer:
 
     def scene(self, robot: Which = 0) -> tuple[Box, ...]:
         """The simulation's objects, as last heard. Never blocks."""
-        return self._view(robot).scene
+        return self._transport.scene(self._index(robot)) if self._transport.robots else ()
 
     def episode(self, robot: Which = 0) -> Episode | None:
         """None without a recorder. Never blocks."""
@@ -151,10 +178,10 @@ class Observer:
     def _next(self, robot: Which, after: State | None, max_age: float, timeout: float) -> State:
         def fresh() -> State | None:
             state = self.latest(robot)
-            new = state and (after is None or state.sampled_at != after.sampled_at)
+            new = state and (after is None or state.sequence != after.sequence)
             return state if state and new and state.age <= max_age else None
 
-        if state := self._link.wait_for(fresh, timeout):
+        if state := self._transport.wait_for(fresh, timeout):
             return state
         raise Stale(self.connection(robot).detail or f"no state is younger than {max_age:g} s")
 
@@ -162,13 +189,13 @@ class Observer:
         return self.timeout if timeout is None else timeout
 
     def _view(self, robot: Which) -> RobotView:
-        views = self._link.mirror.robots
+        views = self._transport.robots
         return views[self._index(robot)] if views else RobotView()
 
     def _index(self, robot: Which) -> int:
-        names = self._link.mirror.namespaces
+        names = self._transport.namespaces
         if not names:
-            raise Disconnected(str(self._link.failure))
+            raise Disconnected(str(self._transport.failure))
         if isinstance(robot, str) and robot.strip("/") in names:
             return names.index(robot.strip("/"))
         if not isinstance(robot, str) and 0 <= robot < len(names):

@@ -1,6 +1,9 @@
 """The command-line options of every program that talks to a gateway."""
 
 import argparse
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from ulna_client.connector import DEFAULT_URL
 from ulna_client.robot import Robot
@@ -19,3 +22,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def connect(options: argparse.Namespace, rate: int = 60, wait: float | None = 5.0) -> Robot:
     return Robot(options.url, rate, options.token, wait=wait)
+
+
+@contextmanager
+def sigterm_as_interrupt() -> Iterator[None]:
+    """Have SIGTERM raise `KeyboardInterrupt`, so that a command holds the robot as it ends."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

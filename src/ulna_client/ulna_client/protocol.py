@@ -42,13 +42,21 @@ class Command:
     paused: bool | None = None
     task: str | None = None
     max_age: float | None = None
+    seed: int | None = None
+
+    # What ROS topics and operators can say, and the wire cannot.
+    positions: Sequence[float] | None = None
+    efforts: Sequence[float] | None = None
+    velocities: Sequence[Sequence[float]] | None = None
+    frame: str | None = None
+    owner: str | None = None
 
     def encode(self) -> str:
         return encode({key: value for key, value in vars(self).items() if value is not None})
 
 
 _PLAIN = (
-    *("ping", "home", "hold", "stop", "enable", "disable", "reset", "step"),
+    *("ping", "home", "hold", "stop", "enable", "disable", "step"),
     *("keep_episode", "discard_episode", "engage_leader", "release_leader"),
 )
 OPS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -58,6 +66,7 @@ OPS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "trajectory": (("names", "times", "points"), ()),
     "gains": ((), ("natural_frequency", "damping_ratio")),
     "push": (("link", "force"), ("torque",)),
+    "reset": ((), ("seed",)),
     "pause": (("paused",), ()),
     "camera": (("name",), ("max_age",)),
     "start_episode": ((), ("task",)),
@@ -182,7 +191,7 @@ def _list(item: _Reader, fewest: int, most: int) -> _Reader:
 
 _READERS: dict[str, _Reader] = {
     **dict.fromkeys(("op", "name", "link", "task"), _text),
-    **dict.fromkeys(("id", "robot"), _whole),
+    **dict.fromkeys(("id", "robot", "seed"), _whole),
     **dict.fromkeys(("expires", "natural_frequency", "damping_ratio"), _number),
     **dict.fromkeys(("position", "force", "torque"), _list(_number, 3, 3)),
     "orientation": _list(_number, 4, 4),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias, TypeVar
 
 from ulna_client.errors import ClientError
+from ulna_client.status import Status as Status
 
 Numbers: TypeAlias = tuple[float, ...]
 T = TypeVar("T")
@@ -43,53 +44,27 @@ class Description:
     """Hz at which this client really gets states."""
     urdf: str = field(repr=False)
 
+    @classmethod
+    def of(
+        cls, summary: Mapping[str, Any], urdf: str, status: Status, namespace: str, index: int = 0
+    ) -> "Description":
+        """Join a manager's `robot_summary`, URDF and status. It has no cameras yet."""
+        offered = {key: getattr(status, key) for key in ("modes", "simulated", "command_interface")}
+        place = {"index": index, "namespace": namespace, "rate": status.state_rate}
+        return from_wire(cls, summary, urdf=urdf, cameras=(), **offered, **place)
+
     @property
     def dof(self) -> int:
         return len(self.joint_names)
 
 
-class _Value:
-    def __init__(self, key: str) -> None:
-        self._key = key
-
-    def __get__(self, status: "Status | None", _: type) -> str:
-        return status.values.get(self._key, "") if status else ""
-
-
-@dataclass(frozen=True)
-class Status:
-    """The controller manager's `status`. `values` has every key, the hardware's own included."""
-
-    message: str
-    values: Mapping[str, str]
-
-    mode = _Value("mode")
-    phase = _Value("state")
-    """`inactive`, `active`, `stopped` or `fault`."""
-    source = _Value("source")
-    owner = _Value("owner")
-    """Who has taken over, if anyone."""
-    fault = _Value("fault")
-    last_refusal = _Value("last_refusal")
-
-    @property
-    def natural_frequency(self) -> float:
-        return float(self.values["natural_frequency"])
-
-    @property
-    def damping_ratio(self) -> float:
-        return float(self.values["damping_ratio"])
-
-    @property
-    def sim_time(self) -> float | None:
-        """As of the last status, which comes at least once a second. None on hardware."""
-        return float(self.values["sim_time"]) if "sim_time" in self.values else None
-
-
 @dataclass(frozen=True)
 class Imu:
+    """Acceleration with gravity (m/s²) and angular velocity (rad/s), in the axes of `link`."""
+
     acceleration: Numbers
     angular_velocity: Numbers
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -114,9 +89,9 @@ class State(_Sampled):
     """One sample. What the robot does not have or report is None."""
 
     time: float
-    """The sample's ROS stamp, in seconds."""
+    """The sample's stamp in seconds: Unix time, or simulated time."""
     sampled_at: float
-    """On this machine's `time.monotonic()`."""
+    """On this machine's `time.monotonic()`. Infinite in a stepped run, where nothing ages."""
     sequence: int
     status: Status
     q: Numbers
@@ -133,6 +108,8 @@ class State(_Sampled):
     imus: Mapping[str, Imu] = field(default_factory=dict)
     battery: Battery | None = None
     latch: bool | None = None
+    stamp: int = field(default=0, compare=False, repr=False)
+    """`time` in ns, to join it exactly with images. A gateway does not send it."""
 
     @property
     def mode(self) -> str:
@@ -162,6 +139,21 @@ class Episode:
     error: str
     """Why nothing can be written, if that is so."""
 
+    @classmethod
+    def parse(cls, values: Mapping[str, str]) -> "Episode":
+        """Read the text of an `episode/status` message."""
+        counts = (values.get(key, "") for key in ("number", "kept"))
+        number, kept = (int(count) if count.isdecimal() else 0 for count in counts)
+        recording = values.get("state") == "recording"
+        return cls(recording, number, kept, values.get("task", ""), values.get("error", ""))
+
+    @property
+    def values(self) -> dict[str, str]:
+        """The text of an `episode/status` message."""
+        state = "recording" if self.recording else "idle"
+        counts = {"number": str(self.number), "kept": str(self.kept)}
+        return {"state": state, **counts, "task": self.task, "error": self.error}
+
 
 @dataclass(frozen=True)
 class Image(_Sampled):
@@ -187,6 +179,11 @@ class Answer:
     """`accepted` or `clamped`. On the wire also `refused`, `overridden` or `unknown`."""
     reason: str = ""
     data: Mapping[str, Any] | None = field(default=None, repr=False)
+
+    @property
+    def carried_out(self) -> bool:
+        """Whether the command took effect, clamped or not."""
+        return self.result in ("accepted", "clamped")
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,13 @@
 """What `ulna status` prints."""
 
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ulna_client.observer import Observer, Which
+from ulna_client.protocol import encode
 from ulna_client.records import Description, Episode, State, Status
-
-_FLAGS = ("holding", "powered", "simulated")
-_LISTS = ("modes", "estimated")
-_NUMBERS = (
-    *("natural_frequency", "damping_ratio"),
-    *("state_rate", "state_age", "sim_time", "real_time_factor", "enabled_at"),
-)
 
 
 @dataclass(frozen=True)
@@ -35,7 +28,7 @@ class Report:
 
     def fields(self) -> dict[str, Any]:
         robot, state = self.robot, self.state
-        return {key: _typed(key, text) for key, text in self.status.values.items()} | {
+        return self.status.as_json() | {
             "namespace": robot.namespace,
             "joints": state and dict(zip(robot.joint_names, state.q, strict=True)),
             "tcp": state and state.tcp,
@@ -57,7 +50,7 @@ class Report:
             "fault": status.fault,
             "last refusal": status.last_refusal,
             "no state": self.problem,
-            "estimated": status.values.get("estimated", ""),
+            "estimated": ",".join(status.estimated),
             "episode": describe_episode(self.episode),
         }
         if state and state.tcp:
@@ -70,17 +63,6 @@ class Report:
         width = max(len(key) for key, _ in lines)
         body = (f"  {key:<{width}}  {text}" for key, text in lines)
         return "\n".join((f"{robot.name}{where} ({kind}): {status.phase}", *body))
-
-
-def _typed(key: str, text: str) -> object:
-    """A status carries only text. What a back end adds to it stays so."""
-    if key in _FLAGS:
-        return text == "true"
-    if key in _LISTS:
-        return text.split(",") if text else []
-    if key in _NUMBERS:
-        return number if math.isfinite(number := float(text or "nan")) else None
-    return int(text) if key == "resets" else text
 
 
 def describe_episode(episode: Episode | None) -> str:
@@ -98,4 +80,4 @@ def describe_episode(episode: Episode | None) -> str:
 def as_json(reports: Sequence[Report]) -> str:
     """The first robot's fields, and under `robots` those of each."""
     fields = [report.fields() for report in reports]
-    return json.dumps(fields[0] | {"version": 1, "robots": fields}, indent=2)
+    return json.dumps(json.loads(encode(fields[0] | {"version": 1, "robots": fields})), indent=2)

@@ -2,10 +2,11 @@
 
 import base64
 import math
+import operator
 import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
-from typing import Any, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 from ulna_client.errors import Refused, Unanswered
 from ulna_client.observer import Observer, Which
@@ -19,7 +20,7 @@ LONGEST_ANSWER = 30.0
 
 
 class Robot(Observer):
-    """The robots behind one gateway. It reconnects by itself, and may be shared between threads.
+    """The robots behind a gateway or in this process. It may be shared between threads.
 
     A command returns once the robot has taken it, not once the robot has arrived. It raises
     `Refused`, `Disconnected` if it could not be sent, or `Unanswered`.
@@ -27,7 +28,7 @@ class Robot(Observer):
 
     def set_mode(self, name: str, robot: Which = 0) -> Answer:
         answer = self._call("mode", robot, name=name)
-        self._link.wait_for(lambda: (s := self._view(robot).status) and s.mode == name, 0.5)
+        self._transport.wait_for(lambda: (s := self._view(robot).status) and s.mode == name, 0.5)
         return answer
 
     def set_gains(
@@ -103,9 +104,14 @@ class Robot(Observer):
         """Park, then release."""
         return self._call("disable", robot)
 
-    def reset(self, robot: Which = 0) -> Answer:
-        """Reset the simulation. The next `state()` is from after the reset."""
-        return self._then_a_state(self._call("reset", robot), robot)
+    def reset(self, robot: Which = 0, *, seed: int | None = None) -> Answer:
+        """Reset the simulation. The next `state()` is from after the reset.
+
+        A `seed` draws the scene's start, and later resets without one draw on from there.
+        """
+        whole = operator.index(seed) if isinstance(seed, SupportsIndex) else seed
+        drawn = {} if seed is None else {"seed": whole}
+        return self._then_a_state(self._call("reset", robot, **drawn), robot)
 
     def pause(self, paused: bool = True, robot: Which = 0) -> Answer:
         return self._then_a_state(self._call("pause", robot, paused=paused), robot)
@@ -145,7 +151,7 @@ class Robot(Observer):
     def camera(self, name: str, robot: Which = 0, *, max_age: float = 1.0) -> Image:
         """The newest picture. Raises `Refused` if none as young as `max_age` comes."""
         data = self._call("camera", robot, name=name, max_age=float(max_age)).data or {}
-        sampled_at = self._link.mirror.clock.ours(data["clock"]) - data["age"]
+        sampled_at = self._transport.local_time(data["clock"]) - data["age"]
         return from_wire(Image, data, jpeg=base64.b64decode(data["jpeg"]), sampled_at=sampled_at)
 
     def ping(self) -> float:
@@ -156,7 +162,7 @@ class Robot(Observer):
 
     def send(self, command: Command) -> Future[Answer]:
         """Send without waiting for the answer, as a loop over a slow network must."""
-        return self._link.send(command)
+        return self._transport.send(command)
 
     def _call(self, op: str, robot: Which, **fields: Any) -> Answer:
         answer = self.send(checked({"op": op, "robot": self._index(robot), **fields}))

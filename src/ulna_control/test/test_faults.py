@@ -44,6 +44,7 @@ class Ideal(Hardware):
 def run(manager, seconds):
     for _ in range(round(seconds / 0.01)):
         manager.hardware.time += 0.01
+        manager.sense()
         manager.tick()
 
 
@@ -132,6 +133,7 @@ def test_a_stalled_loop_is_not_made_up_for_by_a_jump(arm):
     manager, hardware, commands = arm
     commands.target_joints(["shoulder_pan"], [1.5])
     hardware.time += 3.0
+    manager.sense()
     manager.tick()
     assert hardware.position[0] <= 0.16 + 1e-9
 

@@ -6,9 +6,12 @@ Each either takes effect whole and returns how it was clamped ("" if it was not)
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from ulna_client import Command
+from ulna_client.easing import PEAK_SLOPE
 from ulna_control import targets
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.controllers.task import TaskGoal
@@ -20,6 +23,7 @@ from ulna_control.laws.spline import Spline
 from ulna_control.limiter import BadCommand
 from ulna_control.manager import Manager
 from ulna_core import CommandRefused, Controller, JointTarget, Target
+from ulna_core.answers import not_served
 from ulna_core.geometry import Array, Vector
 from ulna_core.modes import Space
 
@@ -29,13 +33,53 @@ REPEAT_WITHIN = 1.5
 """s. `ros2 topic pub` sends its message again every second."""
 
 
+def waypoints(command: Command) -> list[Waypoint]:
+    """Return the points of a `trajectory` command."""
+    times, points = command.times or (), command.points or ()
+    rows = zip(times, points, command.velocities or [()] * len(points), strict=True)
+    return [Waypoint(time, tuple(q), tuple(v)) for time, q, v in rows]
+
+
 class Commands:
+    """The targets that one manager takes."""
+
     def __init__(self, manager: Manager) -> None:
         self._manager, self._robot, self._motion = manager, manager.robot, manager.motion
         self._limiter = manager.drive.limiter
         self._task_law = BoundedTaskLaw(self._robot, manager.model) if self._robot.tcp else None
         self._last_trajectory: tuple[object, Trajectory | None, str] = (None, None, "")
         self._repeated_at = -math.inf
+
+    def carry_out(self, command: Command) -> str:
+        """Do any command that is the manager's, and return its answer's reason."""
+        manager, names, positions = self._manager, command.names or (), command.positions or ()
+        match command.op:
+            case "joints" if command.joints:
+                return self.target_joints(list(command.joints), list(command.joints.values()))
+            case "joints":
+                return self.target_joints(names, positions)
+            case "tcp":
+                frame = command.frame or ""
+                return self.target_pose(command.position or (), command.orientation, frame)
+            case "trajectory":
+                return self.trajectory(names, waypoints(command))
+            case "positions":
+                return self.forward_positions(positions)
+            case "efforts":
+                return self.forward_efforts(command.efforts or ())
+            case "override":
+                return self.override(command.owner or "", names, positions)
+            case "home" | "hold" | "stop" | "enable" | "disable":
+                return str(getattr(manager, command.op)())
+            case "mode":
+                manager.set_mode(command.name or "")
+            case "gains":
+                given = {key: getattr(command, key) for key in vars(manager.drive.gains)}
+                changes = {key: gain for key, gain in given.items() if gain is not None}
+                manager.drive.set_gains(replace(manager.drive.gains, **changes))
+            case _:
+                raise CommandRefused(not_served(command.op))
+        return ""
 
     def target_joints(
         self, names: Sequence[str], positions: Vector, source: str = "target_joints"
@@ -98,21 +142,14 @@ class Commands:
 
     def override(self, owner: str, names: Sequence[str], positions: Vector) -> str:
         """Take over, or carry on doing so. With no joints, release."""
-        manager = self._manager
-        manager.require_active()
-        if manager.owner not in (None, owner):
-            raise CommandRefused(f"{manager.owner!r} has already taken over")
         if not len(names) and not len(positions):
-            if manager.owner is not None:
-                manager.owner = None
-                manager.hold()
+            self._manager.hand_back(owner)
             return ""
+        self._manager.require_override(owner)
         if not owner:
             raise CommandRefused("an override must name its owner in header.frame_id")
         values = targets.joint_values(self._robot, self._limiter, names, positions)
-        if manager.owner is None:
-            manager.owner = owner
-            self._motion.hold(compensated=True)
+        self._manager.take_over(owner)
         goal = JointGoal(self._robot, values.over(self._motion.standing_goal()))
         self._motion.start(goal, "override", True, OVERRIDE_LIFE)
         return values.clamped
@@ -156,7 +193,7 @@ class Commands:
         start = self._limiter.reference[joints]
         if times[0] == 0:  # a first point that is due at once is reached as soon as may be
             times = times + max(
-                1.5 * (np.abs(positions[0] - start) / robot.max_speed[joints]).max(), 1e-3
+                PEAK_SLOPE * (np.abs(positions[0] - start) / robot.max_speed[joints]).max(), 1e-3
             )
         # Joining faster than three times the first piece's slope would overshoot its point.
         steepest = 3 * (positions[0] - start) / times[0]

@@ -7,16 +7,18 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import replace
-from enum import StrEnum
 
 import numpy as np
 
+from ulna_client import Lifecycle, Phase
+from ulna_client.clock import Clock
 from ulna_control.available_modes import AvailableModes
 from ulna_control.controllers.custom import Custom
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.controllers.torque import GravityCompensation
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.drive import STILL_SPEED, Drive
+from ulna_control.lifecycle import ACTIVATED, RUNNING, WRITING, Event, after
 from ulna_control.limiter import BadCommand
 from ulna_control.motion import Motion
 from ulna_control.parking import PARK_GRACE, is_parked, parking_move
@@ -27,7 +29,6 @@ from ulna_core import (
     Hardware,
     HardwareError,
     HardwareState,
-    Simulator,
 )
 from ulna_core.errors import CommandOverridden
 from ulna_core.geometry import Array
@@ -43,13 +44,6 @@ MAX_TICK = 0.04
 """s. A longer stall of the loop is not made up for, since that would be a jump."""
 
 
-class Phase(StrEnum):
-    INACTIVE = "inactive"
-    ACTIVE = "active"
-    STOPPED = "stopped"
-    FAULT = "fault"
-
-
 class Manager:
     """Runs configured hardware. Time is the hardware's own, so a paused simulation waits."""
 
@@ -60,7 +54,10 @@ class Manager:
         *,
         controller_budget: float | None = None,
         allow_gravity_comp: bool = False,
+        clock: Clock | None = None,
     ) -> None:
+        """`controller_budget` is the seconds that a user's controller may take on wall time."""
+        self.clock = clock or Clock()
         self.hardware, self.robot = hardware, hardware.robot
         if hardware.command_interface == "effort" and not self.robot.has_dynamics:
             raise ConfigError(f"torque control needs <inertial> figures in {self.robot.urdf.path}")
@@ -72,69 +69,64 @@ class Manager:
             hardware, self.drive, controller is not None, allow_gravity_comp
         )
         self.mode = self.modes.mode(self.modes.default)
-        self.phase = Phase.INACTIVE
+        self.lifecycle = Lifecycle.INACTIVE
         self.enabled_at: float | None = None
-        """Unix time. When it changes, a client knows of a stop that it has not seen."""
-        self._activated = False
+        """Unix time, or a stepped clock's. A change tells a client of a stop that it missed."""
         self.fault = ""
         self.last_refusal = ""
         self.owner: str | None = None
         """Who has taken over."""
-        self._custom_class, self._budget = controller, controller_budget or hardware.period
+        self._custom_class = controller
+        self._budget = (controller_budget or hardware.period) if self.clock.real_time else None
         self._custom: Custom | None = None
         self._custom_failure = ""
-        self._blind = False
-        """State went stale. Nothing is written until `enable`, so a reconnect moves nothing."""
         self._ticked_at = self.state.time - hardware.period
         self._asked_to_drop_at = self._moved_at = -math.inf
-        self._simulator = hardware if isinstance(hardware, Simulator) else None
+
+    @property
+    def phase(self) -> Phase:
+        """The lifecycle in four words."""
+        return self.lifecycle.phase
 
     @property
     def powered(self) -> bool:
         """By this manager, by an earlier one, or because a release failed."""
-        return self._activated or self.hardware.holds_torque
+        return self.lifecycle in ACTIVATED or self.hardware.holds_torque
 
     @property
     def commanding(self) -> bool:
         """Whether commands are reaching the hardware."""
-        return self._activated and not self._blind
+        return self.lifecycle in WRITING
 
     @property
     def parking(self) -> bool:
-        return self.motion.source == "park"
-
-    @property
-    def _mode_in_charge(self) -> bool:
-        return self.phase is Phase.ACTIVE and self.owner is None and not self.parking
+        """Whether the robot is on its way to its rest pose, to be released there."""
+        return self.lifecycle is Lifecycle.PARKING
 
     def tick(self) -> None:
-        """One period. A simulator is stepped, so `state` is always its present."""
-        if self._simulator is None:
-            self.sense()
+        """Control, limit and write, from the state that `sense` last read."""
         state = self.state
         elapsed, self._ticked_at = state.time - self._ticked_at, state.time
         if self.commanding and elapsed > 0:
             try:
                 self._control(state, elapsed)
             except HardwareError as error:
-                self._trip(str(error), blind=True)
-        if self._simulator is not None:
-            self._simulator.step()
-            self.sense()
+                self._trip(str(error), Event.LOSE_STATE)
 
     def sense(self) -> None:
         """Read the hardware, and latch whatever is wrong with it."""
         resets = self.state.resets
-        problem, blind = self._read()
+        problem = self._read()
         if self.state.resets != resets:
             self._start_from_here()
         if problem:
-            self._trip(problem, blind)
+            self._trip(problem, Event.LOSE_STATE if self._stale else Event.FAULT)
 
     def set_mode(self, name: str) -> None:
+        """Change the control mode. Raises `CommandRefused` if it is not available."""
         mode, before = self.modes.mode(name), self.mode
         self.mode, self._custom, self._custom_failure = mode, None, ""
-        if not self._mode_in_charge:
+        if self.lifecycle is not Lifecycle.ACTIVE:
             return
         if mode.space is before.space and mode.space in (Space.TASK, Space.JOINT):
             self.motion.compensated = mode.compensated
@@ -147,21 +139,22 @@ class Manager:
     def enable(self) -> str:
         """Power the robot where it is. This also ends a stop, an override and a past fault."""
         self._asked_to_drop_at = -math.inf  # a later `disable` confirms nothing
-        if self.phase is Phase.FAULT or not self._activated:
+        if self.phase in (Phase.FAULT, Phase.INACTIVE):
             self.hardware.clear_fault()
-            if problem := self._read()[0]:
+            if problem := self._read():
                 raise CommandRefused(f"cannot enable: {problem}")
             self.hardware.activate()
             # During a fault the far end may have stopped obeying, and be far from the reference.
             self.drive.restart(self.state.position)
-        elif self._mode_in_charge and (
+        elif self.lifecycle is Lifecycle.ACTIVE and (
             self.mode.space is not Space.CUSTOM or self.motion.controller is self._custom
         ):
             return "already enabled"
-        if self.phase is not Phase.ACTIVE or self.parking:
-            self.enabled_at = time.time()
-        self.phase, self.fault, self.owner = Phase.ACTIVE, "", None
-        self._activated, self._blind = True, False
+        if self.lifecycle not in (Lifecycle.ACTIVE, Lifecycle.OVERRIDDEN):
+            now = time.time() if self.clock.real_time else self.clock.now()
+            self.enabled_at = max(now, (self.enabled_at or 0.0) + 1e-6)
+        self._fire(Event.ENABLE)
+        self.fault, self.owner = "", None
         self._resume()
         return f"enabled in mode {self.mode.name}"
 
@@ -187,24 +180,29 @@ class Manager:
 
     def shut_down(self) -> None:
         """Begin to leave: tick until `parking` ends. An arm that may not move stays powered."""
+        self._fire(Event.HAND_BACK)
         self.owner, self._asked_to_drop_at = None, -math.inf
-        if self._activated:  # a launch that only watched leaves the arm as it found it
+        if self.lifecycle in ACTIVATED:  # a launch that only watched leaves the arm as it found it
             with suppress(CommandRefused):
                 self.disable()
 
     def stop(self) -> str:
-        if self.phase is Phase.ACTIVE:
-            self.phase = Phase.STOPPED
+        """Hold here, and refuse commands until `enable`."""
+        if self.lifecycle in RUNNING:
+            self._fire(Event.STOP)
             self.motion.hold(compensated=True, source="stop")
-        return "stopped; `enable` resumes" if self._activated else "the robot is not enabled"
+        activated = self.lifecycle in ACTIVATED
+        return "stopped; `enable` resumes" if activated else "the robot is not enabled"
 
     def hold(self) -> str:
+        """Stay here until the next target."""
         self.require_free()
-        if self.motion.source != "hold":  # anchoring again and again would let a load creep down
+        if self.motion.source != "hold":  # starting again and again would let a load creep down
             self.motion.hold(self.mode.compensated)
         return "holding"
 
     def home(self) -> str:
+        """Ease to the home pose."""
         self.require_free()
         move = Trajectory.ease(
             self.robot, self.drive.limiter.reference, self.robot.home, HOME_SPEED
@@ -212,22 +210,34 @@ class Manager:
         self.motion.start(move, "home", self.mode.compensated)
         return f"going home, in {move.spline.duration:.1f} s"
 
-    def require_active(self) -> None:
-        """Raise unless an override would be obeyed."""
-        if self.phase is Phase.FAULT:
-            raise CommandRefused(f"fault: {self.fault}. Remove the cause, then call `enable`")
-        if self.phase is not Phase.ACTIVE:
-            raise CommandRefused(f"the robot is {self.phase}; call `enable`")
-        if self.parking:
-            raise CommandRefused("the robot is parking; call `enable` to keep it on")
+    def take_over(self, owner: str) -> None:
+        """Give the robot to an operator, from a hold, unless that one has it already."""
+        self.require_override(owner)
+        if self.lifecycle is Lifecycle.ACTIVE:
+            self._fire(Event.TAKE_OVER)
+            self.owner = owner
+            self.motion.hold(compensated=True)
+
+    def hand_back(self, owner: str) -> None:
+        """End an operator's take-over, and hold for the mode."""
+        self.require_override(owner)
+        if self.lifecycle is Lifecycle.OVERRIDDEN:
+            self._fire(Event.HAND_BACK)
+            self.owner = None
+            self.hold()
 
     def require_free(self) -> None:
-        """Raise unless a target would be obeyed."""
-        self.require_active()
-        if self.owner is not None:
-            raise CommandOverridden(
-                f"{self.owner!r} has taken over, and must release; if it is gone, call `enable`"
-            )
+        """Raise `CommandRefused` unless a target would be obeyed."""
+        if reason := self.lifecycle.refusal(self.fault, self.owner or ""):
+            overridden = self.lifecycle is Lifecycle.OVERRIDDEN
+            raise (CommandOverridden if overridden else CommandRefused)(reason)
+
+    def require_override(self, owner: str) -> None:
+        """Raise `CommandRefused` unless an override in the name of `owner` would be obeyed."""
+        if self.lifecycle is not Lifecycle.OVERRIDDEN:
+            self.require_free()
+        elif owner != self.owner:
+            raise CommandRefused(f"{self.owner!r} has already taken over")
 
     def custom(self) -> Custom:
         """The user's controller, running. Raises `CommandRefused` if it has failed."""
@@ -256,36 +266,45 @@ class Manager:
         elif self.mode.space is Space.NONE:
             self._float_once_still()
 
-    def _read(self) -> tuple[str, bool]:
-        """Update `state`. Returns what is wrong, if anything, and whether state is unusable."""
+    def _fire(self, event: Event) -> None:
+        self.lifecycle = after(self.lifecycle, event)
+
+    @property
+    def _stale(self) -> bool:
+        return self.state.age > self.hardware.stale_after
+
+    def _read(self) -> str:
+        """Update `state`, which is stale if it is unusable. Returns what is wrong, if anything."""
         try:
             state = self.hardware.read()
         except HardwareError as error:
             self.state = replace(self.state, age=math.inf)
-            return str(error), True
+            return str(error)
         if not math.isfinite(sum(state.position.tolist()) + sum(state.velocity.tolist())):
             self.state = replace(self.state, age=math.inf)
-            return "the hardware reports a position or speed that is not finite", True
+            return "the hardware reports a position or speed that is not finite"
         fell, self.state = state.dropouts != self.state.dropouts, state
         if fell and self.phase is Phase.FAULT:  # the fault's hold is where the arm used to be
             self.motion.hold(compensated=True, source="fault")
-        if state.age > self.hardware.stale_after:
-            return state.fault or f"no state for more than {self.hardware.stale_after:g} s", True
-        return state.fault, False
+        if self._stale:
+            return state.fault or f"no state for more than {self.hardware.stale_after:g} s"
+        return state.fault
 
-    def _trip(self, problem: str, blind: bool) -> None:
-        self._blind |= blind
-        if self.phase is Phase.FAULT:
+    def _trip(self, problem: str, event: Event) -> None:
+        latched = self.phase is Phase.FAULT
+        self._fire(event)
+        if latched:
             return
-        self.phase, self.fault = Phase.FAULT, problem
+        self.fault = problem
         self.motion.hold(compensated=True, source="fault")
-        if self._activated and self.robot.limp_on_fault:
+        if self.lifecycle in ACTIVATED and self.robot.limp_on_fault:
             with suppress(HardwareError):
                 self._release()
 
     def _start_from_here(self) -> None:
         self.drive.restart(self.state.position)
-        if self.phase is Phase.ACTIVE and self.owner is None:
+        if self.lifecycle in (Lifecycle.ACTIVE, Lifecycle.PARKING):
+            self._fire(Event.ENABLE)
             self._resume()
         else:
             self.motion.hold(compensated=True, source=self.motion.source)
@@ -304,7 +323,7 @@ class Manager:
     def _float_once_still(self) -> None:
         """`gravity_comp` has no brake, so it takes over only when a hold or `home` has settled."""
         holding = self.motion.controller
-        if not isinstance(holding, JointGoal) or not self._mode_in_charge:
+        if not isinstance(holding, JointGoal) or self.lifecycle is not Lifecycle.ACTIVE:
             return
         arrived = np.allclose(self.drive.limiter.reference, holding.goal, atol=1e-6)
         if not arrived or np.abs(self.state.velocity).max() > STILL_SPEED / 20:
@@ -314,6 +333,7 @@ class Manager:
             self.motion.start(weightless, "gravity_comp", compensated=True)
 
     def _park(self, rest: Array) -> None:
+        self._fire(Event.PARK)
         start, standing = self.drive.limiter.reference, self.motion.standing_goal()
         self.motion.start(parking_move(self.robot, rest, start, standing), "park", True)
 
@@ -330,14 +350,13 @@ class Manager:
             )
 
     def _safe_to_release(self) -> bool:
-        if self.robot.rest is None or self._blind:
+        if self.robot.rest is None or self._stale or self.lifecycle is Lifecycle.FAULT_SILENT:
             return self.robot.limp_on_fault
         return is_parked(self.robot, self.robot.rest, self.state)
 
     def _release(self) -> str:
-        self._activated, self.owner, self._asked_to_drop_at = False, None, -math.inf
-        if self.phase is not Phase.FAULT:
-            self.phase = Phase.INACTIVE
+        self._fire(Event.RELEASE)
+        self.owner, self._asked_to_drop_at = None, -math.inf
         self.motion.hold(compensated=True)
         self.hardware.deactivate()
         return "released"

@@ -12,6 +12,8 @@ from ulna_core.geometry import Array, Pose
 from ulna_core.robot import RobotConfig
 
 JPEG_QUALITY = 80
+JPEG_FORMAT = "rgb8; jpeg compressed bgr8"
+"""What image_transport calls an ordinary colour JPEG."""
 _KEYS = ("link", "pose", "fov", "width", "height", "rate", "device", "calibration")
 
 

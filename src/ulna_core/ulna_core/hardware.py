@@ -119,5 +119,9 @@ class Simulator(Hardware):
     def push(self, link: str, force: Array, torque: Array, duration: float) -> None:
         """Apply a wrench, in the base link's axes, at a link's origin for `duration` seconds."""
 
+    def seed(self, seed: int) -> None:
+        """Seed the draws of the resets to come. A simulator that draws nothing ignores it."""
+
     def scene(self) -> list[SceneBox]:
+        """Return the objects around the robot, as they are now."""
         return []

@@ -29,7 +29,7 @@ class Pacer:
         self._last = now
         if not self.paused:
             self._owed += min(max(elapsed, 0.0), MAX_BACKLOG) * self.speed / self.period
-        steps = int(self._owed)
+        steps = int(self._owed + 1e-6)  # whatever the rounding, 0.5 s are 500 steps
         self._owed -= steps
         return steps
 

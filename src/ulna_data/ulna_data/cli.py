@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ulna_client import ClientError
-from ulna_client.options import add_options, connect
+from ulna_client.options import add_options, connect, sigterm_as_interrupt
 from ulna_client.policy import cli as policy_cli
 from ulna_client.policy.stream import JOINT_MODES, GoalStream
 from ulna_core.errors import ConfigError, MissingExtra, UlnaError
@@ -47,7 +47,7 @@ def replay(argv: list[str]) -> int:
         names, samples = run.names, run.positions(topic, _window(run, given.episode))
     if (first := next(samples, None)) is None:
         raise BagError(f"{given.bag} has no position commands; --states plays what was measured")
-    with _client_errors(), connect(given, rate=120) as client:
+    with _client_errors(), connect(given, rate=120) as client, sigterm_as_interrupt():
         stream = GoalStream(client, given.robot)
         done = play(client, stream, names, chain([first], samples), given.speed, given.mode)
     _warn([f"some commands were clamped: {stream.clamped}"] if stream.clamped else [])

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ulna_client import Episode
 from ulna_core import CommandRefused, ConfigError, UlnaError
 from ulna_core.errors import one_line
 from ulna_data import episodes, recording
@@ -70,15 +71,15 @@ class Recorder:
     def hears_state(self) -> bool:
         return self._clock() - self._state_at <= STATE_WITHIN * 1e9
 
+    def episode(self) -> Episode:
+        """Return the running episode, or else the next one."""
+        running, kept = self.running, sum(e.outcome is Outcome.KEPT for e in self.episodes)
+        number, task = (running.number, running.task) if running else (self._next_number, self.task)
+        return Episode(running is not None, number, kept, task, self.error)
+
     def status(self) -> dict[str, str]:
-        return {
-            "state": "recording" if self.running else "idle",
-            "number": str(self.running.number if self.running else self._next_number),
-            "kept": str(sum(episode.outcome is Outcome.KEPT for episode in self.episodes)),
-            "task": self.running.task if self.running else self.task,
-            "error": self.error,
-            "folder": str(self.folder),
-        }
+        """Return the text of `episode/status`."""
+        return self.episode().values | {"folder": str(self.folder)}
 
     def write(self, batch: Iterable[tuple[Topic, Message]]) -> None:
         """Call this often, even with nothing to write: it flushes, and retries a full disk."""
@@ -133,7 +134,7 @@ class Recorder:
                 recording.seal(self.folder, self._manifest, self.episodes)
             except (OSError, UlnaError) as error:
                 return f"{self.folder} will be repaired when it is next opened ({_cause(error)})"
-        return f"recorded to {self.folder}; episodes kept: {self.status()['kept']}"
+        return f"recorded to {self.folder}; episodes kept: {self.episode().kept}"
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -97,14 +97,19 @@ def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
         os.close(descriptor)
 
 
-def wind_up(folder: Path, listed: list[EpisodeSpan], *, killed: bool) -> str:
-    """Mark an episode that was left running, in `listed` alone. Returns what was lost, if any."""
+def last_arrival(folder: Path) -> int:
+    """Return when the bag's last message came, in ns; 0 if the folder holds no recording."""
     # A launch imports this module, and its Python may lack the MCAP library.
     from ulna_data.bag.mcap_file import McapFile
     from ulna_data.bag.reader import storage_files
 
-    ends = (McapFile(path, salvage=True).contents.end for path in storage_files(folder)[::-1])
-    last = next(filter(None, ends), 0)
+    files = storage_files(folder) if (folder / MANIFEST).is_file() else []
+    return next(filter(None, (McapFile(f, salvage=True).contents.end for f in files[::-1])), 0)
+
+
+def wind_up(folder: Path, listed: list[EpisodeSpan], *, killed: bool) -> str:
+    """Mark an episode that was left running, in `listed` alone. Returns what was lost, if any."""
+    last = last_arrival(folder)
     losses = []
     if killed:
         when = f"at {clock_time(last)}" if last else "before its first message"

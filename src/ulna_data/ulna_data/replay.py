@@ -113,7 +113,7 @@ def play(
     with stream.held_on_failure():
         for state in client.states(robot.index, timeout=SILENCE):
             before = before or state
-            if state.status.values.get("resets") != before.status.values.get("resets"):
+            if state.status.resets != before.status.resets:
                 raise Refused("the simulation was reset, so the replay ends")
             measured = dict(zip(robot.joint_names, state.q, strict=True))
             goal = player.goal(state.time - before.time, stream.standing(state), measured)

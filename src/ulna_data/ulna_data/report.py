@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from html import escape
 
 from ulna_data import tables
@@ -60,9 +60,9 @@ def html_report(
 
 def _facts(run: Run, window: Window) -> dict[str, str]:
     """The settings are the last in force, since a replay begins by setting its mode."""
-    status: dict[str, str] = {}
+    status: Mapping[str, str] = {}
     for sample in run.statuses(window):
-        status = sample.value
+        status = sample.value.values
     tasks = dict.fromkeys(e.task for e in run.episodes if window.meets(*e.window))
     return {
         "bag": str(run.path),

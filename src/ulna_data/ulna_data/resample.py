@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+from ulna_client import Status
 from ulna_data.bag.storage import ALWAYS, BagError, Window
 from ulna_data.lerobot.dataset import Frame
 from ulna_data.lerobot.units import Units
@@ -60,10 +61,10 @@ class Resampled:
         topics = {"joint_states": "joint_states"} | {f"{c} camera": c + CAMERA for c in cameras}
         self.captures = [self._capture(stream, topic) for stream, topic in topics.items()]
         nearest = Track(run.statuses(self._around)).nearest(self._start)
-        status = nearest.value if nearest else {}
-        self.units = Units.in_force(run.names, run.robot, status)
-        self.simulated = status["simulated"] == "true" if "simulated" in status else None
-        self.was_reset = len({each.value.get("resets") for each in run.statuses(window)}) > 1
+        status = nearest.value if nearest else Status(values={})
+        self.units = Units.in_force(run.names, run.robot, status.details)
+        self.simulated = status.simulated if "simulated" in status.values else None
+        self.was_reset = len({each.value.resets for each in run.statuses(window)}) > 1
 
     def frames(self) -> Iterator[Frame]:
         run, around, self.uncommanded = self._run, self._around, 0
@@ -85,7 +86,7 @@ class Resampled:
             yield Frame(
                 self.units.to_lerobot(action),
                 self.units.to_lerobot(state),
-                bool(status and status.value.get("owner")),
+                bool(status and status.value.owner),
                 [image.value for image in images if image],
             )
 

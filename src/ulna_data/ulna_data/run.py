@@ -11,6 +11,7 @@ import numpy as np
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
+from ulna_client import Status
 from ulna_core import RobotConfig, load_robot
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array
@@ -123,14 +124,15 @@ class Run:
     def images(self, camera: str, window: Window = ALWAYS) -> Iterator[Sample[bytes]]:
         return self._samples(camera + CAMERA, window, lambda message: message.data.tobytes())
 
-    def statuses(self, window: Window = ALWAYS) -> Iterator[Sample[dict[str, str]]]:
+    def statuses(self, window: Window = ALWAYS) -> Iterator[Sample[Status]]:
         """A status has no stamp. It takes that of the next state, which is sent right after it."""
         if not self.has("status"):
             return
         status, pending = self.prefix + "status", None
         for message in self.bag.messages([status, self.prefix + "joint_states"], window):
             if message.topic == status:
-                pending = {pair.key: pair.value for pair in self._decode(message).values}
+                pairs = self._decode(message).values
+                pending = Status(values={pair.key: pair.value for pair in pairs})
             elif pending is not None:
                 yield Sample(self._stamp(message), pending)
                 pending = None

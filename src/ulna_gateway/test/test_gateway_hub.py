@@ -5,51 +5,68 @@ import json
 import socket
 import time
 import tracemalloc
+from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from ulna_client import cli
+from ulna_client import Description, Lifecycle, State, Status, cli
+from ulna_client.port import RobotPort, RobotView
 from ulna_client.records import Answer
+from ulna_core import load_robot
+from ulna_core.samples import PATIENCE, SampleJoiner
 from ulna_gateway import command_queue, outbox
-from ulna_gateway import feed as feed_module
 from ulna_gateway import hub as hub_module
 from ulna_gateway.access import Access
-from ulna_gateway.feed import Feed
-from ulna_gateway.frames import PATIENCE, Joiner
 from ulna_gateway.hub import Hub
+from ulna_gateway.stream import RobotStream
 
-STATUS = {"modes": "position", "simulated": "true", "command_interface": "position", "fault": ""}
+STATUS = Status(modes=("position",), simulated=True, command_interface="position")
 
 
-class Bench(AsyncExitStack):
-    """A hub, its one live feed, and a commander whose answers take as long as `delays` says."""
+class Bench(AsyncExitStack, RobotPort):
+    """A hub, and its one live port, whose answers take as long as `delays` says."""
+
+    namespace = ""
 
     def __init__(self, source_rate):
         super().__init__()
-        self.feed, self.log, self.delays, self.unread = Feed(0, ""), [], {}, {}
-        self.hub = Hub([self.feed, Feed(1, "other")], [self, self])
-        self.feed.urdf, self.feed.matched = "<robot/>", True
-        self.feed.set_summary({"tcp": None}, 0)
-        self.feed.set_status("", STATUS | {"state_rate": str(source_rate)}, time.monotonic())
+        self.log, self.delays, self.unread, self._states = [], {}, None, []
+        status = replace(STATUS, state_rate=source_rate)
+        described = Description.of(load_robot("so101").summary(), "<robot/>", status, "")
+        self.view = RobotView(described, status)
+        self.stream = RobotStream(0, self)
+        other = SimpleNamespace(namespace="other", view=RobotView(), poll=lambda **_: [])
+        other.send = self.send
+        self.hub = Hub([self.stream, RobotStream(1, other)])
         self.frame()
 
-    def catch_up(self):
-        if self.unread:
-            self.feed.set_status("", self.feed.values | self.unread, time.monotonic())
+    def poll(self, *, everything=False):
+        if everything and self.unread:
+            self.view.status = self.unread
+        states, self._states = self._states, []
+        return states
 
-    async def carry_out(self, command):
+    def send(self, command):
+        def finish():
+            self.log.append(f"end {command.id}")
+            answer.set_result(Answer("accepted"))
+
+        answer = Future()
         self.log.append(f"start {command.id}")
-        await asyncio.sleep(self.delays.get(command.op, 0))
-        self.log.append(f"end {command.id}")
-        return Answer("accepted")
+        asyncio.get_running_loop().call_later(self.delays.get(command.op, 0), finish)
+        return answer
+
+    def override(self, *_, **__):
+        raise AssertionError("no client can take over")
 
     def frame(self):
-        now = time.monotonic()
-        self.feed.joiner.add("joint_states", 1, {"q": [0.123456789012345] * 40}, now)
-        self.feed.update(now)
+        self._states.append(State(0.0, time.monotonic(), 0, STATUS, (0.123456789012345,) * 40))
+        self.stream.update()
 
     async def client(self, rate=120, **options):
         stream = socket.socket()
@@ -80,11 +97,6 @@ def run(test):
     return lambda monkeypatch: asyncio.run(test(monkeypatch))
 
 
-@pytest.fixture(autouse=True)
-def _a_slow_machine_is_not_a_silent_robot(monkeypatch):
-    monkeypatch.setattr(feed_module, "STATE_SILENCE", 100.0)
-
-
 @pytest.mark.parametrize(
     ("source", "asked", "real"), [(120, 30, 30), (100, 60, 50), (100, 30, 100 / 3), (50, 120, 50)]
 )
@@ -105,7 +117,7 @@ def test_the_rate_is_the_nearest_whole_decimation(source, asked, real):
 @run
 async def test_a_new_client_is_greeted_with_the_status_that_was_last_published(_):
     async with serving() as bench:
-        bench.unread = {"state": "stopped"}
+        bench.unread = replace(STATUS, lifecycle=Lifecycle.STOPPED)
         assert (await take(await bench.client(), "status"))["values"].get("state") == "stopped"
 
 
@@ -119,7 +131,7 @@ async def test_a_frozen_and_a_slow_client_cost_the_others_no_frame_and_no_memory
             for count in range(frames):
                 bench.frame()
                 for client in others:
-                    assert (await take(client, "state"))["sequence"] == bench.feed.sequence
+                    assert (await take(client, "state"))["sequence"] == bench.stream.sequence
                 if count % 20 == 0:
                     await take(slow, "state")
 
@@ -201,7 +213,8 @@ async def test_ulna_stop_does_not_wait_for_one_robot_to_stop_the_next(_):
         return Answer("accepted")
 
     async with serving() as bench:
-        bench.carry_out, bench.feed.matched = carry_out, False  # it has too little to describe
+        for stream in bench.hub._streams:
+            stream.carry_out = carry_out
         assert await asyncio.to_thread(cli.stop, ["--url", f"ws://127.0.0.1:{bench.port}"]) == 0
 
 
@@ -243,7 +256,7 @@ async def test_a_bad_rate_and_one_client_too_many_are_told_why(monkeypatch):
 
 
 def test_a_frame_never_mixes_two_samples():
-    joiner = Joiner()
+    joiner = SampleJoiner()
     joiner.required = ("joint_states", "tcp_pose")
     for topic, stamp in (("joint_states", 1), ("joint_states", 2), ("tcp_pose", 2)):
         joiner.add(topic, stamp, {"from": stamp}, 0.0)
@@ -253,7 +266,7 @@ def test_a_frame_never_mixes_two_samples():
 
 
 def test_a_part_that_stops_holds_up_one_frame():
-    joiner = Joiner()
+    joiner = SampleJoiner()
     joiner.add("joint_states", 1, {}, 0.0)
     joiner.add("joint_commands", 1, {}, 0.0)
     joiner.add("joint_states", 1, {}, 0.0)

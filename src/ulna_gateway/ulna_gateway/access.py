@@ -23,6 +23,7 @@ from websockets.http11 import Request, Response
 
 from ulna_client.origins import authority, has_foreign_origin, header, host_of, is_local, is_proxied
 from ulna_client.proof import PROOF_HEADER, is_loopback, proof, same_secret
+from ulna_core.component import Host
 from ulna_core.errors import ConfigError
 from ulna_gateway import credentials
 from ulna_gateway.tls import ServerContext, server_context
@@ -64,6 +65,16 @@ class Access:
         elif self.exposed:
             names = {*credentials.own_names(), self.host} - {*_EVERYWHERE}
             self.tls = server_context(credentials.kept_certificate(names))
+
+    @classmethod
+    def of(cls, host: Host) -> "Access":
+        """Return the rules that a component's parameters ask for."""
+        return cls(
+            host.setting("host", "127.0.0.1", "the address to listen on"),
+            host.setting("public_url", "", "the https:// address of a tunnel to this machine"),
+            host.setting("certificate", "", "your own PEM certificate"),
+            host.setting("key", "", "its PEM key, if that is in another file"),
+        )
 
     def url(self, port: int, scheme: str = "ws", *, tunnelled: bool = True) -> str:
         """Where users find the server, without the token. `scheme` is `ws` or `http`."""

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from http import HTTPStatus
-from typing import Any
 from urllib.parse import parse_qs
 
 from websockets.asyncio.server import Server, ServerConnection
@@ -11,20 +10,20 @@ from websockets.http11 import Request
 
 from ulna_client.protocol import MAX_MESSAGE_BYTES, RATES, VERSION, encode
 from ulna_gateway.access import Access, Refusal
-from ulna_gateway.feed import Feed
-from ulna_gateway.session import MAX_COMMAND_RATE, ClientSession, Commander
+from ulna_gateway.session import MAX_COMMAND_RATE, ClientSession
+from ulna_gateway.stream import RobotStream
 
 MAX_CLIENTS = 64
 DEFAULT_RATE = 60
 
 
 class Hub:
-    def __init__(self, feeds: Sequence[Feed], robots: Sequence[Commander]) -> None:
+    def __init__(self, streams: Sequence[RobotStream]) -> None:
         self.sessions: set[ClientSession] = set()
-        self._feeds, self._robots = feeds, robots
-        self._described: list[dict[str, Any]] = []
-        for feed in feeds:
-            feed.tell = self._tell
+        self._streams = streams
+        self._described: list[object] = [None] * len(streams)
+        for stream in streams:
+            stream.tell = self._tell
 
     async def listen(self, access: Access, port: int) -> Server:
         return await access.serve(
@@ -50,30 +49,32 @@ class Hub:
 
     async def _serve(self, connection: ServerConnection) -> None:
         assert connection.request is not None
-        for robot in self._robots:  # an idle gateway polls seldom, and must not greet with old news
-            robot.catch_up()
-        session = ClientSession(connection, _rate(connection.request) or DEFAULT_RATE, self._robots)
+        for stream in self._streams:  # an idle gateway polls seldom, and must not tell old news
+            stream.update(everything=True)
+        session = ClientSession(
+            connection, _rate(connection.request) or DEFAULT_RATE, self._streams
+        )
         session.outbox.send(self._descriptor(session.rate))
-        for feed in self._feeds:
-            session.outbox.send(feed.status(time.monotonic()))
-            if feed.scene:
-                session.outbox.send(feed.scene)
+        for stream in self._streams:
+            session.outbox.send(stream.status())
+            if stream.scene:
+                session.outbox.send(stream.scene)
         self.sessions.add(session)
         try:
             await session.run()
         finally:
             self.sessions.remove(session)
 
-    def _tell(self, feed: Feed, kind: str, text: str) -> None:
+    def _tell(self, stream: RobotStream, kind: str, text: str) -> None:
         if kind == "status":
             self._describe_if_changed()
-        due = [r for r in RATES if kind != "state" or feed.sequence % feed.every(r) == 0]
+        due = [r for r in RATES if kind != "state" or stream.sequence % stream.every(r) == 0]
         for session in self.sessions:
             if session.rate in due:
-                session.outbox.offer((kind, feed.index), text)
+                session.outbox.offer((kind, stream.index), text)
 
     def _describe_if_changed(self) -> None:
-        described = [feed.descriptor(max(RATES)) for feed in self._feeds if feed.found]
+        described: list[object] = [stream.view.description for stream in self._streams]
         if described != self._described:
             self._described = described
             for session in self.sessions:
@@ -85,8 +86,8 @@ class Hub:
                 "type": "descriptor",
                 "version": VERSION,
                 "clock": time.monotonic(),
-                "namespaces": [feed.namespace for feed in self._feeds],
-                "robots": [feed.descriptor(rate) for feed in self._feeds if feed.found],
+                "namespaces": [stream.port.namespace for stream in self._streams],
+                "robots": [found for s in self._streams if (found := s.descriptor(rate))],
                 "limits": {
                     "message_bytes": MAX_MESSAGE_BYTES,
                     "commands_per_second": MAX_COMMAND_RATE,

@@ -5,7 +5,6 @@ import logging
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Protocol
 
 from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
@@ -15,20 +14,13 @@ from ulna_client.protocol import Command, Malformed, encode, parse_command
 from ulna_client.records import Answer
 from ulna_gateway.command_queue import CommandQueue
 from ulna_gateway.outbox import Outbox
+from ulna_gateway.stream import RobotStream
 
 MAX_COMMAND_RATE = 500
 """A second, and also the largest burst."""
 BYTES_A_COMMAND = 2048
 """A long message counts as one more command for each so many bytes."""
 _TOO_FAST = f"more than {MAX_COMMAND_RATE} commands a second"
-
-
-class Commander(Protocol):
-    def catch_up(self) -> None:
-        """Bring the robot's feed up to date with all that has been published."""
-
-    async def carry_out(self, command: Command) -> Answer:
-        """Answers `unknown` rather than wait for ever. A topic's message goes out at once."""
 
 
 class Allowance:
@@ -44,7 +36,7 @@ class Allowance:
 
 class ClientSession:
     def __init__(
-        self, connection: ServerConnection, rate: int, robots: Sequence[Commander]
+        self, connection: ServerConnection, rate: int, robots: Sequence[RobotStream]
     ) -> None:
         self.rate, self.outbox = rate, Outbox(connection)
         self._connection, self._robots = connection, robots

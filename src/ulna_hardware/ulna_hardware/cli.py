@@ -1,4 +1,4 @@
-"""The bring-up subcommands. Those that move the robot get a controller manager from their caller."""
+"""The bring-up subcommands. Those that move a robot get a manager from their caller."""
 
 import json
 import signal

@@ -1,14 +1,21 @@
 """Following a leader arm, from wherever the follower is."""
 
 import math
+import time
 from collections.abc import Callable
 
 import numpy as np
 
-from ulna_core import HardwareError, RobotConfig
+from ulna_client import Command
+from ulna_client.easing import ease_duration, smoothstep
+from ulna_core import HardwareError, RobotConfig, load_robot
+from ulna_core.component import Component, Host
 from ulna_core.geometry import Array
+from ulna_core.paths import user_dir
 from ulna_hardware.arm.servo_arm import ServoArm
+from ulna_hardware.feetech.arm import FeetechArm
 
+OWNER = "leader"
 EASE_SPEED = 0.8
 """rad/s at which the gap between the arms closes, at the peak."""
 MAX_GAP = 0.15
@@ -32,9 +39,8 @@ class EaseIn:
         if last is None or now - last[0] > MAX_GAP or np.abs(leader - last[1]).max() > MAX_LEAP:
             self._gap, self._began = follower - leader, now
         self._last = (now, leader)
-        seconds = max(1.5 * np.abs(self._gap).max() / EASE_SPEED, 1e-3)
-        share = min((now - self._began) / seconds, 1.0)
-        goal: Array = leader + self._gap * (1 - share * share * (3 - 2 * share))
+        seconds = max(ease_duration(np.abs(self._gap).max(), EASE_SPEED), 1e-3)
+        goal: Array = leader + self._gap * (1 - smoothstep((now - self._began) / seconds))
         return goal
 
 
@@ -81,3 +87,80 @@ class Leader:
         self._lost = False
         self._report("the leader is back")
         return True
+
+
+class LeaderComponent(Component):
+    """A leader arm on a USB bus adapter, which takes over the follower whenever that is free."""
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._robot = robot = load_robot(host.setting("robot", "so101", "a name or YAML file"))
+        device = host.setting("port", "", "the leader's serial device")
+        calibration = host.setting("calibration", "", "its file; by default it is looked for")
+        self._leader = Leader(FeetechArm(robot, device, calibration), robot, host.say)
+        self._follower = host.port(host.namespace, ["override"], ["joints"])
+        self._ease, self._resets = EaseIn(), 0
+        name = f"{host.launch_id}/{host.namespace}".replace("/", "-")
+        self._released = user_dir() / "released-leaders" / name
+        """An empty file, so that a leader that is restarted does not take the follower unasked."""
+        self._engaged = not self._released.exists()
+        host.serve("engage_leader", self._engage)
+        host.serve("release_leader", self._release)
+
+    def start(self) -> str:
+        """Return the ready note."""
+        if not self._engaged:
+            self.host.say("the leader stays released, until `ulna leader engage`")
+        return "the leader arm drives the follower while that is enabled"
+
+    def update(self) -> None:
+        """Read the leader, and send the follower its goal."""
+        pose = self._leader.pose()
+        self._follower.poll()
+        state = self._follower.view.state
+        if state and state.status.resets != self._resets:  # it has been put somewhere else
+            self._resets = state.status.resets
+            self._ease.restart()
+        elif not (state and self._engaged and self._may_lead and state.status.can_override(OWNER)):
+            self._ease.restart()
+        elif pose is not None:
+            # Starting from the reference keeps a grasp. A torque mode has none.
+            goal = self._ease.goal(pose, np.array(state.reference or state.q), time.monotonic())
+            self._follower.override(OWNER, self._robot.names, goal.tolist(), logged=False)
+
+    def close(self) -> None:
+        """Hand the follower back, and close the leader's port."""
+        self._let_go()
+        self._leader.close()
+        if not self.host.running:
+            self._note_release(False)
+
+    @property
+    def _may_lead(self) -> bool:
+        status = self._follower.view.status
+        return status is not None and status.can_override(OWNER)
+
+    def _engage(self, _: Command) -> str:
+        self._engaged = True
+        self._note_release(False)
+        return "easing in, once the follower is enabled and free"
+
+    def _release(self, _: Command) -> str:
+        self._let_go()
+        self._note_release(True)
+        return "released; `ulna leader engage` takes over again"
+
+    def _let_go(self) -> None:
+        self._engaged = False
+        if self._may_lead:
+            self._follower.override(OWNER, [], [], logged=False)
+
+    def _note_release(self, released: bool) -> None:
+        try:
+            if released:
+                self._released.parent.mkdir(parents=True, exist_ok=True)
+                self._released.touch()
+            else:
+                self._released.unlink(missing_ok=True)
+        except OSError as error:
+            self.host.say(f"a restart will forget this: {self._released}: {error.strerror}")

@@ -5,28 +5,18 @@ import fcntl
 import os
 import select
 import termios
-import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ulna_client.clock import Clock
 from ulna_core import HardwareError
 
 if TYPE_CHECKING:
     import serial
 
 _USB_SERIAL = ("ttyACM*", "ttyUSB*", "cu.usb*")
-
-
-class Clock:
-    """The monotonic clock, in seconds."""
-
-    def now(self) -> float:
-        return time.monotonic()
-
-    def sleep(self, seconds: float) -> None:
-        time.sleep(max(seconds, 0.0))
 
 
 class Port(ABC):

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ulna_control.manager import Manager
+from ulna_control.runtime import Runtime
 from ulna_core import HardwareError, RobotConfig
 from ulna_core.geometry import Array
 from ulna_hardware.ouro.robot import OuroRobot
@@ -51,21 +52,23 @@ def run(hardware: OuroRobot, player: Player, seconds: float, log: Log) -> None:
         def __init__(self, robot: RobotConfig) -> None:
             super().__init__(robot, player)
 
-    manager, clock = Manager(hardware, ThisPlayer), hardware.link.clock
+    clock = hardware.link.clock
+    manager = Manager(hardware, ThisPlayer, clock=clock)
+    runtime = Runtime([manager])
     Readings.from_readings(manager.state.sensors)  # refuse a silent sensor before anything moves
     try:
         manager.enable()
-        start = due = clock.now()
-        while due - start < seconds - hardware.period / 2:
-            # After a stall the beat starts afresh, as catching up would hurry the motion.
-            due = max(due, clock.now() - hardware.period / 2) + hardware.period
-            hardware.wait(due - clock.now())
+        start = clock.now()
+        runtime.deadline = start + hardware.period
+        while runtime.deadline - start < seconds + hardware.period / 2:
+            hardware.wait(runtime.deadline - clock.now())
             action = player.action
-            manager.tick()
+            runtime.cycle()
             if problem := manager.fault or manager.last_refusal:
-                raise HardwareError(f"stopped after {due - start:.1f} s, and sent limp: {problem}")
+                elapsed = clock.now() - start
+                raise HardwareError(f"stopped after {elapsed:.1f} s, and sent limp: {problem}")
             senses = Readings.from_readings(manager.state.sensors)
             seen, sent = frame(senses, action), manager.drive.limiter.reference
             log.rows.append(Row(clock.now() - start, hardware.link.round_trip, senses, seen, sent))
     finally:
-        manager.shut_down()
+        runtime.shut_down()

@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
 
+from ulna_client import Box
 from ulna_core import ConfigError, load_robot
 from ulna_core.cameras import load_camera
-from ulna_core.geometry import Pose
-from ulna_core.scene import SceneBox
 from ulna_sim.cameras.snapshots import RateLimiter, SnapshotSynchronizer
 
-CUBE = [SceneBox("cube", Pose(), (0.1, 0.1, 0.1), (1, 0, 0, 1))]
+CUBE = [Box("cube", (0, 0, 0), (0, 0, 0, 1), (0.1, 0.1, 0.1), (1, 0, 0, 1))]
 
 
 def test_a_scene_is_drawn_with_the_state_of_its_own_time_and_only_once():

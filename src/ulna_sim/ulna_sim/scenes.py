@@ -1,6 +1,7 @@
 """What stands around the robot. Every object is a box, so that any viewer can draw it."""
 
 import mujoco
+import numpy as np
 
 from ulna_core import ConfigError, RobotConfig
 from ulna_core.errors import unknown
@@ -10,6 +11,8 @@ SIM_KEYS = ("simulator", "table_height", "cube", "tray")
 """The keys of a robot file's `sim` section."""
 CUBE_SIZE, CUBE_MASS = 0.025, 0.02
 TRAY_SIZE, TRAY_HEIGHT, TRAY_WALL = 0.09, 0.016, 0.004
+SPREAD = (0.03, 0.03, 0.6)
+"""Half-widths of a seeded start: x and y in metres, and yaw in rad."""
 
 
 def add_scene(spec: mujoco.MjSpec, robot: RobotConfig, scene: str) -> list[str]:
@@ -60,3 +63,11 @@ def add_scene(spec: mujoco.MjSpec, robot: RobotConfig, scene: str) -> list[str]:
     for geom in spec.geoms:
         geom.solref = (0.004, 1)
     return names
+
+
+def scatter(model: mujoco.MjModel, data: mujoco.MjData, random: np.random.Generator) -> None:
+    """Move each loose object from its start by a uniform draw within `SPREAD`."""
+    for address in model.jnt_qposadr[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE]:
+        x, y, yaw = random.uniform(-1, 1, 3) * SPREAD
+        data.qpos[address : address + 2] += (x, y)
+        data.qpos[address + 3 : address + 7] = (np.cos(yaw / 2), 0, 0, np.sin(yaw / 2))

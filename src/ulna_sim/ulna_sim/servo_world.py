@@ -6,6 +6,7 @@ import numpy as np
 
 from ulna_core import ConfigError, RobotConfig
 from ulna_core.geometry import Array
+from ulna_core.scene import SceneBox
 from ulna_sim.plants import ServoPlant
 from ulna_sim.spec import TIMESTEP
 from ulna_sim.world import World
@@ -19,10 +20,12 @@ class ServoWorld(ServoPlant):
 
     timestep = TIMESTEP
 
-    def __init__(self, robot: RobotConfig, lower: Array, upper: Array, start: Array) -> None:
+    def __init__(
+        self, robot: RobotConfig, lower: Array, upper: Array, start: Array, scene: str = "empty"
+    ) -> None:
         if robot.servo is None:
             raise ConfigError(f"emulating servos needs a `servo` section in {robot.path}")
-        world = World(replace(robot, servo=replace(robot.servo, delay=0.0)))
+        world = World(replace(robot, servo=replace(robot.servo, delay=0.0)), scene)
         self._joints = [world.model.joint(name).id for name in robot.names]
         world.model.jnt_limited[self._joints] = True
         world.model.jnt_range[self._joints] = np.column_stack((lower, upper))
@@ -43,6 +46,10 @@ class ServoWorld(ServoPlant):
         wanted = self.stiffness * (self._target - self.position())
         drive: Array = np.clip(wanted, -self.max_drive, self.max_drive) * self.powered
         return drive
+
+    def boxes(self) -> list[SceneBox]:
+        """Return the objects around the arm."""
+        return self.world.boxes()
 
     def confine(self, index: int, lower: float, upper: float) -> None:
         """Move a joint's stops. If it is outside them, it is carried along."""

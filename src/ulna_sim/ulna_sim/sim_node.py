@@ -5,14 +5,17 @@ import time
 
 from sensor_msgs.msg import JointState
 
+from ulna_client import Answer, Command
 from ulna_core import CommandRefused, Simulator, load_robot
+from ulna_core.answers import answer
 from ulna_core.loading import build, load_class
 from ulna_core.ros import messages, plant_topics, qos
 from ulna_core.ros.commands import CommandInbox
 from ulna_core.ros.inbox import Inbox
 from ulna_core.ros.node import UlnaNode, run_node
 from ulna_core.ros.sensor_topics import SensorTopics
-from ulna_core.ros.sim_runner import SimRunner
+from ulna_core.ros.sim_topics import SimTopics
+from ulna_core.simulation import Simulation
 
 FRAME = 0.004
 COMMAND_LIFE = 0.03
@@ -32,9 +35,10 @@ class SimNode(UlnaNode):
         self._effort_life, self._released = 0, False
         self._states = self.create_publisher(JointState, plant_topics.STATES, qos.STREAM)
         self._sensors, self._sensed_at = SensorTopics(self), -math.inf
-        self._inbox, self._commands = Inbox(self), CommandInbox(self)
-        self._inbox.subscribe(JointState, plant_topics.COMMANDS, self._take, plant_topics.NEWEST)
-        self._runner = SimRunner(self, self._commands, self._sim, self._step)
+        self._simulation = Simulation([self._sim], self._step, self.clock)
+        self._inbox, self._commands = Inbox(self), CommandInbox(self, self._execute)
+        self._inbox.subscribe(JointState, plant_topics.COMMANDS, self._take, qos.NEWEST)
+        self._topics = SimTopics(self, self._commands, self._simulation, self._execute)
 
     def run(self) -> None:
         self.announce_ready()
@@ -42,9 +46,13 @@ class SimNode(UlnaNode):
             deadline = time.monotonic() + FRAME
             self._inbox.deliver()
             self._commands.deliver()
-            self._runner.advance()
+            self._simulation.advance()
+            self._topics.publish()
             self._publish()
             self.spin_until(deadline)
+
+    def _execute(self, command: Command) -> Answer:
+        return answer(command, self._simulation.carry_out)
 
     def _step(self) -> None:
         self._sim.step()
@@ -74,7 +82,7 @@ class SimNode(UlnaNode):
     def _publish(self) -> None:
         state = self._sim.read()
         message = messages.joint_state(
-            self._runner.stamp(),
+            messages.stamp(self._topics.stamp()),
             self._robot.names,
             position=state.position,
             velocity=state.velocity,

@@ -1,5 +1,7 @@
 """The MuJoCo simulation behind the hardware contract."""
 
+import numpy as np
+
 from ulna_core import ConfigError, HardwareState, RobotConfig, Simulator
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array
@@ -56,6 +58,10 @@ class MujocoSimulator(Simulator):
         self._resets += 1
         if self._active:
             self.plant.hold()
+
+    def seed(self, seed: int) -> None:
+        """Have the resets to come draw the loose objects' places."""
+        self.world.random = np.random.default_rng(seed)
 
     def push(self, link: str, force: Array, torque: Array, duration: float) -> None:
         self.world.push(link, force, torque, duration)

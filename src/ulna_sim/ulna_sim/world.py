@@ -9,7 +9,7 @@ from ulna_core import CommandRefused, RobotConfig
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array, Pose
 from ulna_core.scene import SceneBox
-from ulna_sim.scenes import add_scene
+from ulna_sim.scenes import add_scene, scatter
 from ulna_sim.spec import TIMESTEP, compile_spec, robot_spec
 
 
@@ -37,6 +37,8 @@ class World:
         self._applied = self.data.actuator_force
         self._pushes: dict[int, _Push] = {}
         self._steps = 0
+        self.random: np.random.Generator | None = None
+        """Once there is one, each reset draws the places of the loose objects."""
         self.reset()
 
     @property
@@ -69,6 +71,8 @@ class World:
         ):
             address = self.model.jnt_qposadr
             self._qpos[address[follower]] = offset + ratio * self._qpos[address[leader]]
+        if self.random is not None:
+            scatter(self.model, self.data, self.random)
         mujoco.mj_forward(self.model, self.data)
 
     def step(self, torque: Array) -> None:

@@ -82,11 +82,11 @@ class OperatorArbiter:
 
     def status(self) -> Json:
         session = self.session
-        episodes = [arm.port.read().episode for arm in session.arms]
+        episodes = [each.values for arm in session.arms if (each := arm.port.view.episode)]
         return {
             "type": "status",
             "arms": [asdict(report(arm)) for arm in session.arms],
-            "episode": dict(next(filter(None, episodes), {})),
+            "episode": next(iter(episodes), {}),
             "notice": session.notice,
             "settings": asdict(session.profile.settings),
         }

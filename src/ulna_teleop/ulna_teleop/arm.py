@@ -8,17 +8,21 @@ HOMING is entered by the home button from any of these, and goes back to where i
 
 from enum import StrEnum
 
+from ulna_client import Phase, State
+from ulna_client.port import RobotPort
 from ulna_core import RobotConfig
 from ulna_teleop.gripper import Gripper
 from ulna_teleop.haptics import Haptics
 from ulna_teleop.homing import Homing
 from ulna_teleop.ik import DecoupledIK
 from ulna_teleop.mapping import Mapping
-from ulna_teleop.port import Port, RobotView
 from ulna_teleop.protocol import Button, Hand
 from ulna_teleop.settings import Settings
 from ulna_teleop.vectors import Vec
 
+OWNER = "teleop"
+STALE_STATE = 0.5
+"""s. DDS may pause for a third of a second when a peer comes or goes."""
 TRUSTED_ERROR = 0.1
 """rad. A reference further than this from the measured arm is not where the arm is."""
 SLACK = 0.4
@@ -33,9 +37,9 @@ class Clutch(StrEnum):
 
 
 class Arm:
-    def __init__(self, robot: RobotConfig, port: Port) -> None:
+    def __init__(self, robot: RobotConfig, port: RobotPort) -> None:
         self.robot, self.port, self.ik = robot, port, DecoupledIK(robot)
-        index = robot.gripper_index
+        self.name, index = port.namespace or robot.name, robot.gripper_index
         self.gripper = None if index is None else Gripper(robot, index)
         self.clutch, self.reason = Clutch.FREE, ""
         self.side = ""
@@ -45,7 +49,7 @@ class Arm:
         self._mapping: Mapping | None = None
         self._homing: Homing | None = None
         self._after_homing = Clutch.FREE
-        self._haptics, self._resets = Haptics(), ""
+        self._haptics, self._resets = Haptics(), 0
 
     @property
     def moving(self) -> bool:
@@ -72,56 +76,71 @@ class Arm:
         if self.moving:
             self.clutch, self.reason, self.pulse = Clutch.HOLDING, reason, 0.0
 
-    def watch(self) -> RobotView:
-        """Read the robot, and hold if it cannot follow or has been put somewhere else."""
-        view = self.port.read()
-        if obstacle := view.obstacle():
+    @property
+    def obstacle(self) -> str:
+        """Why the manager would not follow an override, if it would not."""
+        view = self.port.view
+        if view.status and view.status.phase is Phase.FAULT:
+            return view.status.reason
+        if not (view.status and view.description and view.state) or view.state.age > STALE_STATE:
+            return "no state is coming from the robot"
+        if list(view.description.joint_names) != self.robot.names:
+            return f"the robot's joints are not those of {self.robot.path.name}"
+        return "" if view.status.can_override(OWNER) else view.status.reason
+
+    def watch(self) -> State | None:
+        """Return the robot's state. If it cannot follow, hold and return None."""
+        self.port.poll()
+        state = self.port.view.state
+        if obstacle := self.obstacle:
             self.hold(obstacle)
-        elif view.status.get("resets", "") != self._resets:
+            return None
+        if state and state.status.resets != self._resets:
             self.hold("the simulation was reset")
-        return view
+        return state
 
     def move(self, hand: Hand, facing: float, pivot: Vec, settings: Settings, dt: float) -> None:
         """Send the command for one frame. `facing` counts only in the first of a squeeze."""
-        view = self.watch()
-        if not self.moving or hand.pose is None:
+        state, robot = self.watch(), self.port.view.description
+        if not (state and robot and self.moving and hand.pose):
             return
         if self.clutch is Clutch.HOMING:
             self._home(dt)
             return
         ik, gripper = self.ik, self.gripper
         if self._mapping is None:
-            self._mapping = Mapping(self.robot, ik, hand.pose, facing, pivot, settings, view.base)
-        ik.tether([view.position[index] for index in self.robot.arm], SLACK)
+            x, y, z, w = robot.base_quaternion  # a calibration may have changed it
+            base = (x, y, z, w)
+            self._mapping = Mapping(self.robot, ik, hand.pose, facing, pivot, settings, base)
+        ik.tether([state.q[index] for index in self.robot.arm], SLACK)
         self._mapping.follow(hand.pose, settings, hand.value(Button.LOWER) > 0.5, dt)
         if gripper:
             gripper.follow(hand.value(Button.TRIGGER), dt)
         self._send()
         torque = speed = 0.0
-        if gripper and view.effort:
-            torque = view.effort[gripper.index]
-            measured = view.velocity[gripper.index] if view.velocity else 0.0
+        if gripper and state.effort:
+            torque = state.effort[gripper.index]
+            measured = state.v[gripper.index] if state.v else 0.0
             speed = max(abs(measured), abs(gripper.speed))
         self.pulse = self._haptics.update(torque, speed, ik.trouble(), settings, dt)
 
     def _take(self, side: str) -> bool:
-        view = self.watch()
-        if view.obstacle():
+        if (state := self.watch()) is None:
             return False
         if not self.moving:
-            self._start_from(view)
+            self._start_from(state)
         self.side, self.pulse, self._mapping, self._haptics = side, 0.0, None, Haptics()
         return True
 
-    def _start_from(self, view: RobotView) -> None:
+    def _start_from(self, state: State) -> None:
         """From the reference where it can be: a sagging arm would sink with each squeeze."""
-        arm, measured = self.robot.arm, view.position
-        reference = view.reference or measured
+        arm, measured = self.robot.arm, state.q
+        reference = state.reference or measured
         near = all(abs(reference[index] - measured[index]) < TRUSTED_ERROR for index in arm)
         self.ik.reset([(reference if near else measured)[index] for index in arm])
         if self.gripper:
             self.gripper.reset(reference[self.gripper.index])  # its error is the grasp
-        self._resets = view.status.get("resets", "")
+        self._resets = state.status.resets
 
     def _home(self, dt: float) -> None:
         assert self._homing is not None
@@ -135,8 +154,8 @@ class Arm:
 
     def _send(self) -> None:
         jaw = [self.gripper.position] if self.gripper else []
-        self.port.override(self._names, self.ik.q + jaw)
+        self.port.override(OWNER, self._names, self.ik.q + jaw)
 
     def _hand_back(self) -> None:
         self.clutch, self.pulse = Clutch.FREE, 0.0
-        self.port.override([], [])
+        self.port.override(OWNER, [], [])

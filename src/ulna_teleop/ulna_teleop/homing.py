@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ulna_client.easing import ease_duration, smoothstep
 from ulna_core import RobotConfig
 from ulna_teleop.settings import Settings
 
@@ -11,14 +12,14 @@ DWELL = 0.3
 
 
 class Homing:
-    """A straight line in joint space, eased by 3s² - 2s³, whose peak slope is 1.5."""
+    """A straight line in joint space, eased by a smoothstep."""
 
     def __init__(self, robot: RobotConfig, start: Sequence[float], settings: Settings) -> None:
         joints = [robot.joints[index] for index in robot.arm]
         speed = min(PEAK_SPEED, settings.arm_speed, settings.wrist_speed)
         speed = min(speed, *(joint.max_speed for joint in joints))
         self._legs = [(angle, j.home - angle) for angle, j in zip(start, joints, strict=True)]
-        self._duration = max(1.5 * max(abs(way) for _, way in self._legs) / speed, 0.1)
+        self._duration = max(ease_duration(max(abs(way) for _, way in self._legs), speed), 0.1)
         self._elapsed = 0.0
 
     @property
@@ -27,5 +28,5 @@ class Homing:
 
     def advance(self, dt: float) -> list[float]:
         self._elapsed += dt
-        s = min(self._elapsed / self._duration, 1.0)
-        return [start + way * s * s * (3 - 2 * s) for start, way in self._legs]
+        share = smoothstep(self._elapsed / self._duration)
+        return [start + way * share for start, way in self._legs]

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from ulna_teleop.arm import Arm, Clutch
-from ulna_teleop.port import OWNER
+from ulna_teleop.arm import OWNER, Arm, Clutch
 
 
 @dataclass(frozen=True)
@@ -15,12 +14,11 @@ class ArmReport:
 
 
 def report(arm: Arm) -> ArmReport:
-    view = arm.port.read()
-    obstacle = view.obstacle()
+    status, obstacle = arm.port.view.status, arm.obstacle
     if obstacle:
         text = f"Cannot move: {obstacle}"
     elif arm.clutch is Clutch.HOLDING:
-        still_ours = view.status.get("owner") == OWNER
+        still_ours = status and status.owner == OWNER
         text = f"{'Holding' if still_ours else 'Not following'}: {arm.reason}. Squeeze again"
     elif arm.clutch is Clutch.HOMING:
         text = "Going home"
@@ -31,7 +29,7 @@ def report(arm: Arm) -> ArmReport:
     else:
         text = "Ready: squeeze the grip to take the arm"
     alarm = bool(obstacle) or arm.clutch is Clutch.HOLDING
-    return ArmReport(arm.port.name, arm.clutch.value, text, alarm)
+    return ArmReport(arm.name, arm.clutch.value, text, alarm)
 
 
 def _remark(arm: Arm) -> str:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import Future
 
+from ulna_client import Answer, Command
 from ulna_core import CommandRefused
 from ulna_teleop import pivot
 from ulna_teleop.arm import Arm, Clutch
@@ -80,15 +82,15 @@ class TeleopSession:
     def pulses(self) -> dict[str, float]:
         return {arm.side: round(arm.pulse, 3) for arm in self.arms if arm.pulse}
 
-    def call(self, service: str) -> None:
-        """Call a service of each robot, and show a failure."""
+    def call(self, op: str) -> None:
+        """Send each robot a command that has no fields, and show a failure."""
 
-        def answered(success: bool, message: str) -> None:
-            if not success:
-                self.notify(f"{service}: {message}")
+        def answered(future: Future[Answer]) -> None:
+            if not (answer := future.result()).carried_out:
+                self.notify(f"{op.replace('_', ' ')}: {answer.reason}")
 
         for arm in self.arms:
-            arm.port.call(service, answered)
+            arm.port.send(Command(op)).add_done_callback(answered)
 
     def notify(self, text: str) -> None:
         self.notice, self._noticed_at = text, self._now
@@ -154,8 +156,8 @@ class TeleopSession:
         """B starts and keeps. Y discards, and must be held, since that cannot be undone."""
         left, right = (self._controllers[side] for side in SIDES)
         if Button.UPPER in right.pressed:
-            recording = any(a.port.read().episode.get("state") == "recording" for a in self.arms)
-            self.call("episode/keep" if recording else "episode/start")
+            recording = any((e := arm.port.view.episode) and e.recording for arm in self.arms)
+            self.call("keep_episode" if recording else "start_episode")
         if left.held.get(Button.UPPER, 0.0) >= DISCARD_AFTER:
             left.held[Button.UPPER] = -math.inf  # once for each press
-            self.call("episode/discard")
+            self.call("discard_episode")

@@ -1,33 +1,21 @@
 """Camera frames for the page, on a socket of their own, so that they never delay a pose."""
 
 import asyncio
-from collections.abc import Callable
 
 from websockets.asyncio.server import ServerConnection
-
-LOOK_EVERY = 1.0
 
 
 class Video:
     """Keeps each camera's newest JPEG. A page gets the next only when it has shown the last, so a
     slow link skips frames and never falls behind.
-
-    `find_cameras` is called now and then while a page is watching.
     """
 
-    def __init__(self, find_cameras: Callable[["Video"], None]) -> None:
-        self._find_cameras = find_cameras
+    def __init__(self) -> None:
         self._watchers: dict[asyncio.Event, dict[str, bytes]] = {}
-        self._looked_at = -LOOK_EVERY
 
     @property
     def watched(self) -> bool:
         return bool(self._watchers)
-
-    def tick(self, now: float) -> None:
-        if self.watched and now - self._looked_at >= LOOK_EVERY:
-            self._looked_at = now
-            self._find_cameras(self)
 
     def offer(self, camera: str, jpeg: bytes) -> None:
         for news, unsent in self._watchers.items():

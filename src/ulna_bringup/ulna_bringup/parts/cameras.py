@@ -45,6 +45,7 @@ def nodes(setup: Setup) -> list[NodeSpec]:
 def chosen_cameras(setup: Setup) -> dict[tuple[str, str], Path | None]:
     """The device of each (namespace, camera). None is a simulated camera."""
     text, robot, real = setup.text("cameras"), setup.robot, setup.kind == "hardware"
+    renders = not real or setup.flag("emulate")
     if text.lower() in ("", "false"):
         return {}
     entries = [entry.strip() for entry in text.split(",")]
@@ -60,7 +61,7 @@ def chosen_cameras(setup: Setup) -> dict[tuple[str, str], Path | None]:
             raise ConfigError(f"cameras: {unknown('namespace', owner, setup.namespaces)}")
         camera = load_camera(robot, name)
         device = Path(given).expanduser().absolute() if given else camera.device if real else None
-        if real and device is None:
+        if device is None and not renders:
             raise ConfigError(
                 f"the camera {name} has no device: write cameras:={name}=/dev/video0, "
                 "or give it a `device` in the robot's YAML"

@@ -46,6 +46,8 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         raise ConfigError(f"use_sim_time:=true needs /clock, which {name} does not publish")
     if setup.text("emulator_link") and not emulate:
         raise ConfigError("emulator_link needs emulate:=true")
+    if setup.text("scene") != "empty" and not emulate:
+        raise ConfigError("a scene needs emulate:=true")
     ports = paths_by_namespace(setup, "emulator_link" if emulate else "usb_port")
     calibrations = paths_by_namespace(setup, "calibration")
     spec = BACKENDS[name].hardware if name in BACKENDS else TOPIC if name == "topic" else name
@@ -56,7 +58,7 @@ def nodes(setup: Setup) -> list[NodeSpec]:
             link = ports[namespace] or str(user_dir() / "emulators" / f"{os.getpid()}-{index}")
             options = {"port": link, "wait": EMULATOR_START}
             given = {"hardware_type": name, "robot": str(setup.robot.path), "link": link}
-            given["calibration"] = calibrations[namespace]
+            given |= {"calibration": calibrations[namespace], "scene": setup.text("scene")}
             specs.append(NodeSpec("ulna_hardware", "emulator", namespace, given, on_exit="end"))
         options["calibration"] = calibrations[namespace]
         parameters = backend(spec, {key: value for key, value in options.items() if value})

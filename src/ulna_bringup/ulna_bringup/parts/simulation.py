@@ -7,7 +7,8 @@ from ulna_core.pacer import MAX_SPEED, MIN_SPEED
 
 ARGUMENTS = (
     Argument("plant", "torque", "what the joints take", ("torque", "servo"), ("sim",)),
-    Argument("scene", "empty", "what stands around the robot", ("empty", "cube"), ("sim",)),
+    Argument("scene", "empty", "what stands around the robot", ("empty", "cube")),
+    Argument("seed", "", "a whole number that draws the scene's start", kinds=("sim",)),
     Argument("payload", "0", "kg at the TCP that the controller is not told of", kinds=("sim",)),
     Argument("sim_node", "false", "run the plant as a node of its own", FLAG, ("sim",)),
     Argument("speed", "1.0", "simulated seconds per second; needs use_sim_time", kinds=("sim",)),
@@ -26,6 +27,8 @@ def nodes(setup: Setup) -> list[NodeSpec]:
     for namespace in setup.namespaces:
         first = namespace == setup.namespaces[0]
         plant = _simulator(setup) | {"owns_clock": first, "speed": speed if first else 1.0}
+        if setup.text("seed"):
+            plant["seed"] = setup.whole("seed")
         if setup.flag("sim_node"):
             parameters = plant | {"robot": str(setup.robot.path)}
             specs.append(NodeSpec("ulna_sim", "sim", namespace, parameters, on_exit="end"))

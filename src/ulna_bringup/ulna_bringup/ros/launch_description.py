@@ -13,8 +13,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from ulna_bringup.children import MAX_RESTARTS, SHUTDOWN_GRACE
-from ulna_bringup.description import Kind, NodeSpec
+from ulna_bringup.description import MAX_RESTARTS, SHUTDOWN_GRACE, Kind, NodeSpec
 from ulna_bringup.environment import discovery_variables
 from ulna_bringup.plan import arguments, make_plan, split_namespaces
 from ulna_bringup.ros.stop_order import DEAF, StopOrder
@@ -72,6 +71,8 @@ def _start(context: LaunchContext, kind: Kind) -> list[Action]:
     if pushed := context.launch_configurations.get("ros_namespace", "").strip("/"):
         given["namespace"] = ",".join(f"{pushed}/{n}" for n in split_namespaces(given["namespace"]))
     plan = make_plan(kind, given)
+    if plan.ros == "false":
+        raise UlnaError(f"ros:=false is for `ulna {kind}`; ros2 launch always starts nodes")
     nodes = {node_action(s, plan.discovery, _prefix(s, context)): s for s in plan.nodes}
     return [*nodes, *StopOrder(nodes).handlers()]
 

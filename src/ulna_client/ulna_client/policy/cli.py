@@ -12,7 +12,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ulna_client.errors import ClientError
-from ulna_client.options import add_options, connect
+from ulna_client.options import add_options, connect, sigterm_as_interrupt
 from ulna_client.policy.base import PolicyError
 from ulna_client.policy.loading import load_policy
 from ulna_client.policy.runner import Runner
@@ -68,7 +68,7 @@ def _run(given: argparse.Namespace) -> None:
             client.start_episode(given.episode, given.robot)
         _say(f"running {given.spec} at {given.rate:g} Hz in mode {mode}")
         try:
-            with suppress(KeyboardInterrupt):
+            with suppress(KeyboardInterrupt), sigterm_as_interrupt():
                 runner.run(given.seconds)
             if runner.rollout.stale_holds and not runner.rollout.actions:
                 raise PolicyError("no action was sent: every observation was stale; see --max-age")

@@ -1,7 +1,6 @@
 """The loop that runs a policy, gives way to an operator, and holds when it cannot see."""
 
 import math
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -12,6 +11,7 @@ from ulna_client.policy.loading import blamed
 from ulna_client.policy.stream import Ease, GoalStream
 from ulna_client.records import Description
 from ulna_client.robot import Joints, Robot
+from ulna_client.status import Lifecycle
 
 
 @dataclass
@@ -51,9 +51,9 @@ class Runner:
         self._start: dict[str, float] = {}
         self._ease: Ease | None = None
         self._began_at = self._eased_at = 0.0
-        self._resets: str | None = None
+        self._resets: int | None = None
         """The simulation's count of resets when the policy was reset; None if it is to be."""
-        self._enabled_at: str | None = None
+        self._enabled_at: float | None = None
         self._interruption = ""
         self._obeyed = False
         """Whether the robot was following joint targets when it was last seen."""
@@ -62,18 +62,19 @@ class Runner:
         """Until the policy ends or the time is up. The robot must be in a joint mode."""
         for camera in self._cameras:  # one that is not there is an error, and no cause to wait
             self._client.camera(camera, self._robot.index, max_age=self._client.timeout)
-        deadline = time.monotonic()
+        clock = self._client.clock
+        deadline = clock.now()
         end = deadline + seconds
         with self.stream.held_on_failure():
-            while not self.rollout.finished and time.monotonic() < end:
+            while not self.rollout.finished and clock.now() < end:
                 try:
                     self._step()
                 except Overridden:
                     self._interrupt("taken over", "an operator has taken over")
                 except Disconnected as error:
                     self._interrupt("stale", f"holding: {error}")
-                deadline = max(deadline + self._period, time.monotonic())
-                time.sleep(max(deadline - time.monotonic(), 0.0))
+                deadline = max(deadline + self._period, clock.now())
+                clock.sleep(deadline - clock.now())
         if not self.rollout.finished:
             self.stream.hold()
         return self.rollout
@@ -81,7 +82,7 @@ class Runner:
     def _step(self) -> None:
         observation = self._observe()
         state = observation.state
-        if self._resets != (resets := state.status.values.get("resets", "")):
+        if self._resets != (resets := state.status.resets):
             self._resets, self._began_at, self._ease = resets, state.time, None
             with blamed("the policy failed, so the arm holds"):
                 getattr(self._policy, "reset", lambda _: None)(observation)
@@ -97,7 +98,7 @@ class Runner:
                 f"and max-age is {self._max_age:g} s"
             )
         now = self._observe(with_images=False)
-        if self._resets == now.state.status.values.get("resets", ""):  # else the arm was moved
+        if self._resets == now.state.status.resets:  # else the arm was moved
             self._command(wanted, now)
 
     def _command(self, wanted: dict[str, float], now: Observation) -> None:
@@ -123,12 +124,12 @@ class Runner:
             kind = "simulated" if found.simulated else "real"
             raise Refused(f"the policy ends: the gateway now serves another robot, a {kind} one")
         status = client.status(index, timeout=0)
-        if status.phase != "active":
-            raise Refused(f"the policy ends: {status.fault or f'the robot is {status.phase}'}")
-        before, self._enabled_at = self._enabled_at, status.values.get("enabled_at")
+        if not status.can_command and status.lifecycle is not Lifecycle.OVERRIDDEN:
+            raise Refused(f"the policy ends: {status.reason}")
+        before, self._enabled_at = self._enabled_at, status.enabled_at
         if before not in (None, self._enabled_at):
             raise Refused("the policy ends: the robot was stopped or restarted meanwhile")
-        if status.owner:
+        if not status.can_command:
             raise Overridden(status.owner)
         was_obeyed, self._obeyed = self._obeyed, status.source == "target_joints"
         if was_obeyed and not self._obeyed:  # a slow policy can miss a whole take-over

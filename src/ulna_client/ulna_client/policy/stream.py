@@ -1,17 +1,17 @@
 """Streaming joint goals to a robot, and joining such a stream without a jump."""
 
-import signal
-import threading
 from collections import deque
 from collections.abc import Iterator, Mapping
 from concurrent import futures
 from contextlib import contextmanager, suppress
 
+from ulna_client.easing import ease_duration, smoothstep
 from ulna_client.errors import ClientError, Refused, Unanswered
 from ulna_client.observer import Which
 from ulna_client.protocol import checked
 from ulna_client.records import Answer, State
 from ulna_client.robot import Robot
+from ulna_client.status import Phase
 
 JOINT_MODES = ("joint_pd_compensated", "position", "joint_pd_raw")
 """In order of preference."""
@@ -24,16 +24,15 @@ MAX_IN_FLIGHT = 16
 
 
 class Ease:
-    """An offset that fades: goal(t) = wanted(t) + (start - wanted(0)) (1 - 3 s² + 2 s³)."""
+    """An offset that fades: goal(t) = wanted(t) + (start - wanted(0)) (1 - smoothstep)."""
 
     def __init__(self, start: Mapping[str, float], wanted: Mapping[str, float]) -> None:
         self._offset = {name: start[name] - value for name, value in wanted.items()}
         farthest = max(map(abs, self._offset.values()), default=0.0)
-        self.duration = max(1.5 * farthest / EASE_SPEED, SHORTEST_EASE)
+        self.duration = max(ease_duration(farthest, EASE_SPEED), SHORTEST_EASE)
 
     def __call__(self, wanted: Mapping[str, float], elapsed: float) -> dict[str, float]:
-        share = min(max(elapsed / self.duration, 0.0), 1.0)
-        left = 1 - share * share * (3 - 2 * share)
+        left = 1 - smoothstep(elapsed / self.duration)
         return {name: value + left * self._offset.get(name, 0.0) for name, value in wanted.items()}
 
 
@@ -50,11 +49,10 @@ class GoalStream:
     def set_mode(self, wanted: str | None = None) -> str:
         """`wanted`, or else the joint mode in force, or else the best on offer."""
         # DDS does not order the status against the answer to an `enable` just before this.
-        self._client.wait_until(lambda s: s.status.phase == "active", 0.5, self.robot.index)
+        self._client.wait_until(lambda s: s.status.phase is Phase.ACTIVE, 0.5, self.robot.index)
         status = self._client.status(self.robot.index)
-        if status.phase != "active":
-            why = f"has a fault: {status.fault}" if status.fault else f"is {status.phase}"
-            raise Refused(f"the robot {why}; call `enable` first")
+        if status.phase is not Phase.ACTIVE:  # an operator's take-over is waited out
+            raise Refused(status.reason)
         offered = [mode for mode in JOINT_MODES if mode in self.robot.modes]
         if not offered:
             raise Refused(f"{self.robot.name} offers no mode that takes joint targets")
@@ -89,17 +87,12 @@ class GoalStream:
 
     @contextmanager
     def held_on_failure(self) -> Iterator[None]:
-        """Hold the robot after any exception, Ctrl-C or SIGTERM."""
-        main = threading.current_thread() is threading.main_thread()
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler) if main else None
+        """Hold the robot after any exception, Ctrl-C included."""
         try:
             yield
         except BaseException:
             self.hold()
             raise
-        finally:
-            if main:
-                signal.signal(signal.SIGTERM, before)
 
     def _collect(self) -> None:
         with suppress(Unanswered):  # a newer goal has replaced it anyway

@@ -20,7 +20,18 @@ MODE_KEYS = {
 _GOOD, _WARN, _BAD, _ACCENT = "#5fd787", "#ffd75f", "#ff5f5f", "#5fafff"
 _PHASES = {"active": _GOOD, "stopped": _WARN, "fault": _BAD}
 _BAR = 13
-_SHOWN_ABOVE = ("robot", "state", "mode", "modes", "sim_time", "fault", "last_refusal")
+_SHOWN_ABOVE = (
+    "robot",
+    "state",
+    "mode",
+    "modes",
+    "sim_time",
+    "fault",
+    "last_refusal",
+    "lifecycle",
+    "can_command",
+    "reason",
+)
 
 
 def _badge(text: str, colour: str) -> Text:
@@ -57,10 +68,8 @@ def alert(link: Connection, status: Status | None, episode: Episode | None) -> T
         return Text(f"fault: {status.fault}", _BAD)
     if not link.streaming:
         return Text(link.detail, _BAD)
-    if status and status.phase != "active":
-        return Text(f"the robot is {status.phase}; press e to enable it", _WARN)
-    if status and status.owner:
-        return Text(f"{status.owner} has taken over", _WARN)
+    if status and not status.can_command:
+        return Text(status.reason.replace("call `enable`", "press e to enable it"), _WARN)
     urgent = episode and (episode.recording or episode.error)
     return Text(describe_episode(episode), _BAD if urgent else "dim")
 

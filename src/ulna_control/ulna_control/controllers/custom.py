@@ -1,7 +1,6 @@
 """Running a user's controller so that its mistakes end in a hold."""
 
-import signal
-import threading
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,22 +12,25 @@ from ulna_control.limiter import BadCommand
 from ulna_core import CommandRefused, Controller, HardwareState, JointCommand, RobotConfig, Target
 from ulna_core.errors import one_line
 from ulna_core.geometry import Array
+from ulna_core.worker import Hung, Worker
 
 MAX_SLOW_TICKS = 50
 HANG_LIMIT = 1.0
-"""Seconds in one call, computing or blocked, after which it is interrupted."""
+"""Seconds in one call, computing or blocked, after which it is abandoned."""
 T = TypeVar("T")
 
 
 class Custom(Controller):
-    """`budget` is the seconds that one `update` may take. Every failure is a `BadCommand`."""
+    """`budget` is the seconds that one `update` may take. Every failure is a `BadCommand`.
 
-    def __init__(self, robot: RobotConfig, factory: type[Controller], budget: float) -> None:
+    With a budget, the user's code runs in a thread of its own, so that the loop can leave it if it
+    hangs. A stepped run has none: it calls directly, and waits for as long as it takes.
+    """
+
+    def __init__(self, robot: RobotConfig, factory: type[Controller], budget: float | None) -> None:
         super().__init__(robot)
-        self._budget, self._slow_ticks = budget, 0
-        self._interruptible = threading.current_thread() is threading.main_thread()
-        if self._interruptible:
-            signal.signal(signal.SIGALRM, _interrupt)
+        self._budget, self._slow_ticks, self._took = budget or math.inf, 0, 0.0
+        self._worker = None if budget is None else Worker("ulna controller")
         self._inner = self._call(factory, robot, limit=30 * HANG_LIMIT)
 
     def set_target(self, target: Target) -> None:
@@ -36,9 +38,8 @@ class Custom(Controller):
 
     def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
         own = replace(state, position=state.position.copy(), velocity=state.velocity.copy())
-        started = time.perf_counter()
         command = self._call(self._inner.update, own, reference.copy(), dt)
-        slow = time.perf_counter() - started > self._budget
+        slow = self._took > self._budget
         self._slow_ticks = self._slow_ticks + 1 if slow else 0
         if self._slow_ticks >= MAX_SLOW_TICKS:
             budget = f"{self._budget * 1e3:g} ms"
@@ -71,16 +72,17 @@ class Custom(Controller):
         limit: float = HANG_LIMIT,
         may_refuse: bool = False,
     ) -> T:
-        others = signal.setitimer(signal.ITIMER_REAL, limit * self._interruptible)
+        def timed() -> T:
+            started = time.perf_counter()
+            result = method(*arguments)
+            self._took = time.perf_counter() - started
+            return result
+
         try:
-            return method(*arguments)
+            return self._worker.call(timed, limit) if self._worker else method(*arguments)
+        except Hung:
+            raise BadCommand(f"its call did not return within {limit:g} s") from None
         except (Exception, SystemExit) as error:
             if may_refuse and isinstance(error, CommandRefused):
                 raise
             raise BadCommand(f"it raised {one_line(error)}") from error
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, *others)
-
-
-def _interrupt(*_: object) -> None:
-    raise TimeoutError("the call did not return")

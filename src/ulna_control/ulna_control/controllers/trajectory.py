@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ulna_client.easing import PEAK_SLOPE
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.laws.spline import Spline
 from ulna_core import HardwareState, JointCommand, RobotConfig
@@ -34,7 +35,7 @@ class Trajectory(JointGoal):
     @classmethod
     def ease(cls, robot: RobotConfig, start: Array, goal: Array, peak_speed: float) -> "Trajectory":
         """From rest to rest, with no joint faster than `peak_speed` or its own limit."""
-        seconds = 1.5 * np.abs(goal - start) / np.minimum(peak_speed, robot.max_speed)
+        seconds = PEAK_SLOPE * np.abs(goal - start) / np.minimum(peak_speed, robot.max_speed)
         times = np.array((0.0, max(seconds.max(), 0.2)))
         spline = Spline(times, np.array((start, goal)), np.zeros((2, robot.dof)))
         return cls(robot, range(robot.dof), spline, goal)

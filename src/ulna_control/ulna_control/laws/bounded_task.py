@@ -9,6 +9,7 @@ import pinocchio as pin
 
 from ulna_control.laws.ik import solve_ik
 from ulna_control.laws.scaling import clip, scale_into
+from ulna_control.limiter import BadCommand
 from ulna_core import PoseTarget, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
@@ -24,6 +25,10 @@ LIMIT_MARGIN = 0.01
 """rad."""
 POSITION_PRIORITY = 1e6
 LEAST_PROGRESS = 0.5
+
+
+class SolverFailed(BadCommand):
+    """The task law found no velocity. The manager holds, and says so in `last_refusal`."""
 
 
 class _Bounds(NamedTuple):
@@ -118,9 +123,11 @@ class BoundedTaskLaw:
 
 
 def _minimise(cost: Array, pull: Array, bounds: _Bounds) -> Array:
-    """The v within bounds that minimises v' cost v / 2 - pull' v. Zero if none is found."""
+    """The v within bounds that minimises v' cost v / 2 - pull' v. Raises `SolverFailed`."""
     solution, _, outcome, _ = daqp.solve(cost, -pull, *bounds)
-    return solution if outcome > 0 else np.zeros(len(pull))
+    if outcome <= 0:
+        raise SolverFailed(f"its quadratic program has no solution (daqp's exit flag {outcome})")
+    return solution
 
 
 def _approach(error: Array, max_speed: float) -> Array:

@@ -1,56 +1,54 @@
-"""The command topics: each message becomes one call on `Commands`."""
+"""The command topics: each message becomes one `Command`."""
 
 from geometry_msgs.msg import PointStamped, PoseStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
-from ulna_control.commands import Commands
-from ulna_control.controllers.trajectory import Waypoint
+from ulna_client import Command
+from ulna_core.answers import TARGETS
 from ulna_core.ros.commands import CommandInbox
-from ulna_core.ros.messages import nanoseconds, xyz
+from ulna_core.ros.messages import nanoseconds, numbers
 
 
-def waypoints(message: JointTrajectory) -> list[Waypoint]:
-    return [
-        Waypoint(nanoseconds(p.time_from_start) / 1e9, tuple(p.positions), tuple(p.velocities))
-        for p in message.points
-    ]
+def trajectory(message: JointTrajectory) -> Command:
+    """Return a trajectory message as a command."""
+    return Command(
+        "trajectory",
+        names=message.joint_names,
+        times=[nanoseconds(point.time_from_start) / 1e9 for point in message.points],
+        points=[point.positions for point in message.points],
+        velocities=[point.velocities for point in message.points],
+    )
 
 
-def subscribe_commands(inbox: CommandInbox, commands: Commands, frame_prefix: str) -> None:
-    def frame(message: PointStamped | PoseStamped) -> str:
-        return str(message.header.frame_id).removeprefix(frame_prefix)
+def subscribe_commands(inbox: CommandInbox, frame_prefix: str) -> None:
+    """Subscribe to each command topic. A frame may be named with or without `frame_prefix`."""
 
-    def target_pose(message: PoseStamped) -> str:
-        turn = message.pose.orientation
-        quaternion = (turn.x, turn.y, turn.z, turn.w)
-        return commands.target_pose(xyz(message.pose.position), quaternion, frame(message))
+    def point(message: PointStamped) -> Command:
+        frame = message.header.frame_id.removeprefix(frame_prefix)
+        return Command("tcp", position=numbers(message.point), frame=frame)
 
+    def pose(message: PoseStamped) -> Command:
+        position, turn = numbers(message.pose.position), numbers(message.pose.orientation)
+        frame = message.header.frame_id.removeprefix(frame_prefix)
+        return Command("tcp", position=position, orientation=turn, frame=frame)
+
+    def joints(message: JointState) -> Command:
+        return Command("joints", names=message.name, positions=message.position)
+
+    def override(message: JointState) -> Command:
+        owner = message.header.frame_id
+        return Command("override", owner=owner, names=message.name, positions=message.position)
+
+    inbox.subscribe(JointState, TARGETS["joints"], joints)
+    inbox.subscribe(PointStamped, TARGETS["tcp"], point)
+    inbox.subscribe(PoseStamped, "target_pose", pose)
+    inbox.subscribe(JointState, TARGETS["override"], override)
+    inbox.subscribe(JointTrajectory, TARGETS["trajectory"], trajectory)
     inbox.subscribe(
-        JointState, "target_joints", lambda m: commands.target_joints(m.name, m.position)
+        Float64MultiArray, TARGETS["positions"], lambda m: Command("positions", positions=m.data)
     )
     inbox.subscribe(
-        PointStamped, "target_point", lambda m: commands.target_pose(xyz(m.point), None, frame(m))
-    )
-    inbox.subscribe(PoseStamped, "target_pose", target_pose)
-    inbox.subscribe(
-        JointState,
-        "override_joints",
-        lambda m: commands.override(m.header.frame_id, m.name, m.position),
-    )
-    inbox.subscribe(
-        JointTrajectory,
-        "joint_trajectory_controller/joint_trajectory",
-        lambda m: commands.trajectory(m.joint_names, waypoints(m)),
-    )
-    inbox.subscribe(
-        Float64MultiArray,
-        "forward_position_controller/commands",
-        lambda m: commands.forward_positions(m.data),
-    )
-    inbox.subscribe(
-        Float64MultiArray,
-        "forward_effort_controller/commands",
-        lambda m: commands.forward_efforts(m.data),
+        Float64MultiArray, TARGETS["efforts"], lambda m: Command("efforts", efforts=m.data)
     )

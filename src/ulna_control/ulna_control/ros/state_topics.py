@@ -1,30 +1,56 @@
-"""What the manager publishes about the robot, frame by frame."""
+"""What the manager publishes about the robot."""
 
 import json
-import time
 
-from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TransformStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
+from ulna_client import State, Status
 from ulna_control.manager import Manager
+from ulna_core.component import status_level
 from ulna_core.ros import messages, qos
 from ulna_core.ros.node import UlnaNode
 from ulna_core.ros.sensor_topics import SensorTopics
 
 
+class StatusTopics:
+    """`status` and `/diagnostics`."""
+
+    def __init__(self, node: UlnaNode) -> None:
+        self._node, self._sent = node, Status()
+        self._status = node.create_publisher(DiagnosticStatus, "status", qos.LATCHED)
+        self._diagnostics = node.create_publisher(DiagnosticArray, "/diagnostics", qos.STREAM)
+
+    def publish(self, status: Status) -> None:
+        """Publish a status, unless it is the one that went out last."""
+        if status is self._sent:
+            return
+        if status.fault not in ("", self._sent.fault):
+            self._node.get_logger().error(f"fault: {status.fault}")
+        self._sent, name = status, f"{self._node.frame_prefix}controller_manager"
+        message = messages.diagnostic(status_level(status), name, status.message, status.values)
+        message.hardware_id = status.robot
+        self._status.publish(message)
+        array = DiagnosticArray(status=[message])
+        array.header.stamp = messages.stamp(self._node.stamp())
+        self._diagnostics.publish(array)
+
+
 class StateTopics:
+    """The robot's description, and each sample."""
+
     def __init__(self, node: UlnaNode, manager: Manager) -> None:
         self._node, self._manager, self._robot = node, manager, manager.robot
         self._frame = node.frame_prefix + self._robot.base
         self._states = node.create_publisher(JointState, "joint_states", qos.STATE)
         self._commands = node.create_publisher(JointState, "joint_commands", qos.STATE)
-        if self._robot.tcp:
-            self._tcp = node.create_publisher(PoseStamped, "tcp_pose", qos.STATE)
-            self._target = node.create_publisher(PoseStamped, "active_target", qos.STATE)
+        poses = {"tcp": "tcp_pose", "target": "active_target"} if self._robot.tcp else {}
+        self._poses = {
+            k: node.create_publisher(PoseStamped, t, qos.STATE) for k, t in poses.items()
+        }
         self._sensors = SensorTopics(node)
-        self._sampled_at = -1.0
         with_meshes = node.setting("meshes", True, "show the robot's meshes if they are installed")
         description = String(data=self._robot.description(with_meshes=with_meshes))
         node.create_publisher(String, "robot_description", qos.LATCHED).publish(description)
@@ -32,32 +58,20 @@ class StateTopics:
         node.create_publisher(String, "robot_summary", qos.LATCHED).publish(summary)
         self._publish_base_transform()
 
-    def publish(self, now: Time) -> None:
-        """A sample goes out with the time at which it was taken, and an old one not at all."""
-        manager, state, hardware = self._manager, self._manager.state, self._manager.hardware
-        repeated = not hardware.simulated and state.time - state.age < self._sampled_at + 1e-6
-        if repeated or state.age > hardware.stale_after:
-            return
-        self._sampled_at = state.time - state.age
-        stamp = now
-        if not hardware.simulated:
-            # The process may have been held up since the tick.
-            since_tick = min(max(time.monotonic() - state.time, 0.0), hardware.stale_after)
-            age = round((since_tick + state.age) * 1e9)
-            stamp = messages.stamp(messages.nanoseconds(now) - age)
-        names, drive = self._robot.names, manager.drive
-        arrays = {key: getattr(state, key) for key in hardware.state_interfaces}
-        self._states.publish(messages.joint_state(stamp, names, **arrays))
-        if manager.commanding:
-            reference = drive.limiter.reference if drive.tracking else None
-            command = messages.joint_state(stamp, names, position=reference, effort=drive.effort)
-            self._commands.publish(command)
-        if self._robot.tcp:
-            pose = manager.model.pose(state.position)
-            self._tcp.publish(messages.pose_stamped(stamp, self._frame, pose))
-            goal = manager.motion.tcp_goal() if manager.commanding else pose
-            self._target.publish(messages.pose_stamped(stamp, self._frame, goal))
-        self._sensors.publish(stamp, state.sensors)
+    def publish(self, state: State) -> None:
+        """Publish one sample's messages, all with its stamp."""
+        stamp, names = messages.stamp(state.stamp), self._robot.names
+        measured = {"position": state.q, "velocity": state.v, "effort": state.effort}
+        self._states.publish(messages.joint_state(stamp, names, **measured))
+        if self._manager.commanding:
+            sent = {"position": state.reference, "effort": state.commanded_effort}
+            self._commands.publish(messages.joint_state(stamp, names, **sent))
+        for key, publisher in self._poses.items():
+            pose = PoseStamped()
+            pose.header.stamp, pose.header.frame_id = stamp, self._frame
+            messages.place(pose.pose, getattr(state, key), getattr(state, f"{key}_quaternion"))
+            publisher.publish(pose)
+        self._sensors.publish(stamp, self._manager.state.sensors)
 
     def _publish_base_transform(self) -> None:
         try:

@@ -50,7 +50,7 @@ class TopicHardware(Hardware):
             )
         self.command_interface = command_interface
         self._node, self._inbox = node, Inbox(node)
-        self._inbox.subscribe(JointState, plant_topics.STATES, self._take, plant_topics.NEWEST)
+        self._inbox.subscribe(JointState, plant_topics.STATES, self._take, qos.NEWEST)
         self._commands = node.create_publisher(JointState, plant_topics.COMMANDS, qos.STREAM)
         self._sample: HardwareState | None = None
         self._heard_at = 0.0

@@ -8,11 +8,11 @@ from rclpy.action import ActionServer, CancelResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.task import Future
 
-from ulna_control.commands import Commands
+from ulna_control.commands import waypoints
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.goal_watch import GOAL_TIME, GoalOutcome, GoalWatch
-from ulna_control.manager import Manager
-from ulna_control.ros.command_topics import waypoints
+from ulna_control.ros.command_topics import trajectory
+from ulna_control.runtime import Runtime
 from ulna_core import CommandRefused
 from ulna_core.ros.messages import nanoseconds
 from ulna_core.ros.node import UlnaNode
@@ -29,8 +29,8 @@ _CODES = {
 class TrajectoryAction:
     """Every goal is accepted and a bad one then aborted, because a rejection carries no reason."""
 
-    def __init__(self, node: UlnaNode, manager: Manager, commands: Commands) -> None:
-        self._node, self._manager, self._commands = node, manager, commands
+    def __init__(self, node: UlnaNode, runtime: Runtime) -> None:
+        self._node, self._manager, self._commands = node, runtime.managers[0], runtime.commands[0]
         self._waiting: list[Any] = []
         self._server = ActionServer(
             node,
@@ -74,7 +74,7 @@ class TrajectoryAction:
         path, end = _tolerances(goal.path_tolerance), _tolerances(goal.goal_tolerance)
         for name in (*path, *end):
             self._manager.robot.index(name)
-        names, points = goal.trajectory.joint_names, waypoints(goal.trajectory)
+        names, points = goal.trajectory.joint_names, waypoints(trajectory(goal.trajectory))
         clamped = self._commands.trajectory(names, points, may_be_repeat=False)
         move = self._manager.motion.controller
         assert isinstance(move, Trajectory)

@@ -54,6 +54,11 @@ class Inbox:
         for _, handler, message in sorted(arrived, key=lambda entry: entry[0]):
             handler(message)
 
+    def close(self) -> None:
+        """End every subscription."""
+        while self._subscriptions:
+            self._node.destroy_subscription(self._subscriptions.pop())
+
     def mismatches(self) -> set[str]:
         """A warning for each publisher whose messages can never arrive. DDS itself is silent."""
         warnings = set()

@@ -13,8 +13,9 @@ from sensor_msgs.msg import BatteryState, Imu, JointState
 from std_msgs.msg import Bool
 from visualization_msgs.msg import Marker, MarkerArray
 
+from ulna_client import Box
+from ulna_core.component import LEVELS, Level
 from ulna_core.geometry import Array, Pose, Vector, rotation_from_quaternion
-from ulna_core.scene import SceneBox
 from ulna_core.sensors import BatteryReading, ImuReading, Reading
 
 
@@ -41,10 +42,20 @@ def pose(message: PoseMessage) -> Pose:
     return Pose(xyz(message.position), rotation_from_quaternion((turn.x, turn.y, turn.z, turn.w)))
 
 
-def set_pose(message: PoseMessage, pose: Pose) -> None:
-    set_xyz(message.position, pose.position)
+def numbers(message: Any) -> tuple[float, ...]:
+    """Return the fields of a point, vector, quaternion or colour, in order."""
+    return tuple(getattr(message, key) for key in message.get_fields_and_field_types())
+
+
+def place(message: PoseMessage, position: Vector, quaternion: Vector) -> None:
+    """Set a pose from a position in metres and a quaternion (x, y, z, w)."""
+    set_xyz(message.position, position)
     turn = message.orientation
-    turn.x, turn.y, turn.z, turn.w = pose.quaternion
+    turn.x, turn.y, turn.z, turn.w = quaternion
+
+
+def set_pose(message: PoseMessage, pose: Pose) -> None:
+    place(message, pose.position, pose.quaternion)
 
 
 def pose_stamped(time: Time, frame: str, pose: Pose) -> PoseStamped:
@@ -54,19 +65,23 @@ def pose_stamped(time: Time, frame: str, pose: Pose) -> PoseStamped:
     return message
 
 
-def joint_state(time: Time, names: Sequence[str], **arrays: Array | None) -> JointState:
+def joint_state(time: Time, names: Sequence[str], **arrays: Vector | None) -> JointState:
     """`arrays` are position, velocity and effort. One that is None is left empty."""
     message = JointState(name=names)
     message.header.stamp = time
     for key, values in arrays.items():
         if values is not None:
-            setattr(message, key, array("d", values.tolist()))
+            setattr(
+                message,
+                key,
+                array("d", values if isinstance(values, tuple) else np.asarray(values).tolist()),
+            )
     return message
 
 
-def diagnostic(level: bytes, name: str, text: str, values: Mapping[str, str]) -> DiagnosticStatus:
+def diagnostic(level: Level, name: str, text: str, values: Mapping[str, str]) -> DiagnosticStatus:
     pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
-    return DiagnosticStatus(level=level, name=name, message=text, values=pairs)
+    return DiagnosticStatus(level=bytes([LEVELS[level]]), name=name, message=text, values=pairs)
 
 
 def diagnostic_values(message: DiagnosticStatus) -> dict[str, str]:
@@ -92,23 +107,23 @@ def sensor(time: Time, frame_prefix: str, reading: Reading) -> Imu | BatteryStat
     return Bool(data=bool(reading))
 
 
-def scene_markers(time: Time, frame: str, boxes: Sequence[SceneBox]) -> MarkerArray:
-    """One marker a box, with the box's name as its namespace."""
-    markers = []
-    for box in boxes:
+def markers(time: Time, frame: str, scene: Sequence[Box]) -> MarkerArray:
+    """Return one marker a box, with the box's name as its namespace."""
+    message = MarkerArray()
+    for box in scene:
         marker = Marker(ns=box.name, type=Marker.CUBE)
         marker.header.stamp, marker.header.frame_id = time, frame
-        set_pose(marker.pose, box.pose)
+        place(marker.pose, box.position, box.quaternion)
         set_xyz(marker.scale, box.size)
         marker.color.r, marker.color.g, marker.color.b, marker.color.a = box.rgba
-        markers.append(marker)
-    return MarkerArray(markers=markers)
+        message.markers.append(marker)
+    return message
 
 
-def scene_boxes(message: MarkerArray) -> list[SceneBox]:
-    boxes = []
-    for marker in message.markers:
-        size, colour = marker.scale, marker.color
-        rgba = (colour.r, colour.g, colour.b, colour.a)
-        boxes.append(SceneBox(marker.ns, pose(marker.pose), (size.x, size.y, size.z), rgba))
-    return boxes
+def boxes(message: MarkerArray) -> tuple[Box, ...]:
+    """Return the boxes of a `sim/scene_state` message."""
+    return tuple(
+        Box(m.ns, *map(numbers, (m.pose.position, m.pose.orientation, m.scale, m.color)))
+        for m in message.markers
+        if m.type == Marker.CUBE
+    )

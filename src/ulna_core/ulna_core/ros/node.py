@@ -5,31 +5,36 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Callable, Collection
+from typing import Any, NoReturn
 
 import rclpy
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
+from ulna_client import Answer, Command
+from ulna_core.answers import answer
+from ulna_core.cameras import Intrinsics
+from ulna_core.component import Component, Host, Stream, T, like
 from ulna_core.errors import CommandRefused, ConfigError, UlnaError, one_line, unknown
-from ulna_core.fields import to_number
 from ulna_core.process import ENDINGS, EXIT_REFUSED, LAUNCHER_PID, claim, end_with_parent
 from ulna_core.ros import qos
+from ulna_core.ros.names import TRIGGERS
+from ulna_core.ros.outputs import CameraTopics, TopicOutput
+from ulna_core.ros.port import TopicPort
 
-T = TypeVar("T", bool, int, float, str)
-_KINDS = {bool: "true or false", int: "a whole number", float: "a finite number", str: "text"}
 LEAVE_WITHIN = 5
 """Seconds that a closed node is given to leave DDS and exit."""
 _signalled = False
 
 
-class UlnaNode(Node):
+class UlnaNode(Node, Host):
     """A node that `run_node` builds, runs until a signal comes, and closes."""
 
     def __init__(self, name: str) -> None:
@@ -48,9 +53,14 @@ class UlnaNode(Node):
         return not _signalled
 
     @property
-    def frame_prefix(self) -> str:
-        """What goes before each link's name in TF: `left/` in the namespace `left`."""
-        return f"{self.get_namespace().strip('/')}/".lstrip("/")
+    def namespace(self) -> str:
+        """Without slashes at the ends."""
+        return str(self.get_namespace()).strip("/")
+
+    @property
+    def launch_id(self) -> str:
+        """The launcher's process ID."""
+        return os.environ.get(LAUNCHER_PID, "0")
 
     def setting(
         self,
@@ -59,17 +69,13 @@ class UlnaNode(Node):
         description: str,
         on_change: Callable[[T], object] | None = None,
     ) -> T:
-        """Declare a parameter of the default's type, and return its value.
-
-        With `on_change` it can be set while running, and `on_change` may raise `UlnaError` to
-        refuse. A float parameter takes `50` as well as `50.0`.
-        """
+        """Declare a ROS parameter of the default's type, and return its value."""
         descriptor = ParameterDescriptor(
             description=description, read_only=on_change is None, dynamic_typing=True
         )
         value = self.declare_parameter(name, default, descriptor).value
         self._settings[name] = (default, on_change)
-        return _like(default, name, value)
+        return like(default, name, value)
 
     def options(self, prefix: str) -> dict[str, Any]:
         """Declare the parameters that were given as `prefix.key`, and return them by key."""
@@ -79,17 +85,43 @@ class UlnaNode(Node):
             if name.startswith(f"{prefix}.")
         }
 
-    def trigger(self, name: str, action: Callable[[], str | None]) -> None:
-        """Serve a Trigger. The answer carries what `action` returns, or the `UlnaError` raised."""
+    def change_setting(self, name: str, value: Any) -> None:
+        """Set one of this node's parameters. Raises `CommandRefused`."""
+        result = self.set_parameters([Parameter(name, value=value)])[0]
+        if not result.successful:
+            raise CommandRefused(result.reason)
+
+    def trigger(self, name: str, action: Callable[[], Answer]) -> None:
+        """Serve a Trigger with the answer of `action`."""
 
         def serve(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-            try:
-                response.message, response.success = action() or "", True
-            except UlnaError as error:
-                response.message = one_line(error)
+            outcome = action()
+            response.success, response.message = outcome.carried_out, outcome.reason
             return response
 
         self.create_service(Trigger, name, serve)
+
+    def serve(self, op: str, handler: Callable[[Command], str]) -> None:
+        """Serve the Trigger that stands for `op`."""
+        self.trigger(TRIGGERS[op], lambda: answer(Command(op), handler))
+
+    def port(
+        self, namespace: str, ops: Collection[str] = (), streams: Collection[Stream] = ()
+    ) -> TopicPort:
+        """Open a port to a robot, on only the topics and services that are asked for."""
+        return TopicPort(self, namespace, ops, streams)
+
+    def output(self, topic: str, message_type: str, *, latched: bool = False) -> TopicOutput:
+        """Advertise a topic."""
+        return TopicOutput(self, topic, message_type, latched)
+
+    def camera(self, name: str, intrinsics: Intrinsics) -> CameraTopics:
+        """Advertise a camera's two topics."""
+        return CameraTopics(self, name, intrinsics)
+
+    def stamp(self) -> int:
+        """Return the node's ROS time in ns."""
+        return int(self.get_clock().now().nanoseconds)
 
     def claim_role(self, role: str) -> socket.socket | None:
         """Be this machine's only `role` in this domain and namespace. None if there is another."""
@@ -97,7 +129,7 @@ class UlnaNode(Node):
 
     def announce_ready(self, note: str = "") -> None:
         """Tell the launcher that this node is at work. It shows `note`, such as a link."""
-        self._ready.publish(String(data=f"{launch_id()} {note}"))
+        self._ready.publish(String(data=f"{self.launch_id} {note}"))
 
     def spin_once(self, timeout: float) -> None:
         self._spinner.spin_once(timeout)
@@ -140,21 +172,28 @@ class UlnaNode(Node):
     def _apply(self, parameter: Any) -> None:
         default, on_change = self._settings.get(parameter.name, (None, None))
         if on_change is not None:
-            on_change(_like(default, parameter.name, parameter.value))
+            on_change(like(default, parameter.name, parameter.value))
 
 
-def launch_id() -> str:
-    """What the nodes of one launch have in common."""
-    return os.environ.get(LAUNCHER_PID, "0")
+class ComponentNode(UlnaNode):
+    """A node that is one component."""
+
+    def __init__(self, name: str, make: Callable[[Any], Component]) -> None:
+        super().__init__(name)
+        self._component = make(self)
+
+    def run(self) -> None:
+        """Run the component until a signal comes."""
+        self._component.run()
+
+    def close(self) -> None:
+        """Close the component."""
+        self._component.close()
 
 
-def _like(default: Any, name: str, value: Any) -> Any:
-    kind, number = type(default), to_number(value)
-    if kind in (int, float) and number is not None and kind(number) == number:
-        return kind(number)
-    if type(value) is kind and kind is not float:
-        return value
-    raise CommandRefused(f"{name} must be {_KINDS.get(kind, kind.__name__)}, not {value!r}")
+def run_component(name: str, make: Callable[[Any], Component]) -> NoReturn:
+    """Be the process of the node `name`, whose component `make` builds from the node."""
+    run_node(lambda: ComponentNode(name, make))
 
 
 def _note_signal(*_: object) -> None:
@@ -168,7 +207,7 @@ def run_node(make: Callable[[], UlnaNode]) -> NoReturn:
     for number in ENDINGS:
         signal.signal(number, _note_signal)
     if LAUNCHER_PID in os.environ:
-        end_with_parent(int(launch_id()))
+        end_with_parent(int(os.environ[LAUNCHER_PID]))
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     code, node = 0, None
     try:

@@ -9,12 +9,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy
-
 STATES = "robot_joint_states"
 COMMANDS = "robot_joint_commands"
-NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
-"""For subscribing to either: it matches any publisher, and an old message is of no use."""
 
 
 @dataclass(frozen=True)

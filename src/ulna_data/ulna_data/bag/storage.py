@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+import yaml
+
 from ulna_core.errors import UlnaError
 
 
@@ -27,6 +29,21 @@ class Topic:
     type_hash: str = ""
     qos: str = "[]"
     """The profiles that its publishers offered, as rosbag2's YAML."""
+
+
+def offered_qos(reliability: str, durability: str) -> str:
+    """Return the QoS with which `ros2 bag play` should publish, in rosbag2's YAML."""
+    spans = ("deadline", "lifespan", "liveliness_lease_duration")
+    offer = {
+        "history": "unknown",
+        "depth": 0,
+        "reliability": reliability,
+        "durability": durability,
+        "liveliness": "automatic",
+        **{span: {"sec": 9223372036, "nsec": 854775807} for span in spans},  # for ever
+        "avoid_ros_namespace_conventions": False,
+    }
+    return yaml.safe_dump([offer], sort_keys=False)
 
 
 class Message(NamedTuple):

@@ -2,19 +2,23 @@
 
 import importlib
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import yaml
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ulna_core.ros.inbox import NeverExecuted
 from ulna_data.bag.definitions import definition
-from ulna_data.bag.storage import Message, Topic
+from ulna_data.bag.storage import Message, Topic, offered_qos
+from ulna_data.ros.parameters import ParameterReader
 
+DISCOVERY_PERIODS = (0.1, 0.5)
+"""Seconds between looks at the graph: at first, and once the manager has answered."""
 DEPTH, IMAGE_DEPTH = 2400, 300
 """Twenty seconds of state and ten of video, so that a slow disk loses nothing."""
 
@@ -26,17 +30,32 @@ class _Subscription:
 
 
 class RawSubscriptions:
-    """`patterns` are topic names, relative to the node's namespace, in which * matches any text."""
+    """A `MessageSource` on the ROS graph."""
 
-    def __init__(self, node: Node, patterns: Sequence[str]) -> None:
+    def __init__(self, node: Node) -> None:
+        self.manager_parameters: Mapping[str, Any] | None = None
         self._node, self._group = node, NeverExecuted()
-        prefix = node.get_namespace().rstrip("/")
-        self._patterns = [p if p.startswith("/") else f"{prefix}/{p}" for p in patterns]
+        self._reader = ParameterReader(
+            node, "controller_manager", partial(setattr, self, "manager_parameters")
+        )
+        self._patterns: list[str] = []
+        self._discover_at = 0.0
         self._subscriptions: dict[str, _Subscription] = {}
         self._unknown: set[str] = set()
         self._early: list[tuple[Topic, Message]] = []
 
-    def discover(self) -> None:
+    def open(self, folder: Path, patterns: Sequence[str]) -> None:
+        """Take the topics that match `patterns`: relative names, in which * matches any text."""
+        prefix = self._node.get_namespace().rstrip("/")
+        self._patterns = [p if p.startswith("/") else f"{prefix}/{p}" for p in patterns]
+
+    def now(self) -> int:
+        """Return Unix time in ns."""
+        return time.time_ns()
+
+    def _discover(self) -> None:
+        self._discover_at = time.monotonic() + DISCOVERY_PERIODS[self._reader.done]
+        self._reader.ask()
         for name, _ in self._node.get_topic_names_and_types():
             if name in self._subscriptions or name in self._unknown or not self._wanted(name):
                 continue
@@ -45,6 +64,8 @@ class RawSubscriptions:
 
     def take(self) -> list[tuple[Topic, Message]]:
         """What had come when this was called, in the order of its arrival across all topics."""
+        if time.monotonic() >= self._discover_at:
+            self._discover()
         began, batch, carried = time.time_ns(), self._early, len(self._early)
         for tap in self._subscriptions.values():
             subscription = tap.subscription
@@ -85,23 +106,9 @@ class RawSubscriptions:
         subscription = self._node.create_subscription(
             message_type, name, lambda _: None, profile, callback_group=self._group, raw=True
         )
-        topic = Topic(name, kind, definition(kind), type_hash, _offered(profile))
+        offered = offered_qos(profile.reliability.name.lower(), profile.durability.name.lower())
+        topic = Topic(name, kind, definition(kind), type_hash, offered)
         if not topic.definition:
             problem = f"{kind}'s .msg file was not found, so reading {name} will need that package"
             self._node.get_logger().warning(problem)
         self._subscriptions[name] = _Subscription(topic, subscription)
-
-
-def _offered(profile: QoSProfile) -> str:
-    """The QoS with which `ros2 bag play` should publish, in rosbag2's YAML."""
-    spans = ("deadline", "lifespan", "liveliness_lease_duration")
-    offer = {
-        "history": "unknown",
-        "depth": 0,
-        "reliability": profile.reliability.name.lower(),
-        "durability": profile.durability.name.lower(),
-        "liveliness": "automatic",
-        **{span: {"sec": 9223372036, "nsec": 854775807} for span in spans},  # for ever
-        "avoid_ros_namespace_conventions": False,
-    }
-    return yaml.safe_dump([offer], sort_keys=False)

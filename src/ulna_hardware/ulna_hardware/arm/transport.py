@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ulna_client.clock import Clock
 from ulna_core import HardwareError
 from ulna_hardware import sts3215 as sts
-from ulna_hardware.port import Clock
 
 INFO_SIZE = sts.GOAL.end
 """The bytes of a servo's memory, from address 0, that `ServoInfo.from_memory` needs."""

@@ -11,6 +11,7 @@ from typing import TypeAlias
 from ulna_core import CommandRefused
 from ulna_core.errors import unknown
 from ulna_core.fields import to_number
+from ulna_core.scene import SceneBox
 
 Fault: TypeAlias = Callable[..., str | None]
 """Takes the words that follow its name. Its docstring is its help."""
@@ -44,6 +45,10 @@ class Emulator(ABC):
 
     @abstractmethod
     def truth(self) -> Truth: ...
+
+    def scene(self) -> list[SceneBox]:
+        """Return the objects around the robot."""
+        return []
 
     def faults(self) -> dict[str, Fault]:
         """What `inject` knows, by name. A subclass adds its own."""

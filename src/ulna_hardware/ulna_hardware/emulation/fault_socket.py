@@ -22,6 +22,7 @@ class FaultSocket:
         # A socket's own path may have only a hundred characters.
         self._folder = tempfile.TemporaryDirectory(prefix="ulna-")
         path = Path(self._folder.name, "faults")
+        self._alias.parent.mkdir(parents=True, exist_ok=True)
         self._alias.symlink_to(path)
         self._listener = socket.create_server(str(path), family=socket.AF_UNIX)
 

@@ -48,7 +48,7 @@ def made_up_calibration(robot: RobotConfig) -> Calibration:
 class EmulatedArm:
     """It starts limp in its rest pose, built so that `calibration` is right for it."""
 
-    def __init__(self, robot: RobotConfig, calibration: Calibration) -> None:
+    def __init__(self, robot: RobotConfig, calibration: Calibration, scene: str = "empty") -> None:
         joints = list(calibration.joints.values())
         self.robot, self.volts, self.max_slew = robot, _supply(robot), math.inf
         self.stops = [joint.travel for joint in joints]
@@ -58,7 +58,7 @@ class EmulatedArm:
         lower, upper = np.array(self.stops).T
         start = np.clip(robot.home if robot.rest is None else robot.rest, lower, upper)
         loaded = calibration.applied_to(robot) if calibration.payload else robot
-        self.world: Any = load_class(WORLD)(loaded, lower, upper, start)
+        self.world: Any = load_class(WORLD)(loaded, lower, upper, start, scene)
         self.servos = []
         for name, joint in calibration.joints.items():
             settings = _AS_LEROBOT_LEAVES_IT | (_AND_THE_GRIPPER if name == robot.gripper else {})

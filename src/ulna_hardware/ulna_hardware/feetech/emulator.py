@@ -6,6 +6,7 @@ from collections import deque
 from pathlib import Path
 
 from ulna_core import RobotConfig
+from ulna_core.scene import SceneBox
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.calibration.file import read_calibration
 from ulna_hardware.emulation.emulator import Emulator, Fault, Truth
@@ -23,9 +24,11 @@ QUIET = 0.05
 class BusEmulator(Emulator):
     """`calibration` is a file whose figures the servos hold. Without one they are made up."""
 
-    def __init__(self, robot: RobotConfig, calibration: str = "", seed: int = 0) -> None:
+    def __init__(
+        self, robot: RobotConfig, calibration: str = "", seed: int = 0, scene: str = "empty"
+    ) -> None:
         held = read_calibration(Path(calibration), robot) if calibration else None
-        self.arm = EmulatedArm(robot, held or made_up_calibration(robot))
+        self.arm = EmulatedArm(robot, held or made_up_calibration(robot), scene)
         self._faults, self._random = BusFaults(self.arm), random.Random(seed)
         self._parser = Parser()
         self._requests: deque[tuple[float, list[Packet]]] = deque()
@@ -64,6 +67,10 @@ class BusEmulator(Emulator):
             dict(zip(names, arm.world.angle.tolist(), strict=True)),
             {name: servo.driving for name, servo in zip(names, arm.servos, strict=True)},
         )
+
+    def scene(self) -> list[SceneBox]:
+        """Return the objects around the arm."""
+        return list(self.arm.world.boxes())
 
     def faults(self) -> dict[str, Fault]:
         return super().faults() | self._faults.by_name()

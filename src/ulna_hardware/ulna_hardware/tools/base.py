@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
+from ulna_client.clock import Clock
 from ulna_core import ConfigError, Hardware, HardwareState, RobotConfig, UlnaError
 from ulna_core.errors import one_line
 from ulna_core.geometry import Array
 from ulna_core.process import HANG_UPS, handling
-from ulna_hardware.port import Clock
 from ulna_hardware.tools.device import Device
 from ulna_hardware.tools.prompter import Prompter
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from ulna_client.clock import Clock
 from ulna_core import Hardware, RobotConfig
 from ulna_core.geometry import Vector
 from ulna_core.loading import build, load_class
 from ulna_hardware.backends import Backend
 from ulna_hardware.emulation.emulator import Emulator
 from ulna_hardware.emulation.stepped_port import SteppedPort
-from ulna_hardware.port import Clock, Port
+from ulna_hardware.port import Port
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Device:
         finally:
             hardware.cleanup()
 
-    def make_emulator(self, faults: Sequence[str] = ()) -> Emulator:
-        options = {"calibration": self.calibration}
+    def make_emulator(self, faults: Sequence[str] = (), scene: str = "empty") -> Emulator:
+        options = {"calibration": self.calibration} | ({"scene": scene} if scene != "empty" else {})
         emulator: Emulator = build(load_class(self.backend.emulator, Emulator), self.robot, options)
         for fault in faults:
             emulator.inject(fault)

@@ -1,1 +1,1 @@
-"""Simulated cameras. They run in a process of their own, so a slow frame delays no control."""
+"""Simulated cameras. They run beside the control loop, so a slow frame delays no control."""

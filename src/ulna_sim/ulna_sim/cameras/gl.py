@@ -1,31 +1,33 @@
 """Finding an OpenGL that works without a display.
 
-MuJoCo fixes its back end when it is imported, and a broken driver can take the process down.
-So each back end is tried in a child, before this process imports MuJoCo.
+A broken driver can take the process down, so each back end is tried in a child first.
 """
 
 import os
 import subprocess
 import sys
+from functools import cache
 
 HINT = (
     "install libegl1, libegl-mesa0 and libgl1-mesa-dri (or libosmesa6), "
     "and in Ulna's folder run pip install '.[cameras]'"
 )
+BACKENDS = ("egl", "osmesa", "cgl", "glfw")
+"""Each is a module of MuJoCo with a `GLContext`."""
+_USUAL = {"linux": ("egl", "osmesa", "glfw"), "darwin": ("cgl",)}.get(sys.platform, ("glfw",))
 _TRIAL = "import mujoco; mujoco.Renderer(mujoco.MjModel.from_xml_string('<mujoco/>'), 8, 8).close()"
 _TRIAL_SECONDS = 60
 
 
 def choose_backend() -> str | None:
-    """Set MUJOCO_GL to a back end that renders, and return it. The user's own is the only try."""
-    usual = ["egl", "osmesa", "glfw"] if sys.platform == "linux" else ["on"]
-    for backend in [os.environ["MUJOCO_GL"]] if os.environ.get("MUJOCO_GL") else usual:
-        if _renders(backend):
-            os.environ["MUJOCO_GL"] = backend
-            return backend
-    return None
+    """Return one of `BACKENDS` that renders, or None. The user's MUJOCO_GL is the only try."""
+    own = os.environ.get("MUJOCO_GL", "").lower()
+    if own and own not in BACKENDS:  # `on`, `glx` and their like
+        return _USUAL[-1] if _renders(own) else None
+    return next(filter(_renders, [own] if own else _USUAL), None)
 
 
+@cache
 def _renders(backend: str) -> bool:
     try:
         subprocess.run(

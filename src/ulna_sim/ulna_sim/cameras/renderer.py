@@ -1,5 +1,6 @@
 """Pictures of a robot and its scene. Nothing is simulated here: both are put where they were."""
 
+import importlib
 import io
 import math
 from collections.abc import Sequence
@@ -9,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from ulna_client import Box
 from ulna_core import RobotConfig
 from ulna_core.cameras import JPEG_QUALITY, Camera
-from ulna_core.geometry import Array, Pose
-from ulna_core.scene import SceneBox
+from ulna_core.geometry import Array, Pose, rotation_from_quaternion
 from ulna_sim.spec import compile_spec, robot_spec
 
+MAX_GEOMS = 10_000
 NEAR, FAR = 0.005, 20.0
 """The clipping distances, m."""
 _OPTICAL_TO_MUJOCO = Pose(rotation=np.diag([1.0, -1.0, -1.0]))
@@ -22,7 +24,9 @@ _OPTICAL_TO_MUJOCO = Pose(rotation=np.diag([1.0, -1.0, -1.0]))
 
 
 class CameraRenderer:
-    def __init__(self, robot: RobotConfig, cameras: Sequence[Camera]) -> None:
+    """Renders on one of `gl.BACKENDS`. It must be used and closed on the thread that built it."""
+
+    def __init__(self, robot: RobotConfig, cameras: Sequence[Camera], backend: str) -> None:
         spec = robot_spec(robot, visuals=True)
         _hide_collision_shapes(spec)
         _add_backdrop(spec)
@@ -46,11 +50,16 @@ class CameraRenderer:
         self._data = mujoco.MjData(model)
         self._joints = [model.joint(name).qposadr[0] for name in robot.names]
         self._ground = robot.settings.section("sim").number("table_height", 0.0)
-        self._boxes: Sequence[SceneBox] = ()
-        sizes = {(camera.height, camera.width) for camera in cameras}
-        self._renderers = {size: mujoco.Renderer(model, *size) for size in sizes}
+        self._boxes: Sequence[Box] = ()
+        # MuJoCo's own Renderer takes the back end that was named when MuJoCo was imported.
+        size = model.vis.global_.offwidth, model.vis.global_.offheight
+        self._gl = importlib.import_module(f"mujoco.{backend}").GLContext(*size)
+        self._gl.make_current()
+        self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
+        mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
+        self._scene, self._options = mujoco.MjvScene(model, MAX_GEOMS), mujoco.MjvOption()
 
-    def arrange(self, position: Array, boxes: Sequence[SceneBox]) -> None:
+    def arrange(self, position: Array, boxes: Sequence[Box]) -> None:
         model, qpos = self._model, self._data.qpos
         qpos[self._joints] = position
         for follower, leader, (offset, ratio, *_) in zip(
@@ -63,15 +72,21 @@ class CameraRenderer:
         # A table's underside, but not a cube's that has fallen off it.
         largest = max(boxes, key=lambda box: math.prod(box.size), default=None)
         self._data.geom("floor").xpos[2] = (
-            largest.pose.position[2] - largest.size[2] / 2 if largest else self._ground
+            largest.position[2] - largest.size[2] / 2 if largest else self._ground
         )
         self._boxes = boxes
 
     def render(self, camera: Camera) -> NDArray[np.uint8]:
         """(height, width, 3), RGB."""
-        renderer = self._renderers[camera.height, camera.width]
-        renderer.update_scene(self._data, camera.name)
-        scene = renderer.scene
+        scene, view = self._scene, mujoco.MjvCamera()
+        view.type, view.fixedcamid = (
+            mujoco.mjtCamera.mjCAMERA_FIXED,
+            self._model.cam(camera.name).id,
+        )
+        everything = mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjv_updateScene(
+            self._model, self._data, self._options, None, view, everything, scene
+        )
         scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
         scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
         for box in self._boxes[: scene.maxgeom - scene.ngeom]:
@@ -79,13 +94,17 @@ class CameraRenderer:
                 scene.geoms[scene.ngeom],
                 mujoco.mjtGeom.mjGEOM_BOX,
                 np.array(box.size) / 2,
-                box.pose.position,
-                box.pose.rotation.ravel(),
+                np.array(box.position),
+                rotation_from_quaternion(box.quaternion).ravel(),
                 np.array(box.rgba, dtype=np.float32),
             )
             scene.geoms[scene.ngeom].specular = 0
             scene.ngeom += 1
-        return renderer.render()
+        pixels = np.empty((camera.height, camera.width, 3), np.uint8)
+        viewport = mujoco.MjrRect(0, 0, camera.width, camera.height)
+        mujoco.mjr_render(viewport, scene, self._context)
+        mujoco.mjr_readPixels(pixels, None, viewport, self._context)
+        return np.flipud(pixels)
 
     def jpeg(self, camera: Camera) -> bytes:
         file = io.BytesIO()
@@ -93,8 +112,8 @@ class CameraRenderer:
         return file.getvalue()
 
     def close(self) -> None:
-        for renderer in self._renderers.values():
-            renderer.close()
+        self._context.free()
+        self._gl.free()
 
 
 def _hide_collision_shapes(spec: mujoco.MjSpec) -> None:

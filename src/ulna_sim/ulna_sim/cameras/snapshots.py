@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ulna_client import Box
 from ulna_core.geometry import Array
-from ulna_core.scene import SceneBox
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +14,7 @@ class Snapshot:
     stamp: int
     """Of the joint state, ns."""
     position: Array
-    boxes: Sequence[SceneBox]
+    boxes: Sequence[Box]
 
 
 class SnapshotSynchronizer:
@@ -26,7 +26,7 @@ class SnapshotSynchronizer:
 
     def __init__(self) -> None:
         self._states: deque[tuple[int, Array]] = deque(maxlen=120)
-        self._boxes: Sequence[SceneBox] | None = None
+        self._boxes: Sequence[Box] | None = None
         self._scene_stamp = 0
         self._fresh = False
 
@@ -34,7 +34,7 @@ class SnapshotSynchronizer:
         self._states.append((stamp, position))
         self._fresh |= not self._boxes  # an empty scene is sent only once
 
-    def add_scene(self, stamp: int, boxes: Sequence[SceneBox]) -> None:
+    def add_scene(self, stamp: int, boxes: Sequence[Box]) -> None:
         self._scene_stamp, self._boxes, self._fresh = stamp, boxes, True
 
     def take(self) -> Snapshot | None:

@@ -23,7 +23,7 @@ USUAL_MASS = 0.5
 
 def takes(state: State, *spaces: Space) -> bool:
     """Whether the robot would now obey a target of a mode in one of these spaces."""
-    free = state.status.phase == "active" and not state.status.owner
+    free = state.status.can_command
     return free and state.mode in MODES and MODES[state.mode].space in spaces
 
 

@@ -41,7 +41,7 @@ def status(description: Description, state: State, remarks: Sequence[str]) -> st
         facts = [description.name, "simulated", f"{now.sim_time or 0:.0f} s"]
     else:
         facts = [description.name, "hardware, read-only", now.mode]
-    estimated = "position" in now.values.get("estimated", "").split(",")
+    estimated = "position" in now.estimated
     remarks = [
         now.fault,
         f"{now.owner} has taken over" if now.owner else "",

@@ -3,6 +3,7 @@
 import random
 
 from ulna_core import RobotConfig
+from ulna_core.scene import SceneBox
 from ulna_hardware.emulation.emulator import Fault, Truth
 from ulna_hardware.feetech.emulator import BusEmulator
 from ulna_hardware.ouro.emulation.cores import Core
@@ -13,12 +14,16 @@ from ulna_hardware.ouro.settings import LinkSettings
 class OuroArmEmulator(LinkEmulator):
     loop_period = 0.002
 
-    def __init__(self, robot: RobotConfig, calibration: str = "") -> None:
+    def __init__(self, robot: RobotConfig, calibration: str = "", scene: str = "empty") -> None:
         super().__init__(LinkSettings.of(robot))
-        self.bus = BusEmulator(robot, calibration)
+        self.bus = BusEmulator(robot, calibration, scene=scene)
 
     def truth(self) -> Truth:
         return self.bus.truth()
+
+    def scene(self) -> list[SceneBox]:
+        """Return the objects around the arm."""
+        return self.bus.scene()
 
     def faults(self) -> dict[str, Fault]:
         return self.bus.faults() | super().faults()

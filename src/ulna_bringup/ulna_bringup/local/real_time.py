@@ -1,0 +1,125 @@
+"""A launch on wall time: a thread for each control loop, and one for each component."""
+
+import gc
+import select
+import socket
+import threading
+import time
+from pathlib import Path
+
+from ulna_bringup.local.host import LocalHost
+from ulna_bringup.local.launch import LocalLaunch
+from ulna_bringup.plan import Plan
+from ulna_client import Answer, Command
+from ulna_control.direct_loop import RealTimeLoop
+from ulna_control.runtime import Runtime
+from ulna_core import Simulator
+from ulna_core.answers import answer, require
+from ulna_core.process import ENDINGS, handling
+from ulna_hardware.emulation.emulator import Emulator
+
+
+class RealTimeLaunch(LocalLaunch):
+    """Simulated robots share one loop. A real one has its own, so a silent bus delays no other."""
+
+    def _start_robots(self) -> None:
+        self._share_the_interpreter()
+        self._stopping = threading.Event()
+        self._threads: list[threading.Thread] = []
+        simulated, loops = {}, []
+        for host in self._hosts_of("controller_manager"):
+            if emulators := [
+                h for h in self._hosts_of("emulator") if h.namespace == host.namespace
+            ]:
+                loops.append(self._emulated(host, emulators[0]))
+                continue
+            manager = self._manager(host, host.clock)
+            if isinstance(manager.hardware, Simulator):
+                simulated[host] = manager
+            else:
+                loops.append(RealTimeLoop(Runtime([manager])))
+                self._add_robot(host, loops[-1])
+        if simulated:
+            self._simulated_time = any(h.spec.parameters.get("use_sim_time") for h in simulated)
+            runtime = Runtime(list(simulated.values()))
+            loops.append(RealTimeLoop(runtime, simulated_time=self._simulated_time))
+            for host in simulated:
+                self._add_robot(host, loops[-1])
+        self.callback(self._stop_threads)
+        for loop in loops:
+            loop.publish()
+            thread = threading.Thread(target=self._control, args=[loop], daemon=True)
+            thread.start()
+            self._threads.append(thread)
+
+    def _after_ready(self) -> None:
+        """A launch that fails to start has then never powered a real robot."""
+        for host in self._hosts_of("controller_manager"):
+            if host.settings["enable"]:
+                require(self.robots[host.namespace].send(Command("enable")).result())
+
+    def _emulated(self, host: LocalHost, emulator_host: LocalHost) -> RealTimeLoop:
+        from ulna_hardware.emulation.parameters import build_emulator
+        from ulna_hardware.emulation.stepped_port import RealTimePort
+
+        _, emulator, link, note = build_emulator(emulator_host)
+        emulator_host.refuse_unknown_parameters()
+        port = RealTimePort(emulator)
+        loop = RealTimeLoop(Runtime([self._manager(host, port, port=port)]))
+        loop.emulated_scene = emulator.scene
+        self._add_robot(host, loop)
+        if hasattr(socket, "AF_UNIX"):
+            self._serve_faults(link, emulator, loop)
+        emulator_host.announce_ready(note)
+        return loop
+
+    def _serve_faults(self, link: Path, emulator: Emulator, loop: RealTimeLoop) -> None:
+        from ulna_hardware.emulation.fault_socket import FaultSocket
+
+        def inject(line: str) -> str:
+            def on_the_loop() -> Answer:
+                return answer(Command("inject"), lambda _: emulator.inject(line))
+
+            return require(loop.call(on_the_loop).result())
+
+        def serve() -> None:
+            while not ended.is_set():
+                if select.select([faults], [], [], 0.1)[0]:
+                    faults.answer()
+            faults.close()
+
+        faults, ended = FaultSocket(link, inject), threading.Event()
+        thread = threading.Thread(target=serve, name="ulna faults", daemon=True)
+        thread.start()
+        self.callback(thread.join)
+        self.callback(ended.set)
+
+    def _control(self, loop: RealTimeLoop) -> None:
+        try:
+            loop.run(lambda: not self._stopping.is_set())
+        except BaseException as error:
+            self.fail(error)
+        finally:
+            if warning := loop.runtime.close():
+                self._hosts[0].say(f"ulna: {warning}")
+
+    def _stop_threads(self) -> None:
+        self._stopping.set()
+        for thread in self._threads:
+            thread.join()
+
+
+def run(plan: Plan) -> None:
+    """Run a plan until a signal comes. Raises `UlnaError` if it cannot go on."""
+    signals: list[int] = []
+    with (
+        handling(ENDINGS, lambda number, _: signals.append(number)),
+        RealTimeLaunch(plan) as launch,
+    ):
+        launch.start(lambda: bool(signals))
+        gc.freeze()  # or a full collection would go through every import, with the loop waiting
+        if not signals:
+            print("\n".join([*launch.notes, "ulna: ready"]), flush=True)
+        while not signals:
+            launch.check()
+            time.sleep(0.05)

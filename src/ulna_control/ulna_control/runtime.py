@@ -1,0 +1,125 @@
+"""The control loop that every host runs: one clock, one world, and a manager for each robot."""
+
+import math
+from collections.abc import Sequence
+
+from ulna_client import Answer, Box, Command, Description, State, Status
+from ulna_control.commands import Commands
+from ulna_control.manager import Manager
+from ulna_control.sampling import StateSampler
+from ulna_control.status import StatusReporter
+from ulna_core import CommandRefused, Simulator
+from ulna_core.answers import SIMULATION_OPS, answer, not_simulated, topic_of
+from ulna_core.simulation import Simulation, as_boxes
+
+STATE_RATE = 120.0
+"""Hz. A simulator's ticks are run in batches at this rate; hardware gets the nearest it can."""
+
+
+class Runtime:
+    """Ticks managers that share a clock and a period, and takes every command for them.
+
+    It starts no thread and never waits. A host calls `cycle`, publishes when that says so, and
+    waits until `deadline` in its own way. For one thread at a time.
+    """
+
+    def __init__(self, managers: Sequence[Manager]) -> None:
+        self.managers, self.clock = tuple(managers), managers[0].clock
+        self.commands = tuple(Commands(manager) for manager in managers)
+        self._simulators = [m.hardware for m in managers if isinstance(m.hardware, Simulator)]
+        self.simulation: Simulation | None = None
+        self.period = managers[0].hardware.period
+        """Seconds between cycles."""
+        if self._simulators:
+            self.simulation = Simulation(self._simulators, self.tick, self.clock)
+            self.period = 1 / STATE_RATE
+        self.deadline = -math.inf
+        """When the next cycle is due, on `clock`."""
+        self._cycles, self._cycles_a_state = 0, max(round(1 / (STATE_RATE * self.period)), 1)
+        rate = 1 / (self.period * self._cycles_a_state)
+        self._reporters = [StatusReporter(manager, rate) for manager in managers]
+        self._samplers = [StateSampler(manager) for manager in managers]
+
+    def tick(self) -> None:
+        """Run one period of the hardware: read, control, limit, write.
+
+        A simulation is read after its step, so each manager's state is always the present.
+        """
+        if not self._simulators:
+            for manager in self.managers:
+                manager.sense()
+                manager.tick()
+            return
+        for manager in self.managers:
+            manager.tick()
+        for simulator in self._simulators:
+            simulator.step()
+        for manager in self.managers:
+            manager.sense()
+
+    def cycle(self) -> bool:
+        """Run the ticks that are due, and set `deadline`. Returns whether to publish state."""
+        # After a stall the beat starts afresh: catching up would crowd the bus.
+        now = self.clock.now()
+        self.deadline = (
+            self.deadline if now - self.deadline < self.period / 2 else now
+        ) + self.period
+        if self.simulation:
+            self.simulation.advance()
+        else:
+            self.tick()
+        self._cycles += 1
+        return self._cycles % self._cycles_a_state == 0
+
+    def execute(self, command: Command) -> Answer:
+        """Carry out a command for the robot `command.robot`, whole or not at all."""
+        outcome = answer(command, self._carry_out)
+        if not outcome.carried_out:
+            self.managers[command.robot].last_refusal = f"{topic_of(command)}: {outcome.reason}"
+        return outcome
+
+    def status(self, robot: int = 0) -> Status:
+        """Return a robot's status: the same object for as long as there is nothing new to tell."""
+        return self._reporters[robot].status()
+
+    def state(self, now: int, robot: int = 0) -> State | None:
+        """Return a robot's new sample, if it has one. `now` is the present stamp in ns."""
+        return self._samplers[robot].sample(now, self.status(robot))
+
+    def scene(self, robot: int = 0) -> tuple[Box, ...]:
+        """Return the objects around a simulated robot."""
+        return as_boxes(self._simulators[robot].scene()) if self._simulators else ()
+
+    def description(self, robot: int, namespace: str, *, meshes: bool) -> Description:
+        """Return what a client must know of a robot. With `meshes`, its URDF names those."""
+        config = self.managers[robot].robot
+        urdf = config.description(with_meshes=meshes)
+        return Description.of(config.summary(), urdf, self.status(robot), namespace, robot)
+
+    def shut_down(self) -> None:
+        """Begin to park each real robot. Go on cycling for as long as `parking` is true."""
+        for manager in self.managers:
+            if not manager.hardware.simulated:
+                manager.shut_down()
+
+    @property
+    def parking(self) -> bool:
+        """Whether a real robot is on its way to its rest pose."""
+        return any(m.parking and not m.hardware.simulated for m in self.managers)
+
+    def close(self) -> str:
+        """Close the hardware. Returns a warning if a real robot is left powered, and else ""."""
+        powered = any(m.powered and not m.hardware.simulated for m in self.managers)
+        for manager in self.managers:
+            manager.hardware.cleanup()
+        warning = "the arm was not parked, and is still powered: support it, then switch it off"
+        return warning if powered else ""
+
+    def _carry_out(self, command: Command) -> str:
+        if command.op not in SIMULATION_OPS:
+            return self.commands[command.robot].carry_out(command)
+        if self.simulation is None:
+            raise CommandRefused(not_simulated(command.op))
+        done = self.simulation.carry_out(command)
+        self.managers[command.robot].sense()  # a reset may come while no tick is due
+        return done

@@ -1,0 +1,76 @@
+"""Simulators on one clock, and the commands that pause, step, reset and push them."""
+
+import time
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ulna_client import Box, Command
+from ulna_client.clock import Clock
+from ulna_core.errors import CommandRefused
+from ulna_core.hardware import Simulator
+from ulna_core.pacer import Pacer
+from ulna_core.scene import SceneBox
+
+PUSH_DURATION = 0.2
+"""Simulated seconds for which one push acts."""
+MAX_PUSH = 1000.0
+"""N or N m. Far more would make the integration diverge."""
+SCENE_PERIOD = 1 / 30
+"""Seconds between samples of the scene, for those who watch it."""
+MAX_BATCH = 0.05
+"""Seconds of computing after which a batch is cut short, so that commands are still heard."""
+
+
+class Simulation:
+    """Calls `tick`, which must step each simulator once, as often as `clock` asks."""
+
+    def __init__(
+        self, simulators: Sequence[Simulator], tick: Callable[[], None], clock: Clock
+    ) -> None:
+        self.simulators, self.clock, self._tick = simulators, clock, tick
+        self.pacer = Pacer(simulators[0].period)
+        self._steps = 0
+
+    @property
+    def elapsed(self) -> int:
+        """Simulated time in ns."""
+        return self._steps * round(self.pacer.period * 1e9)
+
+    def advance(self) -> None:
+        """Take the steps that are due."""
+        started = time.monotonic()
+        for _ in range(self.pacer.due(self.clock.now())):
+            self._tick()
+            self._steps += 1
+            if self.clock.real_time and time.monotonic() - started > MAX_BATCH:
+                break
+
+    def carry_out(self, command: Command) -> str:
+        """Do one of `SIMULATION_OPS`, and say what was done. Raises `CommandRefused`."""
+        simulator = self.simulators[command.robot]
+        if command.op == "pause":
+            self.pacer.paused = bool(command.paused)
+            return "paused" if command.paused else "running"
+        if command.op == "step":
+            self.pacer.step_once()
+            self.advance()
+            return f"advanced {simulator.period * 1e3:g} ms"
+        if command.op == "reset":
+            if command.seed is not None:
+                simulator.seed(command.seed)
+            simulator.reset()
+            return "reset"
+        force, torque = np.array(command.force), np.array(command.torque or (0.0, 0.0, 0.0))
+        if not (np.abs((force, torque)) <= MAX_PUSH).all():
+            raise CommandRefused(f"a push must be finite and at most {MAX_PUSH:g} N or N m")
+        simulator.push(command.link or "", force, torque, PUSH_DURATION)
+        return ""
+
+
+def as_boxes(scene: Sequence[SceneBox]) -> tuple[Box, ...]:
+    """Return a simulator's objects as the records that clients are given."""
+    return tuple(
+        Box(box.name, tuple(box.pose.position.tolist()), box.pose.quaternion, box.size, box.rgba)
+        for box in scene
+    )

@@ -1,0 +1,72 @@
+"""The simulated cameras of one robot: they render what its port says of it and its scene."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ulna_core import load_robot
+from ulna_core.cameras import Intrinsics, camera_names, load_camera
+from ulna_core.component import CameraOutput, Component, Host
+from ulna_sim.cameras import gl
+from ulna_sim.cameras.snapshots import RateLimiter, Snapshot, SnapshotSynchronizer
+
+if TYPE_CHECKING:
+    from ulna_sim.cameras.renderer import CameraRenderer
+
+
+class SimCameras(Component):
+    """Renders each camera at its rate, for as long as someone watches it."""
+
+    period = 0.004
+
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._robot = robot = load_robot(host.setting("robot", "so101", "a name or YAML file"))
+        names = host.setting("cameras", ",".join(camera_names(robot)), "names, comma-separated")
+        self.cameras = {name: load_camera(robot, name) for name in names.split(",")}
+        self._rates = {name: RateLimiter(camera.rate) for name, camera in self.cameras.items()}
+        self._outputs: dict[str, CameraOutput] = {}
+        self._renderer: CameraRenderer | None = None
+        self._snapshots, self._scene_stamp = SnapshotSynchronizer(), -1
+
+    def start(self) -> str:
+        """Open OpenGL. Returns a note if there is none, and then there are no cameras."""
+        self._port = self.host.port(self.host.namespace, streams=["joints", "scene"])
+        if (backend := gl.choose_backend()) is None:
+            return f"cameras: off, because no OpenGL library works; {gl.HINT}"
+        from ulna_sim.cameras.renderer import CameraRenderer
+
+        self._renderer = CameraRenderer(self._robot, list(self.cameras.values()), backend)
+        for name, camera in self.cameras.items():
+            self._outputs[name] = self.host.camera(name, Intrinsics.pinhole(camera))
+        return ""
+
+    def update(self) -> None:
+        """Render the newest snapshot, for each camera that is watched and due."""
+        view = self._port.view
+        for state in self._port.poll():
+            self._snapshots.add_state(state.stamp, np.array(state.q))
+        if (stamp := view.scene_stamp) is not None and stamp != self._scene_stamp:
+            self._scene_stamp = stamp
+            self._snapshots.add_scene(stamp, view.scene)
+        snapshot, now = self._snapshots.take(), self.host.clock.now()
+        for name, output in self._outputs.items():
+            if snapshot and output.watched and self._rates[name].opens(now):
+                self._render(name, snapshot)
+
+    def capture(self, name: str | None = None) -> None:
+        """Render one camera, or all that are watched, from the port's newest state and scene."""
+        view = self._port.view
+        for each, output in self._outputs.items():
+            if view.state and (each == name if name else output.watched):
+                self._render(each, Snapshot(view.state.stamp, np.array(view.state.q), view.scene))
+
+    def close(self) -> None:
+        """Release OpenGL."""
+        if self._renderer:
+            self._renderer.close()
+
+    def _render(self, name: str, snapshot: Snapshot) -> None:
+        assert self._renderer is not None
+        self._renderer.arrange(snapshot.position, snapshot.boxes)
+        self._outputs[name].publish(snapshot.stamp, self._renderer.jpeg(self.cameras[name]))

@@ -1,1 +1,0 @@
-"""Topics and services of the `teleop` node."""
