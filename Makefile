@@ -9,7 +9,7 @@ CLEAN := env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH -u RMW_IMPLEM
              -u ROS_DISTRO -u _ROS_WHEELS_BOOTSTRAP_COMPLETE
 BIN   := $(CLEAN) $(VENV)/bin
 # Benchmarks and checks start their processes as the whole-system tests do.
-RIG   := $(CLEAN) PYTHONPATH=src/ulna_bringup/test $(VENV)/bin
+RIG   := $(CLEAN) PYTHONPATH=testing $(VENV)/bin
 
 .PHONY: setup sim test test-jazzy lerobot lint bench installs soak colcon
 

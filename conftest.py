@@ -38,6 +38,16 @@ def _own_folders(tmp_path, tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def ros():
+    """A ROS domain of this test's own. Everything started in it is stopped afterwards."""
+    pytest.importorskip("rclpy")
+    from ros_domain import Domain
+
+    with Domain() as domain:
+        yield domain
+
+
+@pytest.fixture
 def figure(request):
     """Pass a measured value through this, and `pytest -rP` shows it. The docs quote them."""
 

@@ -9,7 +9,7 @@ import time
 import mujoco
 import numpy as np
 
-from ulna_bringup.stepped import SteppedRobot
+from ulna_control.stepped import SteppedRobot
 from ulna_sim.world import World
 
 ROUNDS, TICKS = 40, 500

@@ -11,8 +11,8 @@ base_pose: {xyz: [0, 0, 0.009]}  # the treads' radius
 all_joints: {home: 0.0, max_speed: 10.0}
 
 sim:
-  simulator: ulna_ouro.simulator:OuroSimulator
+  simulator: ouro
 
 hardware:
   type: ouro
-  world: ulna_ouro.world:MujocoWorld  # behind the emulated firmware
+  world: ouro  # behind the emulated firmware

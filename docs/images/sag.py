@@ -6,7 +6,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from PIL import Image
 
-from ulna_bringup.stepped import SteppedRobot
+from ulna_control.stepped import SteppedRobot
 
 TARGET = (0.28, 0.0, 0.15)
 SCHEDULE = (("task_pd_compensated", 0.6), ("task_pd_raw", 1.4), ("task_pd_compensated", 1.0))

@@ -13,9 +13,9 @@ from pathlib import Path
 from PIL import Image
 
 from browser import open_page
-from ulna_bringup.stepped import SteppedRobot
 from ulna_client import Box, Description, State, Status
 from ulna_control.status import status_values
+from ulna_control.stepped import SteppedRobot
 from ulna_viz.viewer.viewer import RATE, Viewer
 
 

@@ -15,6 +15,7 @@
   <exec_depend>python3-pyarrow-pip</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>python3-zstandard-pip</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>

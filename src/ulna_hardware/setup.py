@@ -16,6 +16,11 @@ setup(
     ],
     extras_require={"test": ["pytest"]},
     entry_points={
-        "console_scripts": [f"{n.removesuffix('_node')} = {NAME}.{n}:main" for n in NODES]
+        "console_scripts": [f"{n.removesuffix('_node')} = {NAME}.{n}:main" for n in NODES],
+        "ulna.backends": [
+            "feetech = ulna_hardware.backends:FEETECH",
+            "ouro = ulna_hardware.backends:OURO",
+            "ouro_arm = ulna_hardware.backends:OURO_ARM",
+        ],
     },
 )

@@ -16,6 +16,8 @@ setup(
     ],
     extras_require={"test": ["pytest"]},
     entry_points={
-        "console_scripts": [f"{n.removesuffix('_node')} = {NAME}.{n}:main" for n in NODES]
+        "console_scripts": [f"{n.removesuffix('_node')} = {NAME}.{n}:main" for n in NODES],
+        "ulna.simulators": ["ouro = ulna_ouro.simulator:OuroSimulator"],
+        "ulna.worlds": ["ouro = ulna_ouro.world:MujocoWorld"],
     },
 )

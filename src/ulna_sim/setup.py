@@ -16,6 +16,8 @@ setup(
     ],
     extras_require={"test": ["pytest"]},
     entry_points={
-        "console_scripts": [f"{n.removesuffix('_node')} = {NAME}.{n}:main" for n in NODES]
+        "console_scripts": [f"{n.removesuffix('_node')} = {NAME}.{n}:main" for n in NODES],
+        "ulna.simulators": ["mujoco = ulna_sim.simulator:MujocoSimulator"],
+        "ulna.worlds": ["servo_arm = ulna_sim.servo_world:ServoWorld"],
     },
 )

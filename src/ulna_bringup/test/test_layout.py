@@ -23,6 +23,8 @@ ROSDEP = {
     "matplotlib": "python3-matplotlib",
     "numpy": "python3-numpy",
     "pinocchio": "pinocchio",
+    "pydantic": "python3-pydantic",
+    "pydantic_core": "python3-pydantic",
     "serial": "python3-serial",
     "tqdm": "python3-tqdm",
     "websockets": "python3-websockets",

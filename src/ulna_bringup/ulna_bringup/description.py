@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from ulna_core import ConfigError, RobotConfig
-from ulna_core.fields import to_number
+from ulna_core.schema import (
+    to_number,
+)
 
 Kind: TypeAlias = Literal["sim", "hardware"]
 FLAG = ("false", "true")

@@ -8,18 +8,24 @@ from typing import Any
 
 from ulna_bringup.description import NodeSpec
 from ulna_core.errors import unknown
-from ulna_core.fields import Fields
 from ulna_core.files import read_yaml
+from ulna_core.schema import (
+    Text,
+    fail,
+    parse,
+)
+
+_Mapping = dict[Text, Any]
 
 
 def apply(path: Path, specs: list[NodeSpec]) -> list[NodeSpec]:
     """The file wins over launch arguments. `/**` alone means each controller manager."""
     specs = list(specs)
-    file = Fields(read_yaml(path, exponents=True), str(path))
-    for pattern, parameters in _sections(file, ""):
+    file = parse(_Mapping, read_yaml(path, exponents=True) or {}, path)
+    for pattern, parameters in _sections(path, file, ()):
         named = [index for index, spec in enumerate(specs) if _names(pattern, spec)]
         if not named:
-            file.fail(pattern, unknown("node", pattern, [spec.full_name for spec in specs]))
+            fail(path, pattern, unknown("node", pattern, [spec.full_name for spec in specs]))
         for index in named:
             specs[index] = replace(
                 specs[index], parameters={**specs[index].parameters, **parameters}
@@ -35,19 +41,23 @@ def _names(pattern: str, spec: NodeSpec) -> bool:
     )
 
 
-def _sections(fields: Fields, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    for key in fields:
+def _sections(
+    path: Path, mapping: _Mapping, keys: tuple[str, ...]
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    for key, value in mapping.items():
         if key == "ros__parameters":
-            yield name, dict(_flattened(fields.section(key), ""))
-        elif isinstance(fields.value(key), dict):
-            yield from _sections(fields.section(key), f"{name}/{key.strip('/')}")
+            node = "".join(f"/{name.strip('/')}" for name in keys)
+            yield node, dict(_flattened(parse(_Mapping, value or {}, path, *keys, key), ""))
+        elif isinstance(value, dict):
+            yield from _sections(path, parse(_Mapping, value, path, *keys, key), (*keys, key))
         else:
-            fields.fail(key, "a parameter must stand under a node's name and `ros__parameters:`")
+            problem = "a parameter must stand under a node's name and `ros__parameters:`"
+            fail(path, (*keys, key), problem)
 
 
-def _flattened(fields: Fields, prefix: str) -> Iterator[tuple[str, Any]]:
-    for key in fields:
-        if isinstance(fields.value(key), dict):
-            yield from _flattened(fields.section(key), f"{prefix}{key}.")
+def _flattened(mapping: _Mapping, prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, value in mapping.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
         else:
-            yield prefix + key, fields.value(key)
+            yield f"{prefix}{key}", value

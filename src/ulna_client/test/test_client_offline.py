@@ -9,9 +9,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from ulna_client.mirror import GatewayClock, Mirror
 
 from ulna_client import ClientError, Disconnected, Rejected, Robot, Stale, cli
+from ulna_client.gateway_cache import GatewayCache, GatewayClock
 from ulna_client.records import Status
 from ulna_client.report import Report, as_json
 from ulna_client.tui.jog import MAX_LEAD, SLIDE_STEP, TURN_STEP, Jog
@@ -44,7 +44,7 @@ def test_clocks_that_part_do_not_age_a_fresh_message(drift):
 
 def test_another_protocol_version_is_named():
     with pytest.raises(Rejected, match="protocol 2 and this client 1"):
-        Mirror().take({"type": "descriptor", "version": 2}, 0.0)
+        GatewayCache().take({"type": "descriptor", "version": 2}, 0.0)
 
 
 def jogged(period, presses, follows=True):
@@ -91,7 +91,7 @@ def test_any_timeout_will_do_for_connecting(nowhere, timeout):
 
 @pytest.mark.timeout(60)
 def test_a_surprise_while_connecting_is_an_error_and_not_a_hang(nowhere, monkeypatch):
-    monkeypatch.setattr("ulna_client.connector.Dialer.open", lambda _: 1 / 0)
+    monkeypatch.setattr("ulna_client.connector.Connector.open", lambda _: 1 / 0)
     with pytest.raises(Rejected, match="ZeroDivisionError"):
         Robot(nowhere)
 

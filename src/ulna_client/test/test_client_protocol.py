@@ -22,6 +22,7 @@ GOOD = {
     "times": st.lists(st.floats(0, 100), min_size=3, max_size=3),
     "points": st.lists(st.lists(NUMBER, min_size=2, max_size=2), min_size=3, max_size=3),
     "paused": st.booleans(),
+    "seed": st.integers(0, 2**53 - 1),
     "max_age": st.floats(0, 100),
 }
 ANY_JSON = st.recursive(

@@ -130,7 +130,7 @@ def test_joints_are_matched_by_name():
 def test_the_official_meshes_are_shown_when_installed():
     robot = load_robot("so101")
     assert "<mesh" not in robot.description(with_meshes=False)
-    if meshes.resolve(robot.settings.text("meshes"), robot.path.parent) is None:
+    if meshes.resolve(robot.settings.meshes, robot.path.parent) is None:
         pytest.skip("example-robot-data is not installed")
     addresses = re.findall(r'<mesh filename="([^"]+)"', robot.description())
     assert len(set(addresses)) == 13

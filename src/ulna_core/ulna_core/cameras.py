@@ -4,17 +4,57 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from ulna_core.errors import ConfigError, unknown
-from ulna_core.fields import Fields
 from ulna_core.files import read_yaml
-from ulna_core.geometry import Array, Pose
+from ulna_core.geometry import Pose
 from ulna_core.robot import RobotConfig
+from ulna_core.schema import (
+    Number,
+    Numbers,
+    OpenSection,
+    Placement,
+    Section,
+    Text,
+    Whole,
+    between,
+    fail,
+    one_of,
+    parse,
+    require_known,
+)
 
 JPEG_QUALITY = 80
 JPEG_FORMAT = "rgb8; jpeg compressed bgr8"
 """What image_transport calls an ordinary colour JPEG."""
-_KEYS = ("link", "pose", "fov", "width", "height", "rate", "device", "calibration")
+_COEFFICIENTS = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}
+_Pixels = Annotated[Whole, between(16, 4096)]
+
+
+class _CameraSettings(Section):
+    link: Text | None = None
+    pose: Placement = Placement()
+    fov: Annotated[Number, between(0.01, 3)] = 1.0
+    width: _Pixels = 640
+    height: _Pixels = 480
+    rate: Annotated[Number, between(0.1, 240)] = 30.0
+    device: Text | None = None
+    calibration: Text | None = None
+
+
+class _Matrix(OpenSection):
+    data: Numbers
+
+
+class _CalibrationFile(OpenSection):
+    image_width: Annotated[Whole, between(1)]
+    image_height: Annotated[Whole, between(1)]
+    distortion_model: Annotated[Text, one_of(_COEFFICIENTS)] = "plumb_bob"
+    distortion_coefficients: _Matrix
+    camera_matrix: _Matrix
+    rectification_matrix: _Matrix
+    projection_matrix: _Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,19 +102,19 @@ class Intrinsics:
     @classmethod
     def load(cls, path: Path) -> "Intrinsics":
         """From the YAML file that ROS's camera_calibration writes."""
-        fields = Fields(read_yaml(path), str(path))
+        file = parse(_CalibrationFile, read_yaml(path), path)
 
         def matrix(key: str, size: int) -> tuple[float, ...]:
-            values: Array = fields.section(key).vector("data", size)
-            return tuple(values.tolist())
+            data: tuple[float, ...] = getattr(file, key).data
+            if len(data) != size:
+                fail(path, (key, "data"), f"must be a list of {size} numbers, not of {len(data)}")
+            return data
 
-        coefficients = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}
-        model = fields.text("distortion_model", "plumb_bob", choices=coefficients)
         return cls(
-            fields.integer("image_width", low=1),
-            fields.integer("image_height", low=1),
-            model,
-            d=matrix("distortion_coefficients", coefficients[model]),
+            file.image_width,
+            file.image_height,
+            file.distortion_model,
+            d=matrix("distortion_coefficients", _COEFFICIENTS[file.distortion_model]),
             k=matrix("camera_matrix", 9),
             r=matrix("rectification_matrix", 9),
             p=matrix("projection_matrix", 12),
@@ -82,29 +122,24 @@ class Intrinsics:
 
 
 def camera_names(robot: RobotConfig) -> list[str]:
-    return list(robot.settings.section("cameras"))
+    """Return the names of a robot's cameras."""
+    return list(robot.settings.cameras)
 
 
 def load_camera(robot: RobotConfig, name: str) -> Camera:
-    section = robot.settings.section("cameras")
+    """Return one camera of a robot file. Raises `ConfigError`."""
     if name not in camera_names(robot):
         known = unknown("camera", name, camera_names(robot))
         raise ConfigError(f"{known}; cameras are listed under `cameras` in {robot.path}")
     if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
-        section.fail(name, "a camera's name must be a letter, then letters, digits or _")
-    fields = section.section(name).only(_KEYS)
-
-    def file(key: str) -> Path | None:
-        return robot.path.parent / Path(fields.text(key)).expanduser() if key in fields else None
-
-    return Camera(
-        name=name,
-        link=fields.text("link", robot.base, choices=robot.urdf.links),
-        pose=fields.pose("pose"),
-        fov=fields.number("fov", 1.0, low=0.01, high=3),
-        width=fields.integer("width", 640, low=16, high=4096),
-        height=fields.integer("height", 480, low=16, high=4096),
-        rate=fields.number("rate", 30.0, low=0.1, high=240),
-        device=file("device"),
-        calibration=file("calibration"),
+        problem = "a camera's name must be a letter, then letters, digits or _"
+        fail(robot.path, ("cameras", name), problem)
+    given = parse(_CameraSettings, robot.settings.cameras[name], robot.path, "cameras", name)
+    link = given.link or robot.base
+    require_known(robot.path, f"cameras.{name}.link", [link], robot.urdf.links)
+    device, calibration = (
+        robot.path.parent / Path(file).expanduser() if file else None
+        for file in (given.device, given.calibration)
     )
+    optics = given.fov, given.width, given.height, given.rate
+    return Camera(name, link, given.pose.pose, *optics, device, calibration)

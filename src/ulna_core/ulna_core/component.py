@@ -15,7 +15,9 @@ from ulna_client.clock import Clock
 from ulna_client.port import RobotPort
 from ulna_core.cameras import Intrinsics
 from ulna_core.errors import CommandRefused
-from ulna_core.fields import to_number
+from ulna_core.schema import (
+    to_number,
+)
 
 T = TypeVar("T", bool, int, float, str)
 Stream: TypeAlias = Literal["joints", "poses", "sensors", "scene", "cameras"]

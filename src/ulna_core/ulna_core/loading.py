@@ -10,8 +10,11 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from ulna_core.errors import ConfigError, UlnaError, one_line, unknown
-from ulna_core.fields import Fields
 from ulna_core.robot import RobotConfig
+from ulna_core.schema import (
+    Number,
+    parse,
+)
 
 T = TypeVar("T")
 
@@ -40,12 +43,12 @@ def load_class(spec: str, base: type[Any] = object) -> type[Any]:
 def build(cls: type[T], robot: RobotConfig, options: Mapping[str, Any], **context: Any) -> T:
     """`cls(robot, **options)`. Of `context`, the class is given the arguments that it names."""
     takes = dict(list(inspect.signature(cls).parameters.items())[1:])
-    checked, fields = dict(options), Fields(dict(options), cls.__name__)
+    checked = dict(options)
     for key in options:
         if key not in takes:
             raise ConfigError(f"{cls.__name__}: {unknown('option', key, takes)}")
         if takes[key].annotation is float:
-            checked[key] = fields.number(key)
+            checked[key] = parse(Number, options[key], cls.__name__, key)
     wanted = {key: value for key, value in context.items() if key in takes}
     factory: Any = cls
     instance: T = factory(robot, **checked, **wanted)

@@ -1,6 +1,7 @@
 """Kinematics and dynamics of a robot, on Pinocchio. Poses are in the base link's frame."""
 
 import xml.etree.ElementTree as ET
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pinocchio as pin
@@ -8,6 +9,7 @@ import pinocchio as pin
 from ulna_core.errors import ConfigError, unknown
 from ulna_core.geometry import Array, Pose
 from ulna_core.robot import RobotConfig
+from ulna_core.urdf import Urdf
 
 
 class Model:
@@ -19,7 +21,7 @@ class Model:
 
     def __init__(self, robot: RobotConfig) -> None:
         try:
-            self.pinocchio = pin.buildModelFromXML(_one_coordinate_a_joint(robot))
+            self.pinocchio = pin.buildModelFromXML(_one_coordinate_a_joint(robot.urdf, robot.names))
         except ValueError as error:
             raise ConfigError(f"{robot.urdf.path}: Pinocchio cannot read it: {error}") from None
         if list(self.pinocchio.names)[1:] != robot.names:
@@ -73,14 +75,37 @@ class Model:
         return acceleration
 
 
-def _one_coordinate_a_joint(robot: RobotConfig) -> str:
+class LinkPoses:
+    """Forward kinematics of a bare URDF, for drawing it. Mimic joints follow their leaders."""
+
+    def __init__(self, urdf: Urdf) -> None:
+        moving = [joint.name for joint in urdf.joints if joint.type != "fixed"]
+        self._model = model = pin.buildModelFromXML(_one_coordinate_a_joint(urdf, moving))
+        self._data = model.createData()
+        self._frames = {link: model.getFrameId(link, pin.FrameType.BODY) for link in urdf.links}
+        mimics = {j.attrib["name"]: j.findall("mimic") for j in urdf.xml().findall("joint")}
+        self._sources = []
+        for name in list(model.names)[1:]:
+            mimic = mimics[name][0].attrib if mimics[name] else {}
+            ratio, offset = float(mimic.get("multiplier", 1)), float(mimic.get("offset", 0))
+            self._sources.append((mimic.get("joint", name), ratio, offset))
+
+    def __call__(self, positions: Mapping[str, float]) -> dict[str, Pose]:
+        """Return each link in the base link's frame, given the driven joints by name."""
+        q = np.array([ratio * positions[name] + offset for name, ratio, offset in self._sources])
+        pin.framesForwardKinematics(self._model, self._data, q)
+        placed = {link: self._data.oMf[frame] for link, frame in self._frames.items()}
+        return {link: Pose(m.translation.copy(), m.rotation.copy()) for link, m in placed.items()}
+
+
+def _one_coordinate_a_joint(urdf: Urdf, moving: Collection[str]) -> str:
     """Pinocchio gives a continuous joint two coordinates, and a mimic joint one of its own.
 
     The first becomes revolute and the second fixed. Limits come from the robot, not from here.
     """
-    xml = robot.urdf.xml()
+    xml = urdf.xml()
     for joint in xml.findall("joint"):
-        if joint.get("name") not in robot.names:
+        if joint.get("name") not in moving:
             joint.set("type", "fixed")
         elif joint.get("type") == "continuous":
             joint.set("type", "revolute")

@@ -4,16 +4,28 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
-from ulna_core import meshes
+from ulna_core import meshes, plugins
 from ulna_core.errors import CommandRefused, ConfigError, unknown
-from ulna_core.fields import Fields
 from ulna_core.geometry import Array, Pose, Vector
+from ulna_core.robot_settings import RobotSettings
+from ulna_core.schema import (
+    OpenSection,
+    Text,
+    parse,
+)
+from ulna_core.servo import ServoSettings
 from ulna_core.urdf import Urdf
 
+T = TypeVar("T")
 _LARGEST = 1e9
+
+
+class _SimulatorChoice(OpenSection):
+    simulator: Text = "mujoco"
 
 
 @dataclass(frozen=True)
@@ -32,22 +44,6 @@ class Joint:
     armature: float
     damping: float
     friction: float
-
-
-@dataclass(frozen=True)
-class Servo:
-    """The position loop inside each joint's servo."""
-
-    stiffness: float
-    """N m/rad."""
-    back_emf: float
-    """The part of the joint's damping that goes when the servo is off, N m s/rad."""
-    stall_torque: float
-    slew: float
-    """The speed limit of the servo's inner target, rad/s."""
-    steps_per_turn: int
-    delay: float
-    """From a goal being sent to the servo acting on it, s."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +73,9 @@ class RobotConfig:
     tcp: str | None
     wrist: LinkPoint | None
     gripper: str | None
-    servo: Servo | None
-    settings: Fields
-    """The whole robot file, for the sections that other packages read."""
+    servo: ServoSettings | None
+    settings: RobotSettings
+    """The whole robot file."""
 
     @property
     def base(self) -> str:
@@ -141,7 +137,11 @@ class RobotConfig:
     @property
     def simulator(self) -> str:
         """The `module:Class` that simulates this robot."""
-        return self.settings.section("sim").text("simulator", "ulna_sim.simulator:MujocoSimulator")
+        return plugins.find(plugins.SIMULATORS, self.section("sim", _SimulatorChoice).simulator)
+
+    def section(self, name: str, kind: type[T]) -> T:
+        """Return a section of the robot file as the model `kind`. Raises `ConfigError`."""
+        return parse(kind, getattr(self.settings, name), self.path, name)
 
     def per_joint(self, figure: str) -> Array:
         """One field of `Joint` for all joints. Read-only, because it is shared."""
@@ -214,5 +214,5 @@ class RobotConfig:
         if not with_meshes:
             return self.urdf.text
         urdf = meshes.with_mesh_files(self.urdf)
-        donor = meshes.resolve(self.settings.text("meshes", ""), self.path.parent)
+        donor = meshes.resolve(self.settings.meshes, self.path.parent)
         return (meshes.with_visuals_of(urdf, Urdf.load(donor)) if donor else urdf).text

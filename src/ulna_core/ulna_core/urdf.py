@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ulna_core.errors import ConfigError, one_line, unknown
-from ulna_core.fields import to_number
 from ulna_core.files import read_text
 from ulna_core.geometry import Vector
+from ulna_core.schema import (
+    to_number,
+)
 
 MAX_URDF_BYTES = 8 * 1024 * 1024
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")

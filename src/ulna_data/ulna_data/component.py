@@ -128,7 +128,7 @@ class RecorderComponent(Component):
             self._publish_status()
 
     def _publish_status(self) -> None:
-        episode = self._recorder.episode()
+        episode = self._recorder.current()
         if episode != self._episode:
             # Within one process, all ports share their view.
             self._episode = self._port.view.episode = episode

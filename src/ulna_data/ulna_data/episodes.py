@@ -4,11 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Annotated, Any
 
 import yaml
+from pydantic import BeforeValidator
 
-from ulna_core.fields import Fields
 from ulna_core.files import read_yaml, write_atomically
+from ulna_core.schema import (
+    Section,
+    Text,
+    Version,
+    fail,
+    one_of,
+    parse,
+    refuse,
+)
 from ulna_data.bag.storage import ALWAYS, Window
 
 NAME = "episodes.yaml"
@@ -42,19 +52,38 @@ class EpisodeSpan:
         return replace(self, outcome=Outcome.INCOMPLETE, end=max(end, self.start))
 
 
+def _nanoseconds(value: object) -> object:
+    if type(value) is not int or not 0 <= value <= ALWAYS.end:  # a float would lose digits
+        refuse(f"must be a whole number of nanoseconds, not {value!r}")
+    return value
+
+
+class _Entry(Section):
+    task: Text = ""
+    outcome: Annotated[Text, one_of([each.value for each in Outcome])]
+    start: Annotated[int, BeforeValidator(_nanoseconds)]
+    end: Annotated[int, BeforeValidator(_nanoseconds)] | None = None
+
+
+class _File(Section):
+    version: Version = VERSION
+    episodes: dict[Text, Any]
+    """Required: as no episodes, the whole bag would be exported as one."""
+
+
 def load(folder: Path) -> list[EpisodeSpan]:
     path = folder / NAME
     if not path.is_file():
         return []
-    fields = Fields(read_yaml(path, _MAX_BYTES), str(path))
-    fields.version(VERSION)
-    if "episodes" not in fields:  # as no episodes, the whole bag would be exported as one
-        fields.fail("episodes", "is missing")
-    section = fields.only(("version", "episodes")).section("episodes")
-    for key in section:
+    entries = parse(_File, read_yaml(path, _MAX_BYTES), path).episodes
+    for key, values in entries.items():
         if not key.isdecimal():
-            section.fail(key, "must be an episode's number")
-    return [_episode(int(key), section.section(key)) for key in sorted(section, key=int)]
+            fail(path, ("episodes", key), "must be an episode's number")
+        entry = entries[key] = parse(_Entry, values, path, "episodes", key)
+        if entry.end is None and entry.outcome != Outcome.RECORDING:
+            fail(path, ("episodes", key, "end"), "is missing")
+    listed = ((int(key), entries[key]) for key in sorted(entries, key=int))
+    return [EpisodeSpan(n, e.task, Outcome(e.outcome), e.start, e.end) for n, e in listed]
 
 
 def save(folder: Path, episodes: Sequence[EpisodeSpan]) -> None:
@@ -68,16 +97,3 @@ def save(folder: Path, episodes: Sequence[EpisodeSpan]) -> None:
     write_atomically(
         folder / NAME, yaml.dump(document, Dumper=dumper, sort_keys=False, allow_unicode=True)
     )
-
-
-def _episode(number: int, fields: Fields) -> EpisodeSpan:
-    def time(key: str) -> int:
-        value = fields.value(key)  # as a float, it would lose its last digits
-        if type(value) is not int or not 0 <= value <= ALWAYS.end:
-            fields.fail(key, f"must be a whole number of nanoseconds, not {value!r}")
-        return value
-
-    fields.only(("task", "outcome", "start", "end"))
-    outcome = Outcome(fields.text("outcome", choices=[each.value for each in Outcome]))
-    end = None if outcome is Outcome.RECORDING and "end" not in fields else time("end")
-    return EpisodeSpan(number, fields.text("task", ""), outcome, time("start"), end)

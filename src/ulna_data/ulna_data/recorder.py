@@ -71,7 +71,7 @@ class Recorder:
     def hears_state(self) -> bool:
         return self._clock() - self._state_at <= STATE_WITHIN * 1e9
 
-    def episode(self) -> Episode:
+    def current(self) -> Episode:
         """Return the running episode, or else the next one."""
         running, kept = self.running, sum(e.outcome is Outcome.KEPT for e in self.episodes)
         number, task = (running.number, running.task) if running else (self._next_number, self.task)
@@ -79,7 +79,7 @@ class Recorder:
 
     def status(self) -> dict[str, str]:
         """Return the text of `episode/status`."""
-        return self.episode().values | {"folder": str(self.folder)}
+        return self.current().values | {"folder": str(self.folder)}
 
     def write(self, batch: Iterable[tuple[Topic, Message]]) -> None:
         """Call this often, even with nothing to write: it flushes, and retries a full disk."""
@@ -134,7 +134,7 @@ class Recorder:
                 recording.seal(self.folder, self._manifest, self.episodes)
             except (OSError, UlnaError) as error:
                 return f"{self.folder} will be repaired when it is next opened ({_cause(error)})"
-        return f"recorded to {self.folder}; episodes kept: {self.episode().kept}"
+        return f"recorded to {self.folder}; episodes kept: {self.current().kept}"
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

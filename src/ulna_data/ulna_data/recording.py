@@ -10,13 +10,19 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import yaml
 
 from ulna_core import ConfigError, RobotConfig, UlnaError, load_robot
-from ulna_core.fields import Fields
 from ulna_core.files import read_yaml, write_atomically
+from ulna_core.schema import (
+    OpenSection,
+    Text,
+    Version,
+    one_of,
+    parse,
+)
 from ulna_data import episodes
 from ulna_data.episodes import EpisodeSpan, Outcome
 
@@ -26,6 +32,13 @@ VERSION = 1
 
 class Busy(UlnaError):
     """A recorder is writing to the folder."""
+
+
+class _ManifestFile(OpenSection):
+    version: Version = VERSION
+    session: Text = ""
+    state: Annotated[Text, one_of(("open", "closed"))]
+    interruptions: tuple[Text, ...] = ()
 
 
 @dataclass
@@ -41,13 +54,8 @@ class Manifest:
         path = folder / MANIFEST
         if not path.is_file():
             return None
-        fields = Fields(read_yaml(path), str(path))
-        fields.version(VERSION)
-        notes = fields.value("interruptions", [])
-        if not isinstance(notes, list):
-            fields.fail("interruptions", "must be a list")
-        state = fields.text("state", choices=("open", "closed"))
-        return cls(fields.text("session", ""), state, [str(note) for note in notes])
+        file = parse(_ManifestFile, read_yaml(path), path)
+        return cls(file.session, file.state, list(file.interruptions))
 
     def save(self, folder: Path) -> None:
         write_atomically(folder / MANIFEST, _yaml({"version": VERSION, **asdict(self)}))
@@ -144,9 +152,9 @@ def clock_time(nanoseconds: int) -> str:
 
 def store_robot(folder: Path, robot: RobotConfig) -> None:
     """A robot file that stands alone: what it extends is merged in, and its payload attached."""
-    settings = robot.settings
-    kept = [key for key in settings if key in settings and key not in ("extends", "payload")]
-    values = {key: settings.value(key) for key in kept} | {"name": robot.name}
+    written = robot.settings.as_written()
+    values = {key: value for key, value in written.items() if key not in ("extends", "payload")}
+    values["name"] = robot.name
 
     def files(number: str) -> dict[str, str]:
         urdf = _numbered(URDF, number)

@@ -15,7 +15,7 @@ from ulna_core.model import Model
 from ulna_core.process import handling
 from ulna_hardware import cli
 from ulna_hardware.arm.transport import Zeroing
-from ulna_hardware.backends import BACKENDS
+from ulna_hardware.backends import find_backend
 from ulna_hardware.calibration import search
 from ulna_hardware.calibration.file import read_calibration, write_calibration
 from ulna_hardware.calibration.judge import flaws
@@ -59,7 +59,7 @@ def lerobot_file(path, **changes):
 
 def arm_holding(path, *faults, given=""):
     """An emulated arm whose servos hold a file's figures, and a host that is not told of it."""
-    device = Device(BACKENDS["feetech"], ROBOT, calibration=str(path)).emulated(faults)
+    device = Device(find_backend("feetech"), ROBOT, calibration=str(path)).emulated(faults)
     return replace(device, calibration=str(given))
 
 

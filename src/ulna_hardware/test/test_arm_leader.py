@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ulna_core import load_robot
-from ulna_hardware.backends import BACKENDS
+from ulna_hardware.backends import find_backend
 from ulna_hardware.leader import EASE_SPEED, EaseIn, Leader
 from ulna_hardware.tools.device import Device
 
@@ -25,7 +25,7 @@ def test_a_silence_or_a_leap_starts_the_easing_again(later, moved):
 
 
 def test_a_leader_is_only_read_and_comes_back_after_being_unplugged():
-    device, reports = Device(BACKENDS["feetech"], ROBOT).emulated(), []
+    device, reports = Device(find_backend("feetech"), ROBOT).emulated(), []
     leader, emulator = Leader(device.hardware(), ROBOT, reports.append), device.emulator
     emulator.inject(f"move gripper {emulator.arm.stops[5][1]}")
     assert leader.pose()[5] == pytest.approx(ROBOT.upper[5], abs=0.002)

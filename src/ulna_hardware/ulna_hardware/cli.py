@@ -10,13 +10,12 @@ from pathlib import Path
 import yaml
 
 from ulna_core import ConfigError, UlnaError
-from ulna_core.fields import Fields
 from ulna_core.files import read_text, read_yaml, write_atomically
 from ulna_core.paths import user_dir
 from ulna_core.process import ENDINGS
-from ulna_core.robot_file import VERSION as ROBOT_FILE_VERSION
 from ulna_core.robot_file import built_in_robots
-from ulna_hardware.backends import BACKENDS
+from ulna_core.robot_settings import VERSION as ROBOT_FILE_VERSION
+from ulna_hardware.backends import backend_names
 from ulna_hardware.emulation.fault_socket import inject
 from ulna_hardware.emulation.pty_server import PtyServer
 from ulna_hardware.tools.arguments import (
@@ -131,7 +130,7 @@ def sysid(argv: list[str], make_rig: MakeRig) -> int:
         print(
             ", ".join(f"{key} {value:g}" for key, value in found.servo.items()), f"({found.note})"
         )
-        plant = "" if "simulator" in robot.settings.section("sim") else "plant:=servo "
+        plant = "" if "simulator" in robot.settings.sim else "plant:=servo "
         print(f"simulate it with: ulna sim {plant}robot:={path}")
     return 0
 
@@ -140,7 +139,7 @@ def emulate(argv: list[str]) -> int:
     """Serve emulated hardware on a pty until Ctrl-C, or inject a fault into one that runs."""
     parser = robot_parser("emulate", emulate.__doc__)
     add = parser.add_argument
-    add("type", choices=(*BACKENDS, "inject"))
+    add("type", choices=(*backend_names(), "inject"))
     add("words", nargs="*", help="for `inject`: a fault and its arguments; `help` lists them")
     add("--link", type=Path, required=True, help="the path at which the port appears")
     add("--calibration", default="", metavar="FILE", help="give the robot these figures")
@@ -166,7 +165,7 @@ def _only_from_sysid(path: Path) -> bool:
     """Whether replacing the file loses nothing that a person wrote."""
     if not read_text(path).startswith(SYSID_HEADER):
         return False
-    return set(Fields(read_yaml(path), str(path))) <= {"version", "extends", "name", "servo"}
+    return set(read_yaml(path) or ()) <= {"version", "extends", "name", "servo"}
 
 
 def _report(findings: list[Finding], as_json: bool, preamble: str = "") -> int:

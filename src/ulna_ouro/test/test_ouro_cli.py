@@ -100,14 +100,15 @@ def test_only_training_needs_the_extras(tmp_path):
     assert "pip install '.[train]'" in child.stderr
 
 
-def test_the_film_shows_the_robot_moving(tmp_path):
+def test_the_video_shows_the_robot_moving(tmp_path):
     av = pytest.importorskip("av")
     path = tmp_path / "wave.mp4"
     child = in_a_child(
         "from ulna_sim.cameras import gl",
         "assert gl.choose_backend(), 'no OpenGL'",
-        "from ulna_ouro import act, cli, rehearsal",
-        "act.play = lambda plant, player, seconds: rehearsal.play(plant, player, seconds / 20)",
+        "import os; os.environ['MUJOCO_GL'] = gl.choose_backend()",
+        "from ulna_ouro import act, cli, playback",
+        "act.play = lambda plant, player, seconds: playback.play(plant, player, seconds / 20)",
         f"cli.ouro(['demo', '-o', {str(path)!r}])",
     )
     if "no OpenGL" in child.stderr:

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from ulna_core import ConfigError
-from ulna_core.fields import to_number
+from ulna_core.schema import (
+    to_number,
+)
 from ulna_ouro.gaits import GAITS
 from ulna_ouro.tasks import TASKS
 

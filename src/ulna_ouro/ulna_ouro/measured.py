@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ulna_core import ConfigError, RobotConfig, load_robot
+from ulna_core.schema import fail
 from ulna_ouro.builds import Build, Ranges
 from ulna_ouro.dimensions import JOINTS
 
@@ -29,8 +30,12 @@ def measured_build(robot: RobotConfig) -> Build:
 
 def _delay_and_slew(robot: RobotConfig) -> tuple[float, float]:
     require_joints(robot)
-    servo = robot.settings.section("servo")
-    return max(servo.number("delay") - ONSET, 0.0), servo.number("slew")
+    servo = robot.servo
+    for key in ("delay", "slew"):
+        if servo is None or key not in servo.model_fields_set:
+            fail(robot.path, ("servo", key), "is missing")
+    assert servo is not None
+    return max(servo.delay - ONSET, 0.0), servo.slew
 
 
 def require_joints(robot: RobotConfig) -> None:

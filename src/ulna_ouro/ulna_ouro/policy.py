@@ -4,12 +4,20 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
 from ulna_core.errors import ConfigError
-from ulna_core.fields import Fields
 from ulna_core.geometry import Array
+from ulna_core.schema import (
+    OpenSection,
+    Text,
+    Version,
+    Whole,
+    one_of,
+    parse,
+)
 from ulna_ouro.archive import read_arrays, write_arrays
 from ulna_ouro.dimensions import JOINTS
 from ulna_ouro.observation import OBSERVATION_SIZE, Floats
@@ -68,6 +76,14 @@ class MlpPolicy:
         return self.arrays[f"actor.{index}.weight"] @ values + self.arrays[f"actor.{index}.bias"]
 
 
+class _About(OpenSection):
+    version: Version = VERSION
+    task: Annotated[Text, one_of(TASKS)]
+    command: Text
+    seed: Whole
+    steps: Whole
+
+
 def find_policy(name: str, task: str | None = None) -> MlpPolicy:
     """The shipped policy of that name, or the file at that path. It must be one for `task`."""
     path = SHIPPED / f"{name}.npz" if name in TASKS else Path(name).expanduser()
@@ -82,12 +98,10 @@ def find_policy(name: str, task: str | None = None) -> MlpPolicy:
 def load_policy(path: Path) -> MlpPolicy:
     arrays = read_arrays(path)
     try:
-        about = Fields(json.loads(str(arrays["about"])), str(path), "about.")
+        about = parse(_About, json.loads(str(arrays["about"])), path, "about")
     except (KeyError, ValueError, RecursionError):
         raise ConfigError(f"{path} is not a policy made by `ulna ouro train`") from None
-    about.version(VERSION)
-    task = about.text("task", choices=TASKS)
-    origin = Origin(task, about.text("command"), about.integer("seed"), about.integer("steps"))
+    origin = Origin(about.task, about.command, about.seed, about.steps)
     for name, shape in SHAPES.items():
         if name not in arrays:
             raise ConfigError(f"{path}: the array {name} is missing")

@@ -5,27 +5,47 @@ import numpy as np
 
 from ulna_core import ConfigError, RobotConfig
 from ulna_core.errors import unknown
+from ulna_core.schema import (
+    Number,
+    OpenSection,
+    Pair,
+    Section,
+    Text,
+)
 
 SCENES = ("empty", "cube")
-SIM_KEYS = ("simulator", "table_height", "cube", "tray")
-"""The keys of a robot file's `sim` section."""
 CUBE_SIZE, CUBE_MASS = 0.025, 0.02
 TRAY_SIZE, TRAY_HEIGHT, TRAY_WALL = 0.09, 0.016, 0.004
 SPREAD = (0.03, 0.03, 0.6)
 """Half-widths of a seeded start: x and y in metres, and yaw in rad."""
 
 
+class TableSettings(OpenSection):
+    """What is drawn around any simulator's robot."""
+
+    table_height: Number = 0.0
+
+
+class SimSettings(Section):
+    """A robot file's `sim` section, for Ulna's own simulator. Places are (x, y) in metres."""
+
+    simulator: Text | None = None
+    table_height: Number = 0.0
+    cube: Pair = (0.235, 0.0)
+    tray: Pair = (0.2, 0.13)
+
+
 def add_scene(spec: mujoco.MjSpec, robot: RobotConfig, scene: str) -> list[str]:
     """Add a scene's boxes, and return the names of their geoms."""
     if scene not in SCENES:
         raise ConfigError(unknown("scene", scene, SCENES))
-    settings = robot.settings.section("sim").only(SIM_KEYS)
+    settings = robot.section("sim", SimSettings)
     if scene == "empty":
         spec.option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_CONTACT)
         return []
-    top = settings.number("table_height", 0.0)
-    cube_x, cube_y = settings.vector("cube", 2, (0.235, 0.0))
-    tray_x, tray_y = settings.vector("tray", 2, (0.2, 0.13))
+    top = settings.table_height
+    cube_x, cube_y = settings.cube
+    tray_x, tray_y = settings.tray
     names = []
 
     def box(

@@ -25,7 +25,7 @@ class ServoWorld(ServoPlant):
     ) -> None:
         if robot.servo is None:
             raise ConfigError(f"emulating servos needs a `servo` section in {robot.path}")
-        world = World(replace(robot, servo=replace(robot.servo, delay=0.0)), scene)
+        world = World(replace(robot, servo=robot.servo.model_copy(update={"delay": 0.0})), scene)
         self._joints = [world.model.joint(name).id for name in robot.names]
         world.model.jnt_limited[self._joints] = True
         world.model.jnt_range[self._joints] = np.column_stack((lower, upper))

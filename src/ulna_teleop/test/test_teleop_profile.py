@@ -3,7 +3,6 @@ from dataclasses import replace
 import pytest
 
 from ulna_core import CommandRefused, ConfigError, load_robot
-from ulna_core.fields import Fields
 from ulna_core.files import write_atomically
 from ulna_teleop.gripper import Gripper
 from ulna_teleop.profile import Profile
@@ -12,7 +11,7 @@ SO101 = load_robot("so101")
 
 
 def with_section(**section):
-    return replace(SO101, settings=Fields({"teleop": section}, "mine.yaml"))
+    return replace(SO101, settings=SO101.settings.model_copy(update={"teleop": section}))
 
 
 def test_only_choices_are_saved_and_they_win_over_the_robot_file():

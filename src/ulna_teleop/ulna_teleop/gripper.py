@@ -1,10 +1,19 @@
 """The trigger as an analogue gripper."""
 
 from ulna_core import RobotConfig
-from ulna_teleop.profile import robot_section
+from ulna_core.schema import (
+    Number,
+    OpenSection,
+    fail,
+)
 from ulna_teleop.vectors import ramp
 
 CATCH = 0.05
+
+
+class _JawSettings(OpenSection):
+    gripper_closed: Number | None = None
+    gripper_open: Number | None = None
 
 
 class Gripper:
@@ -14,12 +23,15 @@ class Gripper:
     """
 
     def __init__(self, robot: RobotConfig, index: int) -> None:
-        joint, section = robot.joints[index], robot_section(robot)
-        span = {"low": joint.lower, "high": joint.upper}
-        self._closed = section.number("gripper_closed", joint.lower, **span)
-        self._open = section.number("gripper_open", joint.upper, **span)
+        joint, given = robot.joints[index], robot.section("teleop", _JawSettings)
+        self._closed = joint.lower if given.gripper_closed is None else given.gripper_closed
+        self._open = joint.upper if given.gripper_open is None else given.gripper_open
+        for key, end in (("gripper_closed", self._closed), ("gripper_open", self._open)):
+            if not joint.lower <= end <= joint.upper:
+                problem = f"must be from {joint.lower:g} to {joint.upper:g}, not {end}"
+                fail(robot.path, ("teleop", key), problem)
         if not 0 < abs(self._open - self._closed) < float("inf"):
-            section.fail("gripper_open", "must be given, and differ from gripper_closed")
+            fail(robot.path, "teleop.gripper_open", "must be given, and differ from gripper_closed")
         self._max_speed = joint.max_speed
         self.index = index
         self.reset(joint.home)

@@ -1,13 +1,23 @@
 """An operator's settings and wrist pivots, kept from run to run."""
 
 from pathlib import Path
+from typing import Any
 
 import yaml
+from pydantic import Field
 
 from ulna_core import RobotConfig
-from ulna_core.fields import Fields
 from ulna_core.files import read_yaml
 from ulna_core.paths import user_dir
+from ulna_core.schema import (
+    Section,
+    Text,
+    Version,
+    Xyz,
+    fail,
+    parse,
+    require_known,
+)
 from ulna_teleop.pivot import MAX_OFFSET
 from ulna_teleop.protocol import SIDES
 from ulna_teleop.settings import CONTROLS, Settings
@@ -16,8 +26,15 @@ from ulna_teleop.vectors import ZERO, Vec, vec
 VERSION = 1
 
 
-def robot_section(robot: RobotConfig) -> Fields:
-    return robot.settings.section("teleop").only(("gripper_closed", "gripper_open", *CONTROLS))
+class _Pivots(Section):
+    left: Xyz = ZERO
+    right: Xyz = ZERO
+
+
+class _File(Section):
+    version: Version = VERSION
+    settings: dict[Text, Any] = Field(default_factory=dict)
+    pivots: _Pivots = _Pivots()
 
 
 class Profile:
@@ -28,17 +45,21 @@ class Profile:
 
     def __init__(self, robot: RobotConfig) -> None:
         self.path: Path = user_dir() / "teleop" / f"{robot.name.replace('/', '_')}.yaml"
-        file = Fields(read_yaml(self.path) if self.path.exists() else None, str(self.path))
-        file.version(VERSION)
-        file.only(("version", "settings", "pivots"))
-        saved, pivots = file.section("settings").only(CONTROLS), file.section("pivots").only(SIDES)
-        self.settings = Settings().overlaid(robot_section(robot)).overlaid(saved)
-        self.pivots = {side: vec(pivots.vector(side, 3, ZERO)) for side in SIDES}
+        file = parse(_File, read_yaml(self.path) if self.path.exists() else None, self.path)
+        own, saved = robot.settings.teleop, file.settings
+        require_known(
+            robot.path, "teleop", own, ("gripper_closed", "gripper_open", *CONTROLS), "key"
+        )
+        require_known(self.path, "settings", saved, CONTROLS, "key")
+        defaults = Settings().overlaid(own, robot.path, "teleop")
+        self.settings = defaults.overlaid(saved, self.path, "settings")
+        self.pivots = {side: vec(getattr(file.pivots, side)) for side in SIDES}
         for side, pivot in self.pivots.items():
             if max(map(abs, pivot)) > MAX_OFFSET:
-                pivots.fail(side, f"must be in metres, and within {MAX_OFFSET:g}")
+                fail(self.path, ("pivots", side), f"must be in metres, and within {MAX_OFFSET:g}")
         self.unsaved = False
-        self._chosen = {name: getattr(self.settings, name) for name in CONTROLS if name in saved}
+        chosen = (name for name in CONTROLS if saved.get(name) is not None)
+        self._chosen = {name: getattr(self.settings, name) for name in chosen}
 
     def choose(self, name: str, value: object) -> None:
         self.settings = self.settings.changed(name, value)

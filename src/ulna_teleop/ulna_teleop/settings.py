@@ -1,11 +1,15 @@
 """What the operator can tune. Each field is a ROS parameter and a control on the page."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from ulna_core import CommandRefused
 from ulna_core.errors import unknown
-from ulna_core.fields import Fields, to_number
+from ulna_core.schema import (
+    fail,
+    to_number,
+)
 
 
 @dataclass(frozen=True)
@@ -54,15 +58,15 @@ class Settings:
             raise CommandRefused(f"{name} must be true or false, not {value!r:.40}")
         return replace(self, **{name: checked})
 
-    def overlaid(self, section: Fields) -> "Settings":
-        """With the values that a section of a file gives."""
+    def overlaid(self, section: Mapping[str, object], where: object, key: str) -> "Settings":
+        """Return these with the values that stand at `key` in the file `where`."""
         settings = self
         for name in CONTROLS:
-            if name in section:
+            if section.get(name) is not None:
                 try:
-                    settings = settings.changed(name, section.value(name))
+                    settings = settings.changed(name, section[name])
                 except CommandRefused as refusal:
-                    section.fail(name, str(refusal).removeprefix(f"{name} "))
+                    fail(where, (key, name), str(refusal).removeprefix(f"{name} "))
         return settings
 
 

@@ -65,7 +65,7 @@ def test_nothing_is_differentiated_across_a_reset_or_a_gap(pause, jump):
         ("{tip: {link: base_link, offset: [1, 2]}}", "a list of 3"),
         ("{tip: {link: base_link, ofset: [1, 2, 3]}}", "did you mean 'offset'"),
         ("{my tip: {link: base_link}}", "must be a letter"),
-        ("[tip]", "probes must hold"),
+        ("[tip]", "probes: must hold"),
     ],
 )
 def test_a_bad_probe_is_named(tmp_path, probes, cause):

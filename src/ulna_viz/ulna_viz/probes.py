@@ -10,6 +10,14 @@ import pinocchio as pin
 from ulna_core import RobotConfig
 from ulna_core.geometry import Array, Pose
 from ulna_core.model import Model
+from ulna_core.schema import (
+    ZERO,
+    Section,
+    Text,
+    Xyz,
+    fail,
+    require_known,
+)
 
 MAX_GAP = 0.5
 """s. Nothing is differentiated across a longer silence."""
@@ -69,20 +77,26 @@ class Differentiator:
         return JointMotion(stamps[middle], positions[middle], velocities[middle], slope)
 
 
+class _Probe(Section):
+    link: Text
+    offset: Xyz = ZERO
+    rpy: Xyz = ZERO
+
+
 class Probes:
     """The `probes` section of a robot file."""
 
     def __init__(self, robot: RobotConfig) -> None:
-        section, urdf = robot.settings.section("probes"), robot.urdf
-        for name in section:
+        section, urdf = robot.section("probes", dict[Text, _Probe]), robot.urdf
+        for name, probe in section.items():
             if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII):
-                section.fail(name, "a probe's name must be a letter, then letters, digits or _")
-            fields = section.section(name).only(("link", "offset", "rpy"))
-            link = fields.text("link", choices=robot.urdf.links)
-            if any(joint.mimics and joint.type != "fixed" for joint in urdf.chain(link)):
-                fields.fail("link", f"{link} hangs on a mimic joint, which probes do not follow")
-            offset, rpy = (fields.vector(key, 3, (0, 0, 0)) for key in ("offset", "rpy"))
-            urdf = urdf.attach(f"probes/{name}", link, offset, rpy)
+                problem = "a probe's name must be a letter, then letters, digits or _"
+                fail(robot.path, ("probes", name), problem)
+            require_known(robot.path, f"probes.{name}.link", [probe.link], robot.urdf.links)
+            if any(joint.mimics and joint.type != "fixed" for joint in urdf.chain(probe.link)):
+                problem = f"{probe.link} hangs on a mimic joint, which probes do not follow"
+                fail(robot.path, ("probes", name, "link"), problem)
+            urdf = urdf.attach(f"probes/{name}", probe.link, probe.offset, probe.rpy)
         self._model = Model(replace(robot, urdf=urdf))
         self._frames = {name: self._model.frame_id(f"probes/{name}") for name in section}
 

@@ -8,10 +8,10 @@ from ulna_bringup.manager_spec import backend, manager_node
 from ulna_core import ConfigError
 from ulna_core.errors import unknown
 from ulna_core.paths import user_dir
-from ulna_hardware.backends import BACKENDS, DEFAULT, usual_type
+from ulna_hardware.backends import DEFAULT, backend_names, find_backend, usual_type
 
 TOPIC = "ulna_control.ros.topic_hardware:TopicHardware"
-TYPES = (*BACKENDS, "topic")
+TYPES = (*backend_names(), "topic")
 EMULATOR_START = 60.0
 """Seconds that a manager waits for its emulator's port."""
 
@@ -40,9 +40,11 @@ def nodes(setup: Setup) -> list[NodeSpec]:
     name, emulate = setup.text("hardware_type") or usual_type(setup.robot), setup.flag("emulate")
     if name not in TYPES and ":" not in name:
         raise ConfigError(unknown("hardware_type", name, TYPES))
-    if emulate and name not in BACKENDS:
-        raise ConfigError(f"emulate:=true needs one of the hardware types {', '.join(BACKENDS)}")
-    if setup.flag("use_sim_time") and name in BACKENDS:
+    found = find_backend(name) if name in backend_names() else None
+    if emulate and not (found and found.emulator):
+        emulated = ", ".join(each for each in backend_names() if find_backend(each).emulator)
+        raise ConfigError(f"emulate:=true needs one of the hardware types {emulated}")
+    if setup.flag("use_sim_time") and found:
         raise ConfigError(f"use_sim_time:=true needs /clock, which {name} does not publish")
     if setup.text("emulator_link") and not emulate:
         raise ConfigError("emulator_link needs emulate:=true")
@@ -50,7 +52,7 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         raise ConfigError("a scene needs emulate:=true")
     ports = paths_by_namespace(setup, "emulator_link" if emulate else "usb_port")
     calibrations = paths_by_namespace(setup, "calibration")
-    spec = BACKENDS[name].hardware if name in BACKENDS else TOPIC if name == "topic" else name
+    spec = found.hardware if found else TOPIC if name == "topic" else name
     specs = []
     for index, namespace in enumerate(setup.namespaces):
         options: dict[str, object] = {"port": ports[namespace]}

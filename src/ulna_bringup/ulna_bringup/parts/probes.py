@@ -6,7 +6,7 @@ ARGUMENTS: tuple[Argument, ...] = ()
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
-    if not list(setup.robot.settings.section("probes")):
+    if not setup.robot.settings.probes:
         return []
     parameters = {"robot": str(setup.robot.path)}
     return [NodeSpec("ulna_viz", "probes", name, parameters) for name in setup.namespaces]

@@ -3,7 +3,7 @@
 import math
 import time
 from dataclasses import replace
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from sensor_msgs.msg import JointState
@@ -22,8 +22,17 @@ from ulna_core.hardware import Interface
 from ulna_core.ros import messages, plant_topics, qos
 from ulna_core.ros.inbox import Inbox
 from ulna_core.ros.node import UlnaNode
+from ulna_core.schema import (
+    Number,
+    OpenSection,
+    between,
+)
 
 _INTERFACES: tuple[Interface, ...] = ("position", "velocity", "effort")
+
+
+class _PlantSettings(OpenSection):
+    stiffness: Annotated[Number, between(0.1)] | None = None
 
 
 class TopicHardware(Hardware):
@@ -90,9 +99,8 @@ class TopicHardware(Hardware):
 
     def _stiffness(self) -> float:
         """Compensating for a sag that the plant does not have would lift it at each `enable`."""
-        fields = self.robot.settings.section("hardware")
-        if "stiffness" in fields:
-            return fields.number("stiffness", low=0.1)
+        if stiffness := self.robot.section("hardware", _PlantSettings).stiffness:
+            return stiffness
         return self.robot.servo.stiffness if self.simulated and self.robot.servo else math.inf
 
     def _take(self, message: JointState) -> None:

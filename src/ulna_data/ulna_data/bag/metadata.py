@@ -7,8 +7,12 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ulna_core.fields import Fields
 from ulna_core.files import read_text, write_atomically
+from ulna_core.schema import (
+    OpenSection,
+    Text,
+    parse,
+)
 from ulna_data.bag.storage import BagError, Contents
 
 NAME = "metadata.yaml"
@@ -22,6 +26,11 @@ class Listing(NamedTuple):
     """Whether each message is compressed by itself."""
 
 
+class _Listed(OpenSection):
+    relative_file_paths: tuple[Text, ...] = ()
+    compression_mode: Text = ""
+
+
 def read(folder: Path) -> Listing | None:
     """None if there is no such file, as when `ros2 bag record` was killed."""
     path = folder / NAME
@@ -33,12 +42,9 @@ def read(folder: Path) -> Listing | None:
         document = None
     if not isinstance(document, dict) or _ROOT not in document:
         raise BagError(f"{path} is damaged or not rosbag2's; the bag can be read without it")
-    fields = Fields(document, str(path)).section(_ROOT)
-    names = fields.value("relative_file_paths", [])
-    if not isinstance(names, list):
-        fields.fail("relative_file_paths", "must be a list")
-    packed = fields.text("compression_mode", "").lower() == "message"
-    return Listing([Path(str(name)).name for name in names], packed)
+    listed = parse(_Listed, document[_ROOT], path, _ROOT)
+    names = [Path(name).name for name in listed.relative_file_paths]
+    return Listing(names, listed.compression_mode.lower() == "message")
 
 
 def write(folder: Path, files: Mapping[str, Contents]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +10,17 @@ import pyarrow.dataset
 
 from ulna_core import ConfigError
 from ulna_core.errors import one_line
-from ulna_core.fields import Fields
 from ulna_core.files import read_json
 from ulna_core.geometry import Array
+from ulna_core.schema import (
+    Number,
+    OpenSection,
+    Text,
+    Version,
+    Whole,
+    between,
+    parse,
+)
 from ulna_data.lerobot.units import Units
 from ulna_data.run import Sample
 
@@ -21,18 +30,40 @@ VERSION = 1
 _MAX_BYTES = 64 * 1024 * 1024
 
 
+T = TypeVar("T")
+
+
+class _Info(OpenSection):
+    total_episodes: Whole
+    fps: Annotated[Number, between(1)]
+    features: dict[Text, Any]
+
+
+class _Feature(OpenSection):
+    names: tuple[Text, ...]
+
+
+class _Source(OpenSection):
+    units: dict[Text, Any]
+
+
+class _Sources(OpenSection):
+    version: Version = VERSION
+    episodes: dict[Text, Any]
+
+
 def is_dataset(path: Path) -> bool:
     return (path / "meta" / "info.json").is_file()
 
 
 def read_episode(root: Path, index: int, key: str) -> tuple[list[str], Iterator[Sample[Array]]]:
     """The joints' names and positions. `key` is `action` or `observation.state`."""
-    info = _fields(root / "meta" / "info.json")
-    if not 0 <= index < (total := info.integer("total_episodes")):
+    info = _read(_Info, root / "meta" / "info.json")
+    if not 0 <= index < (total := info.total_episodes):
         raise ConfigError(f"{root} has the episodes 0 to {total - 1}, and no episode {index}")
-    labels = info.section("features").section(key).value("names")
-    names = [str(label).removesuffix(".pos") for label in labels]
-    units, period = _units(root, index, names), 1e9 / info.number("fps", low=1)
+    labels = parse(_Feature, info.features.get(key), root / "meta/info.json", "features", key).names
+    names = [label.removesuffix(".pos") for label in labels]
+    units, period = _units(root, index, names), 1e9 / info.fps
     try:
         files = pyarrow.dataset.dataset(root / "data")
         wanted = pyarrow.dataset.field("episode_index") == index
@@ -51,10 +82,10 @@ def _units(root: Path, index: int, names: list[str]) -> Units:
             f"{root} has no {SOURCES}, so its units are unknown: LeRobot's may be degrees or "
             "-100 to 100. Only a dataset from `ulna export` can be replayed"
         )
-    sources = _fields(root / SOURCES)
-    sources.version(VERSION)
-    return Units.of(names, sources.section("episodes").section(str(index)).section("units"))
+    keys, entry = ("episodes", str(index)), _read(_Sources, root / SOURCES).episodes.get(str(index))
+    units = parse(_Source, entry, root / SOURCES, *keys).units
+    return Units.of(names, units, root / SOURCES, *keys, "units")
 
 
-def _fields(path: Path) -> Fields:
-    return Fields(read_json(path, _MAX_BYTES), str(path))
+def _read(kind: type[T], path: Path) -> T:
+    return parse(kind, read_json(path, _MAX_BYTES), path)

@@ -8,8 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ulna_core import RobotConfig
-from ulna_core.fields import Fields
 from ulna_core.geometry import Array
+from ulna_core.schema import (
+    Pair,
+    Text,
+    fail,
+    parse,
+)
 
 STATUS_KEY = "lerobot_units"
 """Calibrated hardware gives its own scales in `status`, as JSON: {joint: [scale, offset]}."""
@@ -35,14 +40,16 @@ class Units:
                 pairs[name] = [scale, -scale * joint.lower]
             else:
                 pairs[name] = [1000.0 if joint and joint.sliding else 180 / math.pi, 0.0]
-        return cls.of(names, Fields(pairs, "units"))
+        return cls.of(names, pairs, "units")
 
     @classmethod
-    def of(cls, names: Sequence[str], fields: Fields) -> "Units":
-        pairs = np.array([fields.vector(name, 2) for name in names])
-        for name, scale in zip(names, pairs[:, 0], strict=True):
-            if scale == 0:
-                fields.fail(name, "its scale must not be zero")
+    def of(cls, names: Sequence[str], given: object, where: object, *keys: str) -> "Units":
+        """Read `{joint: [scale, offset]}`, which stood in the file `where` at `keys`."""
+        by_name = parse(dict[Text, Pair], given, where, *keys)
+        for name in names:
+            if name not in by_name or by_name[name][0] == 0:
+                fail(where, (*keys, name), "needs a scale that is not zero, and an offset")
+        pairs = np.array([by_name[name] for name in names])
         return cls(list(names), pairs[:, 0], pairs[:, 1])
 
     @classmethod
@@ -55,7 +62,7 @@ class Units:
             given = json.loads(status[STATUS_KEY])
         except ValueError:
             given = status[STATUS_KEY]
-        return cls.of(names, Fields(given, "the recorded status", f"{STATUS_KEY}."))
+        return cls.of(names, given, "the recorded status", STATUS_KEY)
 
     @property
     def pairs(self) -> dict[str, list[float]]:

@@ -44,7 +44,7 @@ class ServoArm(Hardware):
         self.stale_after = self.settings.stale_after
         self._nominal = robot
         self.given = read_calibration(Path(calibration), robot) if calibration else None
-        self.ids = self.given.ids if self.given else list(self.settings.ids)
+        self.ids = self.given.ids if self.given else list(self.settings.servo_ids)
         self.passed_over: list[str] = []
         """Calibration files that were found and not used, with the reasons."""
         self._goal: Array | None = None

@@ -1,54 +1,58 @@
 """The `hardware` section of an arm's robot file, which docs/hardware.md describes."""
 
-from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from ulna_core import RobotConfig
+from ulna_core.schema import Number, Pair, Section, Text, Whole, between, fail, require_known
 from ulna_hardware.sts3215 import MAX_ID
 
-_KEYS = (
-    *("ids", "rate", "stale_after", "voltage", "max_temperature"),
-    *("stall_load", "stall_time", "grip_load", "stiffness"),
-    *("type", "link"),  # read by the launch files and by the Ouro link
-)
+_Load = Annotated[Number, between(0.05, 0.95)]
 
 
-@dataclass(frozen=True)
-class ArmSettings:
+class ArmSettings(Section):
     """Loads are fractions of a servo's full drive."""
 
-    ids: tuple[int, ...]
-    rate: float | None
-    stale_after: float
-    min_voltage: float
-    max_voltage: float
-    max_temperature: float
-    stall_load: float
-    stall_time: float
-    grip_load: float
-    stiffness: float | None
+    ids: dict[Text, Annotated[Whole, between(0, MAX_ID)] | None] = Field(default_factory=dict)
+    """By joint. `of` gives every joint one, in the robot's order."""
+    rate: Annotated[Number, between(10, 1000)] | None = None
+    stale_after: Annotated[Number, between(0.02, 60)] = 0.2
+    voltage: Pair = (4.3, 13.0)
+    max_temperature: Annotated[Number, between(20, 100)] = 65.0
+    stall_load: _Load = 0.7
+    stall_time: Annotated[Number, between(0.05, 60)] = 0.4
+    grip_load: _Load = 0.3
+    stiffness: Annotated[Number, between(0.1)] | None = None
+    type: Any = None
+    link: Any = None
+    """This and `type` are read by the Ouro link and by the launch."""
 
     @classmethod
     def of(cls, robot: RobotConfig) -> "ArmSettings":
-        fields = robot.settings.section("hardware").only(_KEYS)
-        given = fields.section("ids").only(robot.names, "joint")
-        ids = tuple(
-            given.integer(name, index + 1, low=0, high=MAX_ID)
-            for index, name in enumerate(robot.names)
-        )
-        if len(set(ids)) < len(ids):
-            fields.fail("ids", f"each joint needs an ID of its own, but they are {ids}")
-        low, high = fields.vector("voltage", 2, (4.3, 13.0)).tolist()
-        if not 0 < low < high:
-            fields.fail("voltage", "must be [lowest, highest], in volts")
-        return cls(
-            ids=ids,
-            rate=fields.number("rate", low=10, high=1000) if "rate" in fields else None,
-            stale_after=fields.number("stale_after", 0.2, low=0.02, high=60),
-            min_voltage=low,
-            max_voltage=high,
-            max_temperature=fields.number("max_temperature", 65.0, low=20, high=100),
-            stall_load=fields.number("stall_load", 0.7, low=0.05, high=0.95),
-            stall_time=fields.number("stall_time", 0.4, low=0.05, high=60),
-            grip_load=fields.number("grip_load", 0.3, low=0.05, high=0.95),
-            stiffness=fields.number("stiffness", low=0.1) if "stiffness" in fields else None,
-        )
+        """Return a robot's settings. Raises `ConfigError`."""
+        given = robot.section("hardware", cls)
+        require_known(robot.path, "hardware.ids", given.ids, robot.names, "joint")
+        named = {name: servo for name, servo in given.ids.items() if servo is not None}
+        ids = {name: named.get(name, number) for number, name in enumerate(robot.names, 1)}
+        if len(set(ids.values())) < len(ids):
+            problem = f"each joint needs an ID of its own, but they are {tuple(ids.values())}"
+            fail(robot.path, "hardware.ids", problem)
+        if not 0 < given.min_voltage < given.max_voltage:
+            fail(robot.path, "hardware.voltage", "must be [lowest, highest], in volts")
+        return given.model_copy(update={"ids": ids})
+
+    @property
+    def servo_ids(self) -> list[int]:
+        """Each joint's servo ID, in the robot's order."""
+        return [servo for servo in self.ids.values() if servo is not None]
+
+    @property
+    def min_voltage(self) -> float:
+        """Volts."""
+        return self.voltage[0]
+
+    @property
+    def max_voltage(self) -> float:
+        """Volts."""
+        return self.voltage[1]

@@ -3,45 +3,103 @@
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Annotated, Any
 
 import yaml
+from pydantic import Field
 
 from ulna_core import RobotConfig
-from ulna_core.fields import Fields
+from ulna_core.errors import unknown
 from ulna_core.files import read_json, read_yaml, write_atomically
+from ulna_core.schema import (
+    ZERO,
+    Number,
+    Numbers,
+    Pair,
+    Placement,
+    Section,
+    Text,
+    Version,
+    Whole,
+    Xyz,
+    between,
+    fail,
+    of_length,
+    parse,
+    require_known,
+)
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.record import (
     Calibration,
     CameraCalibration,
     JointCalibration,
     Payload,
-    Placement,
 )
 from ulna_hardware.sts3215 import LAST_TICK, MAX_ID, MAX_OFFSET, MODEL
 
 VERSION = 1
 _KEYS = ("version", "robot", "servo_model", "joints", "base_pose", "tcp", "payload", "cameras")
-_CAMERA_KEYS = ("link", "mount", "size", "intrinsics", "distortion")
+_Tick = Annotated[Whole, between(0, LAST_TICK)]
+
+
+class _Servo(Section):
+    id: Annotated[Whole, between(0, MAX_ID)]
+    homing_offset: Annotated[Whole, between(-MAX_OFFSET, MAX_OFFSET)]
+    range_min: _Tick
+    range_max: _Tick
+
+
+class _LeRobotJoint(_Servo):
+    drive_mode: Annotated[Whole, between(0, 1)] = 0
+
+
+class _Joint(_Servo):
+    zero: Number | None = None
+    sign: Whole = 1
+
+
+class _Payload(Section):
+    mass: Annotated[Number, between(0, 100)]
+    xyz: Xyz = ZERO
+
+
+class _Camera(Section):
+    link: Text
+    mount: Placement = Placement()
+    size: Pair
+    intrinsics: Annotated[Numbers, of_length(4)]
+    distortion: Annotated[Numbers, of_length(5)] = (0.0,) * 5
+
+
+class _Record(Section):
+    version: Version = VERSION
+    robot: Text
+    servo_model: Annotated[Whole, between(0)] = MODEL
+    joints: dict[Text, Any] = Field(default_factory=dict)
+    base_pose: Placement | None = None
+    tcp: Placement | None = None
+    payload: _Payload | None = None
+    cameras: dict[Text, _Camera] = Field(default_factory=dict)
 
 
 def read_calibration(path: Path, robot: RobotConfig) -> Calibration:
+    """Read Ulna's record, or LeRobot's file. Raises `ConfigError`."""
     path = path.expanduser().absolute()
-    fields = Fields(read_json(path) if path.suffix == ".json" else read_yaml(path), str(path))
-    if "joints" not in fields and "version" not in fields:
-        return Calibration(robot.name, _joints(fields, robot, lerobot=True), path=path)
-    fields.version(VERSION)
-    fields.only(_KEYS)
-    if fields.text("robot") != robot.name:
-        fields.fail("robot", f"this is for {fields.text('robot')!r}, not for {robot.name!r}")
-    cameras = fields.section("cameras")
+    document = read_json(path) if path.suffix == ".json" else read_yaml(path)
+    values = parse(dict[Text, Any], document or {}, path)
+    if values.get("joints") is None and values.get("version") is None:
+        return Calibration(robot.name, _joints(path, (), values, robot), path=path)
+    file = parse(_Record, values, path)
+    if file.robot != robot.name:
+        fail(path, "robot", f"this is for {file.robot!r}, not for {robot.name!r}")
     return Calibration(
         robot=robot.name,
-        joints=_joints(fields.section("joints"), robot, lerobot=False),
-        servo_model=fields.integer("servo_model", MODEL, low=0),
-        base_pose=_placement(fields.section("base_pose")) if "base_pose" in fields else None,
-        tcp=_placement(fields.section("tcp")) if "tcp" in fields else None,
-        payload=_payload(fields.section("payload")) if "payload" in fields else None,
-        cameras={name: _camera(cameras.section(name), robot) for name in cameras},
+        joints=_joints(path, ("joints",), file.joints, robot),
+        servo_model=file.servo_model,
+        base_pose=file.base_pose,
+        tcp=file.tcp,
+        payload=Payload(file.payload.mass, file.payload.xyz) if file.payload else None,
+        cameras={name: _camera(path, name, given, robot) for name, given in file.cameras.items()},
         path=path,
     )
 
@@ -61,7 +119,7 @@ def write_calibration(path: Path, calibration: Calibration) -> None:
         return
     values = asdict(replace(calibration, path=None)) | {"joints": joints}
     document = {"version": VERSION} | {key: values[key] for key in _KEYS[1:] if values[key]}
-    plain = json.loads(json.dumps(document))  # lists for tuples, and no aliases
+    plain = json.loads(json.dumps(document, default=dict))  # lists for tuples, and no aliases
     text = yaml.safe_dump(plain, sort_keys=False, default_flow_style=None, width=120)
     write_atomically(path, text)
 
@@ -80,61 +138,41 @@ def left_out(path: Path, calibration: Calibration, robot: RobotConfig) -> str:
     return f"LeRobot's format has no place for {', '.join(lost)}" if lost else ""
 
 
-def _joints(fields: Fields, robot: RobotConfig, lerobot: bool) -> dict[str, JointCalibration]:
-    fields.only(robot.names, "joint")
+def _joints(
+    path: Path, keys: tuple[str, ...], given: dict[str, Any], robot: RobotConfig
+) -> dict[str, JointCalibration]:
+    """LeRobot's joints stand at the top of the file, so they have no `keys`."""
+    for name in given.keys() - robot.names:
+        fail(path, (*keys, name), unknown("joint", name, robot.names))
     joints: dict[str, JointCalibration] = {}
     for name in robot.names:
-        fields.value(name)
-        joint = _joint(fields.section(name), robot, name, lerobot)
+        values = given.get(name) or fail(path, (*keys, name), "is missing")
+        entry: _Servo = parse(_Joint if keys else _LeRobotJoint, values, path, *keys, name)
+        if isinstance(entry, _Joint) and entry.sign not in (1, -1):
+            fail(path, (*keys, name, "sign"), f"must be 1 or -1, not {entry.sign}")
         for other, earlier in joints.items():
-            if earlier.id == joint.id:
-                fields.fail(name, f"has the id {joint.id}, as {other} does")
-        joints[name] = joint
+            if earlier.id == entry.id:
+                fail(path, (*keys, name), f"has the id {entry.id}, as {other} does")
+        joints[name] = _joint(entry, robot, name)
     return joints
 
 
-def _joint(fields: Fields, robot: RobotConfig, name: str, lerobot: bool) -> JointCalibration:
-    fields.only(("id", *Zeroing._fields, *(("drive_mode",) if lerobot else ("zero", "sign"))))
-    zeroing = Zeroing(
-        fields.integer("homing_offset", low=-MAX_OFFSET, high=MAX_OFFSET),
-        fields.integer("range_min", low=0, high=LAST_TICK),
-        fields.integer("range_max", low=0, high=LAST_TICK),
-    )
-    servo, sign = fields.integer("id", low=0, high=MAX_ID), fields.integer("sign", 1)
-    if sign not in (1, -1):
-        fields.fail("sign", f"must be 1 or -1, not {sign}")
+def _joint(entry: _Servo, robot: RobotConfig, name: str) -> JointCalibration:
+    zeroing = Zeroing(entry.homing_offset, entry.range_min, entry.range_max)
+    if isinstance(entry, _Joint):
+        joint = JointCalibration.usual(robot, name, entry.id, zeroing, entry.sign)
+        return joint if entry.zero is None else replace(joint, zero=entry.zero)
     # LeRobot's degrees ignore drive_mode; only its gripper's 0..100 is turned round by it.
-    if fields.integer("drive_mode", 0, low=0, high=1) and name == robot.gripper:
-        sign = -1
-    joint = JointCalibration.usual(robot, name, servo, zeroing, sign)
-    return replace(joint, zero=fields.number("zero", joint.zero))
+    turned = isinstance(entry, _LeRobotJoint) and entry.drive_mode and name == robot.gripper
+    return JointCalibration.usual(robot, name, entry.id, zeroing, -1 if turned else 1)
 
 
-def _numbers(fields: Fields, key: str, size: int, required: bool = False) -> tuple[float, ...]:
-    return tuple(fields.vector(key, size, None if required else [0.0] * size).tolist())
-
-
-def _placement(fields: Fields) -> Placement:
-    fields.only(("xyz", "rpy"))
-    return Placement(_numbers(fields, "xyz", 3), _numbers(fields, "rpy", 3))
-
-
-def _payload(fields: Fields) -> Payload:
-    fields.only(("mass", "xyz"))
-    return Payload(fields.number("mass", low=0, high=100), _numbers(fields, "xyz", 3))
-
-
-def _camera(fields: Fields, robot: RobotConfig) -> CameraCalibration:
-    fields.only(_CAMERA_KEYS)
-    size, intrinsics = _numbers(fields, "size", 2, True), _numbers(fields, "intrinsics", 4, True)
-    if not all(side > 0 and side.is_integer() for side in size):
-        fields.fail("size", "must be the width and the height, in whole pixels")
-    if min(intrinsics[:2]) <= 0:
-        fields.fail("intrinsics", "must be [fx, fy, cx, cy], with focal lengths above zero")
-    return CameraCalibration(
-        link=fields.text("link", choices=robot.urdf.links),
-        mount=_placement(fields.section("mount")),
-        size=tuple(map(int, size)),
-        intrinsics=intrinsics,
-        distortion=_numbers(fields, "distortion", 5),
-    )
+def _camera(path: Path, name: str, given: _Camera, robot: RobotConfig) -> CameraCalibration:
+    key = f"cameras.{name}"
+    require_known(path, f"{key}.link", [given.link], robot.urdf.links)
+    if not all(side > 0 and side.is_integer() for side in given.size):
+        fail(path, f"{key}.size", "must be the width and the height, in whole pixels")
+    if min(given.intrinsics[:2]) <= 0:
+        fail(path, f"{key}.intrinsics", "must be [fx, fy, cx, cy], with focal lengths above zero")
+    size = tuple(map(int, given.size))
+    return CameraCalibration(given.link, given.mount, size, given.intrinsics, given.distortion)

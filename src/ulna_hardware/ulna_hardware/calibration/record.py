@@ -8,6 +8,7 @@ from ulna_core import ConfigError, RobotConfig
 from ulna_core.cameras import Intrinsics
 from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_core.robot import Joint
+from ulna_core.schema import Placement
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.sts3215 import MODEL, RAD_PER_TICK
 
@@ -46,14 +47,6 @@ class JointCalibration:
         """The lower and the upper end of the range, rad."""
         ends = self.radians(self.zeroing.range_min), self.radians(self.zeroing.range_max)
         return min(ends), max(ends)
-
-
-@dataclass(frozen=True)
-class Placement:
-    """As a URDF's origin: metres, and radians about the fixed axes."""
-
-    xyz: tuple[float, ...] = (0.0, 0.0, 0.0)
-    rpy: tuple[float, ...] = (0.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True)

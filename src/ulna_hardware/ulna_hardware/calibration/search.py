@@ -5,12 +5,15 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ulna_core import ConfigError, HardwareError, RobotConfig
-from ulna_core.fields import Fields
 from ulna_core.files import read_yaml
 from ulna_core.paths import user_dir
+from ulna_core.schema import (
+    Text,
+    parse,
+)
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.file import read_calibration
 from ulna_hardware.calibration.judge import WHOLE_TURN, disagreements, flaws, in_words
@@ -68,7 +71,7 @@ def find(robot: RobotConfig, ids: Sequence[int], servos: Mapping[int, Zeroing]) 
         except ConfigError as error:
             if path.suffix == ".json":
                 unreadable.append(str(error))
-            elif Fields(read_yaml(path), str(path)).value("robot", "") == robot.name:
+            elif parse(dict[Text, Any], read_yaml(path) or {}, path).get("robot") == robot.name:
                 raise  # going on without it would drop its signs, TCP and payload in silence
             continue
         if set(calibration.ids) != set(ids):

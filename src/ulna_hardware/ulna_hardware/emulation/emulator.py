@@ -10,8 +10,10 @@ from typing import TypeAlias
 
 from ulna_core import CommandRefused
 from ulna_core.errors import unknown
-from ulna_core.fields import to_number
 from ulna_core.scene import SceneBox
+from ulna_core.schema import (
+    to_number,
+)
 
 Fault: TypeAlias = Callable[..., str | None]
 """Takes the words that follow its name. Its docstring is its help."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ulna_core import RobotConfig
+from ulna_core import RobotConfig, plugins
 from ulna_core.loading import load_class
 from ulna_hardware import sts3215 as sts
 from ulna_hardware.arm.settings import ArmSettings
@@ -14,7 +14,6 @@ from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.record import Calibration, JointCalibration
 from ulna_hardware.feetech.emulated_servo import FACTORY, EmulatedServo
 
-WORLD = "ulna_sim.servo_world:ServoWorld"
 VOLTS = 7.4
 SPARE_TRAVEL = math.radians(3)
 """How far beyond each URDF limit the hard stop of the made-up arm lies."""
@@ -37,7 +36,9 @@ def _supply(robot: RobotConfig) -> float:
 def made_up_calibration(robot: RobotConfig) -> Calibration:
     """An arm whose horns went on at odd angles, so that some ranges cross the encoder's seam."""
     joints, limits = {}, {joint.name: joint for joint in robot.urdf.joints}
-    for index, (name, servo) in enumerate(zip(robot.names, ArmSettings.of(robot).ids, strict=True)):
+    for index, (name, servo) in enumerate(
+        zip(robot.names, ArmSettings.of(robot).servo_ids, strict=True)
+    ):
         reach = min((limits[name].upper - limits[name].lower) / 2 + SPARE_TRAVEL, 0.97 * math.pi)
         half, middle = round(reach / sts.RAD_PER_TICK), 2010 + 11 * index
         zeroing = Zeroing((1400 + 1531 * index) % 4000 - 2000, middle - half, middle + half)
@@ -58,7 +59,9 @@ class EmulatedArm:
         lower, upper = np.array(self.stops).T
         start = np.clip(robot.home if robot.rest is None else robot.rest, lower, upper)
         loaded = calibration.applied_to(robot) if calibration.payload else robot
-        self.world: Any = load_class(WORLD)(loaded, lower, upper, start, scene)
+        self.world: Any = load_class(plugins.find(plugins.WORLDS, "servo_arm"))(
+            loaded, lower, upper, start, scene
+        )
         self.servos = []
         for name, joint in calibration.joints.items():
             settings = _AS_LEROBOT_LEAVES_IT | (_AND_THE_GRIPPER if name == robot.gripper else {})

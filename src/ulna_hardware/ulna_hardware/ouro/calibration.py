@@ -4,14 +4,22 @@ import itertools
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 
 from ulna_core import ConfigError, RobotConfig
-from ulna_core.fields import Fields
 from ulna_core.files import read_json, write_atomically
 from ulna_core.geometry import Array
 from ulna_core.paths import user_dir
+from ulna_core.schema import (
+    Numbers,
+    Section,
+    Version,
+    fail,
+    of_length,
+    parse,
+)
 from ulna_hardware.ouro.packets import SERVOS
 from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.ouro.world import CENTRE_US, US_PER_RAD
@@ -53,19 +61,21 @@ class PulseCalibration:
         return kept
 
 
+class _File(Section):
+    version: Version = VERSION
+    centre_us: Annotated[Numbers, of_length(SERVOS)] = (CENTRE_US,) * SERVOS
+    sign: Annotated[Numbers, of_length(SERVOS)] = (1,) * SERVOS
+
+
 def read_calibration(path: Path) -> PulseCalibration:
-    fields = Fields(read_json(path), str(path))
-    fields.version(VERSION)
-    fields.only(("version", "centre_us", "sign"))
-    ideal = PulseCalibration()
-    centres = fields.vector("centre_us", SERVOS, ideal.centre_us).tolist()
-    signs = fields.vector("sign", SERVOS, ideal.sign).tolist()
+    file = parse(_File, read_json(path), path)
+    centres, signs = file.centre_us, file.sign
     for joint, (centre, sign) in enumerate(zip(centres, signs, strict=True), 1):
         if not MIN_PULSE_US <= centre <= MAX_PULSE_US:
             wanted = f"from {MIN_PULSE_US} to {MAX_PULSE_US}"
-            fields.fail("centre_us", f"joint {joint} has {centre:g}, and must be {wanted}")
+            fail(path, "centre_us", f"joint {joint} has {centre:g}, and must be {wanted}")
         if sign not in (1, -1):
-            fields.fail("sign", f"joint {joint} has {sign:g}, and must be 1 or -1")
+            fail(path, "sign", f"joint {joint} has {sign:g}, and must be 1 or -1")
     return PulseCalibration(tuple(map(round, centres)), tuple(map(int, signs)), path)
 
 

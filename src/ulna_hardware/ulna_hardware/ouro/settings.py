@@ -1,8 +1,16 @@
 """What the robot file says about the link. The first two must be what the boards were given."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 from ulna_core import Hardware, RobotConfig
+from ulna_core.schema import (
+    Number,
+    OpenSection,
+    Section,
+    Whole,
+    between,
+)
 
 
 @dataclass(frozen=True)
@@ -14,13 +22,9 @@ class LinkSettings:
 
     @classmethod
     def of(cls, robot: RobotConfig) -> "LinkSettings":
-        hardware = robot.settings.section("hardware")
-        link = hardware.section("link").only(("robot_id", "command_timeout"))
-        return cls(
-            link.integer("robot_id", cls.robot_id, low=0, high=255),
-            link.number("command_timeout", cls.command_timeout, low=0.05, high=60),
-            hardware.number("stale_after", cls.stale_after, low=0.01, high=60),
-        )
+        """Return a robot's settings. Raises `ConfigError`."""
+        given = robot.section("hardware", _Hardware)
+        return cls(given.link.robot_id, given.link.command_timeout, given.stale_after)
 
     @property
     def patience(self) -> float:
@@ -30,3 +34,13 @@ class LinkSettings:
     @property
     def no_command(self) -> str:
         return f"had no command for {self.command_timeout * 1000:g} ms"
+
+
+class _Link(Section):
+    robot_id: Annotated[Whole, between(0, 255)] = LinkSettings.robot_id
+    command_timeout: Annotated[Number, between(0.05, 60)] = LinkSettings.command_timeout
+
+
+class _Hardware(OpenSection):
+    link: _Link = _Link()
+    stale_after: Annotated[Number, between(0.01, 60)] = LinkSettings.stale_after

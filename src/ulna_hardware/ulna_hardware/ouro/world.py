@@ -7,9 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ulna_core import RobotConfig
+from ulna_core import RobotConfig, plugins
 from ulna_core.geometry import Array
 from ulna_core.loading import load_class
+from ulna_core.schema import (
+    OpenSection,
+    Text,
+)
 
 CENTRE_US = 1500
 US_PER_RAD = 2000 / math.pi
@@ -57,7 +61,11 @@ World = OuroWorld
 """Its name in earlier releases."""
 
 
+class _Choice(OpenSection):
+    world: Text = SCRIPTED
+
+
 def load_world(robot: RobotConfig) -> OuroWorld:
-    spec = robot.settings.section("hardware").text("world", SCRIPTED)
+    spec = plugins.find(plugins.WORLDS, robot.section("hardware", _Choice).world)
     world: OuroWorld = load_class(spec, OuroWorld)(robot)
     return world

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ulna_core import ConfigError, load_robot
 from ulna_core.loading import load_class
-from ulna_hardware.backends import BACKENDS, DEFAULT, find_backend, usual_type
+from ulna_hardware.backends import DEFAULT, backend_names, find_backend, usual_type
 from ulna_hardware.tools.base import Tools
 from ulna_hardware.tools.device import Device
 from ulna_hardware.tools.prompter import Prompter
@@ -24,7 +24,7 @@ def device_parser(
 ) -> argparse.ArgumentParser:
     parser = robot_parser(subcommand, description)
     add = parser.add_argument
-    types = f"{', '.join(BACKENDS)} (a plain USB bus adapter is feetech); default {DEFAULT}"
+    types = f"{', '.join(backend_names())} (a plain USB bus adapter is feetech); default {DEFAULT}"
     add("--type", "--hardware-type", default="", help=types)
     add("--port", "--usb-port", default="", help="the serial device")
     add("--calibration", default="", metavar="FILE", help="by default it is looked for")

@@ -24,7 +24,9 @@ class ArmTools(Tools):
     def review(self) -> Iterator[Finding]:
         robot, settings = self.device.robot, ArmSettings.of(self.device.robot)
         if not self.device.calibration:
-            ids = ", ".join(f"{n} {i}" for n, i in zip(robot.names, settings.ids, strict=True))
+            ids = ", ".join(
+                f"{n} {i}" for n, i in zip(robot.names, settings.servo_ids, strict=True)
+            )
             yield Finding("servo IDs", True, ids)
             return
         calibration = self._given()

@@ -9,15 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ulna_core import ConfigError, HardwareError, RobotConfig, Simulator
+from ulna_core import ConfigError, HardwareError, RobotConfig, Simulator, plugins
 from ulna_core.geometry import Array
 from ulna_core.loading import build, load_class
 from ulna_hardware.tools.base import Identified, MakeRig, Rig, driven
 from ulna_hardware.tools.device import Device
 from ulna_hardware.tools.prompter import Prompter
 
-SIMULATOR = "ulna_sim.simulator:MujocoSimulator"
-"""The figures are fitted for Ulna's servo plant, which a robot's own simulator need not have."""
 STEP, STEPS = 0.8, 4
 """rad, back and forth."""
 WINDOW = 0.6
@@ -53,7 +51,11 @@ def identify(device: Device, make_rig: MakeRig, console: Prompter) -> Identified
         rig.move(start, 1.0)
         responses = [_step(rig, index, (end, start)[n % 2]) for n in range(STEPS)]
         stiffness = rig.hardware.stiffness
-    servo = robot.servo if stiffness is None else replace(robot.servo, stiffness=stiffness[index])
+    servo = (
+        robot.servo
+        if stiffness is None
+        else robot.servo.model_copy(update={"stiffness": stiffness[index]})
+    )
     residual, delay, slew = _fit(replace(robot, servo=servo), index, start, end, responses)
     note = f"fitted to {STEPS} steps of {name}, within {math.degrees(residual):.2f}° RMS"
     if residual > MAX_RESIDUAL:
@@ -87,8 +89,12 @@ def _step(rig: Rig, index: int, goal: Array) -> Response:
 
 def _simulated(robot: RobotConfig, index: int, start: Array, end: Array, slew: float) -> Response:
     assert robot.servo is not None
-    servo = replace(robot.servo, slew=slew, delay=0.0)
-    plant = build(load_class(SIMULATOR, Simulator), replace(robot, servo=servo), {"plant": "servo"})
+    servo = robot.servo.model_copy(update={"slew": slew, "delay": 0.0})
+    plant = build(
+        load_class(plugins.find(plugins.SIMULATORS, "mujoco"), Simulator),
+        replace(robot, servo=servo),
+        {"plant": "servo"},
+    )
     plant.reset(start)
     plant.activate()
     plant.write(end)

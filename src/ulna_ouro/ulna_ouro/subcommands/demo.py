@@ -1,5 +1,6 @@
 """`ulna ouro demo`."""
 
+import os
 from argparse import Namespace
 
 from ulna_core.errors import MissingExtra, UlnaError
@@ -12,8 +13,9 @@ from ulna_sim.cameras import gl
 def demo(arguments: Namespace) -> None:
     require_new(arguments.output)
     bite, roll = find_policy(arguments.bite, "bite"), find_policy(arguments.roll, "roll")
-    if gl.choose_backend() is None:
+    if (backend := gl.choose_backend()) is None:
         raise UlnaError(f"MuJoCo cannot render here: {gl.HINT}")
+    os.environ["MUJOCO_GL"] = backend  # MuJoCo reads it on import
     try:  # only now, since MuJoCo reads its back end when it is imported
         from ulna_ouro.act import perform
         from ulna_ouro.playback import plant_for

@@ -14,6 +14,7 @@ from ulna_client import Box
 from ulna_core import RobotConfig
 from ulna_core.cameras import JPEG_QUALITY, Camera
 from ulna_core.geometry import Array, Pose, rotation_from_quaternion
+from ulna_sim.scenes import TableSettings
 from ulna_sim.spec import compile_spec, robot_spec
 
 MAX_GEOMS = 10_000
@@ -49,7 +50,7 @@ class CameraRenderer:
         quality.numstacks, quality.numquads = 6, 1
         self._data = mujoco.MjData(model)
         self._joints = [model.joint(name).qposadr[0] for name in robot.names]
-        self._ground = robot.settings.section("sim").number("table_height", 0.0)
+        self._ground = robot.section("sim", TableSettings).table_height
         self._boxes: Sequence[Box] = ()
         # MuJoCo's own Renderer takes the back end that was named when MuJoCo was imported.
         size = model.vis.global_.offwidth, model.vis.global_.offheight

@@ -10,9 +10,10 @@ import numpy as np
 import trimesh
 
 from ulna_core import load_robot, meshes
-from ulna_core.geometry import Array, Pose, rotation_from_quaternion, rotation_from_rpy
+from ulna_core.geometry import Array, Pose, rotation_from_rpy
+from ulna_core.model import LinkPoses
 from ulna_core.robot_file import built_in_robots
-from ulna_core.urdf import Urdf, UrdfJoint
+from ulna_core.urdf import Urdf
 
 GREY = (0.7, 0.72, 0.75, 1.0)
 MESH_FORMATS = (".stl", ".obj", ".ply", ".dae", ".glb")
@@ -28,32 +29,13 @@ class Part:
     faces: Any
 
 
-@dataclass(frozen=True, eq=False)
-class _Joint:
-    spec: UrdfJoint
-    origin: Pose
-    axis: Array
-    multiplier: float
-    offset: float
-
-    def child_pose(self, positions: Mapping[str, float]) -> Pose:
-        if self.spec.type == "fixed":
-            return self.origin
-        value = self.multiplier * positions[self.spec.mimics or self.spec.name] + self.offset
-        if self.spec.type == "prismatic":
-            return self.origin @ Pose(value * self.axis)
-        quaternion = np.append(np.sin(value / 2) * self.axis, np.cos(value / 2))
-        return self.origin @ Pose(rotation=rotation_from_quaternion(quaternion))
-
-
 class Figure:
     """A link whose meshes are not on this machine gets plainer shapes, and is in `plain_links`."""
 
     def __init__(self, text: str, robot_name: str = "") -> None:
         self._urdf = Urdf(text, Path("robot_description"))
         xml = self._urdf.xml()
-        elements = {element.get("name"): element for element in xml.findall("joint")}
-        self._joints = [_joint(spec, elements[spec.name]) for spec in self._urdf.joints]
+        self._kinematics = LinkPoses(self._urdf)
         self.mass = sum(float(mass.get("value", 0)) for mass in xml.iter("mass"))
         self.parts: list[Part] = []
         self.plain_links: list[str] = []
@@ -66,10 +48,7 @@ class Figure:
 
     def poses(self, positions: Mapping[str, float]) -> dict[str, Pose]:
         """Each link in the base link's frame."""
-        poses = {self._urdf.root: Pose()}
-        for joint in self._joints:
-            poses[joint.spec.child] = poses[joint.spec.parent] @ joint.child_pose(positions)
-        return poses
+        return self._kinematics(positions)
 
     def points(self, positions: Mapping[str, float]) -> Array:
         """(n, 3): every vertex and link origin, in the base link's frame."""
@@ -81,7 +60,10 @@ class Figure:
         """A ball, and a rod to each of the link's joints."""
         if not wanted:
             return []
-        ends = [j.origin.position for j in self._joints if j.spec.parent == link]
+        own = [joint.name for joint in self._urdf.joints if joint.parent == link]
+        ends = [
+            _origin(j).position for j in self._urdf.xml().findall("joint") if j.get("name") in own
+        ]
         rods = [trimesh.creation.cylinder(0.006, segment=[0 * e, e]) for e in ends if e.any()]
         return [_merged(link, GREY, [trimesh.creation.icosphere(2, 0.01), *rods])]
 
@@ -152,12 +134,6 @@ def _colour(xml: ET.Element, shape: ET.Element) -> tuple[float, ...]:
             if (colour := material.find("color")) is not None:
                 return tuple(_numbers(colour, "rgba", "1 1 1 1").tolist())
     return GREY
-
-
-def _joint(spec: UrdfJoint, element: ET.Element) -> _Joint:
-    axis, mimic = _numbers(element.find("axis"), "xyz", "1 0 0"), element.find("mimic")
-    multiplier, offset = _numbers(mimic, "multiplier", "1")[0], _numbers(mimic, "offset", "0")[0]
-    return _Joint(spec, _origin(element), axis / (np.linalg.norm(axis) or 1), multiplier, offset)
 
 
 def _origin(element: ET.Element) -> Pose:

@@ -8,19 +8,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ulna_teleop.port import OWNER
 
 from stepped_port import SteppedPort
 from ulna_bringup.plan import make_plan
-from ulna_bringup.stepped import SteppedRobot
 from ulna_client import Episode
+from ulna_control.stepped import SteppedRobot
 from ulna_core import CommandRefused, ConfigError, load_robot
 from ulna_core.errors import CommandOverridden
 from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_sim.simulator import MujocoSimulator
 from ulna_teleop import vectors as v
 from ulna_teleop.arbiter import SEAT_KEPT, TAKEN, OperatorArbiter
-from ulna_teleop.arm import SLACK, Arm
+from ulna_teleop.arm import OWNER, SLACK, Arm
 from ulna_teleop.profile import Profile
 from ulna_teleop.protocol import MalformedInput, parse
 from ulna_teleop.session import TeleopSession
@@ -278,7 +277,7 @@ def test_stop_reset_and_another_owner_are_respected():
     scene = Scene()
     scene.press(grip=1)
     scene.sim.manager.stop()
-    assert scene.rises() == 0 and "stopped; enable it" in scene.text
+    assert scene.rises() == 0 and "stopped; call `enable`" in scene.text
     scene.sim.manager.enable()
     assert scene.rises() == 0
     scene.press(grip=0)
@@ -341,7 +340,7 @@ def test_episode_buttons():
     assert scene.port.calls == ["start_episode", "keep_episode"]
     scene.press("left", upper=1, seconds=2.5)
     assert scene.port.calls[2:] == ["discard_episode"]
-    assert scene.arbiter.status()["notice"] == "episode/discard: nobody serves it"
+    assert scene.arbiter.status()["notice"] == "discard episode: nobody serves it"
 
 
 @pytest.mark.parametrize("swing", [0.5, 0.02])

@@ -15,7 +15,7 @@ import psutil
 
 from ulna_core.process import end_with_parent
 
-ROOT = Path(__file__).resolve().parents[3]
+ROOT = Path(__file__).resolve().parents[1]
 ULNA = (sys.executable, "-m", "ulna_bringup")
 TIMEOUT = 60.0
 """Only a failing test waits this long, so it is generous enough for a busy machine."""

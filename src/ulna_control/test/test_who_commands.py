@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from ulna_bringup.stepped import SteppedRobot
 from ulna_control.controllers.trajectory import Waypoint
 from ulna_control.laws.gains import Gains
+from ulna_control.stepped import SteppedRobot
 from ulna_core import CommandRefused, Controller, JointCommand, load_robot
 from ulna_core.errors import CommandOverridden
 from ulna_core.geometry import Pose, rotation_from_rpy

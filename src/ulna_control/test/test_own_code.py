@@ -2,12 +2,17 @@
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
+import daqp
 import numpy as np
 import pytest
 
-from ulna_bringup.stepped import SteppedRobot
+from ulna_control.manager import Manager
+from ulna_control.runtime import Runtime
+from ulna_control.stepped import SteppedRobot
 from ulna_core import CommandRefused, Controller, JointCommand, load_robot
+from ulna_sim.simulator import MujocoSimulator
 
 
 def spin(_):
@@ -31,9 +36,6 @@ def slow(reference):
         (lambda q: JointCommand(effort=q + np.inf), "effort is not finite"),
         (lambda q: JointCommand(q[:3]), r"shape \(3,\)"),
         (lambda q: q, "must return a Command"),
-        (slow, "over its budget of 1 ms for 50 ticks"),
-        (spin, "did not return"),
-        (lambda _: threading.Event().wait(), "did not return"),
     ],
 )
 def test_a_failing_controller_gives_way_to_a_hold(mistake, cause):
@@ -52,6 +54,56 @@ def test_a_failing_controller_gives_way_to_a_hold(mistake, cause):
         arm.commands.target_joints(["gripper"], [0.0])
     arm.manager.set_mode("custom")
     assert arm.manager.motion.source == "custom"
+
+
+def on_wall_time(controller):
+    """A runtime with a budget, which the test still ticks as fast as it can."""
+    manager = Manager(MujocoSimulator(load_robot("so101")), controller)
+    manager.enable()
+    return Runtime([manager]), manager
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (slow, "over its budget of 1 ms for 50 ticks"),
+        (spin, "did not return"),
+        (lambda _: threading.Event().wait(), "did not return"),
+    ],
+)
+def test_on_wall_time_a_slow_or_hung_controller_gives_way_in_any_thread(mistake, cause):
+    class Stuck(Controller):
+        def update(self, state, reference, dt):
+            return mistake(reference)
+
+    def run():
+        runtime, manager = on_wall_time(Stuck)
+        for _ in range(200):
+            runtime.tick()
+        return manager
+
+    with ThreadPoolExecutor(1) as pool:
+        manager = pool.submit(run).result()
+    assert manager.motion.source == "hold" and cause in manager.last_refusal
+    assert manager.state.position == pytest.approx(manager.robot.home, abs=1e-3)
+
+
+def test_a_stepped_run_has_no_budget():
+    class Slow(Controller):
+        def update(self, state, reference, dt):
+            return slow(reference)
+
+    arm = SteppedRobot.simulated(controller=Slow)
+    arm.run(0.1)
+    assert arm.manager.motion.source == "custom"
+
+
+def test_a_task_law_without_a_solution_holds_and_says_so(monkeypatch):
+    arm = SteppedRobot.simulated()
+    arm.commands.target_pose((0.25, 0.05, 0.15))
+    monkeypatch.setattr(daqp, "solve", lambda *_: (np.zeros(5), 0.0, -1, {}))
+    arm.run(0.1)
+    assert arm.manager.motion.source == "hold" and "no solution" in arm.manager.last_refusal
 
 
 def test_a_controller_gets_targets_and_cannot_go_round_the_limiter():

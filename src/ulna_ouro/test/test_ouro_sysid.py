@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from ulna_bringup.cli import main
-from ulna_bringup.stepped import SteppedRobot
+from ulna_control.stepped import SteppedRobot
 from ulna_ouro import world
 from ulna_ouro.builds import Ranges
 from ulna_ouro.measured import measured_ranges

@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from ulna_bringup import transfer
-from ulna_bringup.transfer import ManagedRig
+from ulna_control.rig import ManagedRig
 from ulna_control.status import status_values
 from ulna_core import CommandRefused, HardwareError, UlnaError, load_robot
 from ulna_core.process import handling
-from ulna_hardware.backends import BACKENDS
+from ulna_hardware.backends import find_backend
 from ulna_hardware.tools.arm_tools import ArmTools
 from ulna_hardware.tools.base import collect, driven
 from ulna_hardware.tools.check import Check
@@ -27,7 +27,7 @@ STRETCHED = (0.0, 1.2, -1.0, 0.0, 0.0, 0.5)
 
 
 def emulated(backend, *faults, calibration="", robot="so101"):
-    return Device(BACKENDS[backend], load_robot(robot), "", str(calibration)).emulated(faults)
+    return Device(find_backend(backend), load_robot(robot), "", str(calibration)).emulated(faults)
 
 
 class EmulatedRig(ManagedRig):

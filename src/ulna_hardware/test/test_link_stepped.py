@@ -7,7 +7,7 @@ import pytest
 
 from arm_scenarios import DEGREE, EmulatedRig, FaultScenarios, emulated
 from ulna_bringup import transfer
-from ulna_bringup.transfer import ManagedRig
+from ulna_control.rig import ManagedRig
 from ulna_core import CommandRefused, HardwareError, UlnaError
 from ulna_hardware import cli
 from ulna_hardware.ouro.calibration import find_calibration, usual_path

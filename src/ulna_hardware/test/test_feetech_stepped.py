@@ -6,7 +6,7 @@ import pytest
 from arm_scenarios import DEGREE, EmulatedRig, FaultScenarios, emulated
 from ulna_bringup import transfer
 from ulna_bringup.plan import make_plan
-from ulna_bringup.transfer import ManagedRig
+from ulna_control.rig import ManagedRig
 from ulna_core import ConfigError, HardwareError, UlnaError
 from ulna_hardware.tools import trials
 from ulna_hardware.tools.arm_tools import ArmTools

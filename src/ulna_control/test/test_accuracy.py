@@ -4,8 +4,8 @@ import numpy as np
 import pinocchio as pin
 import pytest
 
-from ulna_bringup.stepped import SteppedRobot
 from ulna_control.laws.gains import Gains
+from ulna_control.stepped import SteppedRobot
 from ulna_core.geometry import Pose, rotation_from_rpy
 
 ELBOW_STRAIGHT = -1.2885

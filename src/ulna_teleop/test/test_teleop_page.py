@@ -11,7 +11,7 @@ from browser import open_page, require_chromium
 from headsets import page_headset, require_iwer
 from processes import wait_for
 from stepped_port import SteppedPort
-from ulna_bringup.stepped import SteppedRobot
+from ulna_control.stepped import SteppedRobot
 from ulna_gateway import credentials
 from ulna_gateway.access import Access
 from ulna_teleop.arbiter import OperatorArbiter

@@ -1,0 +1,96 @@
+"""A runtime for the bring-up tools, so that all their motion passes the limiter."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from ulna_client.clock import Clock
+from ulna_control.controllers.trajectory import Trajectory
+from ulna_control.manager import Manager
+from ulna_control.runtime import Runtime
+from ulna_core import CommandRefused, Hardware, HardwareError, HardwareState
+from ulna_core.geometry import Array
+
+SETTLE_TIME = 0.3
+OWNER = "bring-up"
+
+
+class ManagedRig:
+    """A runtime that is cycled on the port's clock."""
+
+    def __init__(self, hardware: Hardware, clock: Clock) -> None:
+        self.hardware, self.robot, self.clock = hardware, hardware.robot, clock
+        self.manager = Manager(hardware, clock=clock)
+        self.runtime = Runtime([self.manager])
+        self.commands = self.runtime.commands[0]
+
+    @property
+    def state(self) -> HardwareState:
+        return self.manager.state
+
+    @property
+    def reference(self) -> Array:
+        return self.manager.drive.limiter.reference
+
+    @property
+    def fault(self) -> str:
+        return self.manager.fault
+
+    def enable(self) -> None:
+        offered = "joint_pd_compensated" in self.manager.modes.names
+        self.manager.set_mode("joint_pd_compensated" if offered else "position")
+        self.manager.enable()
+
+    def target(self, goal: Array) -> None:
+        self.commands.target_joints(self.robot.names, goal)
+
+    def take_over(self, goal: Array) -> None:
+        self.commands.override(OWNER, self.robot.names, goal)
+
+    def tick(self) -> HardwareState:
+        """One period, whatever the manager's state."""
+        self.runtime.cycle()
+        self.clock.sleep(self.runtime.deadline - self.clock.now())
+        return self.state
+
+    def run(self, seconds: float) -> list[HardwareState]:
+        end, states = self.clock.now() + seconds, [self._tick_or_fail()]
+        while self.clock.now() < end:
+            states.append(self._tick_or_fail())
+        return states
+
+    def move(self, goal: Array, speed: float) -> list[HardwareState]:
+        self.manager.require_free()
+        move = Trajectory.ease(self.robot, self.reference, goal, speed)
+        self.manager.motion.start(move, OWNER, self.manager.mode.compensated)
+        states = []
+        while move.overdue < SETTLE_TIME:
+            states.append(self._tick_or_fail())
+            if self.manager.motion.controller is not move:
+                raise CommandRefused(f"the move was given up: {self.manager.last_refusal}")
+        return states
+
+    def tcp(self, position: Array) -> Array:
+        return self.manager.model.pose(position).position
+
+    def axis(self, position: Array, index: int) -> Array:
+        return self.manager.model.jacobian(position)[3:, index] if self.robot.tcp else np.zeros(3)
+
+    def leave(self, park: bool = True) -> bool:
+        manager = self.manager
+        if park:
+            manager.shut_down()
+            while manager.parking:
+                self.tick()
+        else:
+            manager.stop()
+            for _ in range(2):  # away from its rest pose, an arm must be asked twice
+                with suppress(CommandRefused):
+                    manager.disable()
+        return not manager.powered
+
+    def _tick_or_fail(self) -> HardwareState:
+        state = self.tick()
+        if self.fault:
+            raise HardwareError(self.fault)
+        return state
