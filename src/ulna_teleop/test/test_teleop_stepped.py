@@ -290,7 +290,7 @@ def test_stop_reset_and_another_owner_are_respected():
     scene.sim.commands.override("leader", ["gripper"], [0.3])
     scene.press(grip=0)
     scene.press(grip=1)
-    assert scene.rises() == 0 and "leader has taken over" in scene.text
+    assert scene.rises() == 0 and "'leader' has taken over" in scene.text
     with pytest.raises(CommandRefused, match="leader"):
         scene.port.override("teleop", [], [])
 
