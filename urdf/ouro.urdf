@@ -1,6 +1,6 @@
 <?xml version="1.0"?>
 <robot name="ouro">
-  <!-- Made by `python -m ulna_ouro.urdf`: edit anatomy.py, not this. -->
+  <!-- Made by `python -m ulna_ouro.urdf`: edit dimensions.py, not this. -->
   <material name="shell">
     <color rgba="0.13 0.55 0.47 1" />
   </material>

@@ -15,6 +15,8 @@ from ulna_ouro.policy import MlpPolicy
 
 @dataclass(frozen=True)
 class ActReport:
+    """How far the robot crawled and rolled, and whether it bit and let go."""
+
     crawled_m: float
     bit: bool
     rolled_m: float

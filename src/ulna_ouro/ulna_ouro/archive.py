@@ -16,6 +16,7 @@ MAX_BYTES = 4 * 1024 * 1024
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
+    """Return an archive's arrays by name, or raise `ConfigError`."""
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
@@ -36,6 +37,7 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
 
 
 def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    """Write arrays by name as a compressed archive."""
     archive = io.BytesIO()
     np.savez_compressed(archive, **arrays)
     write_atomically(path, archive.getvalue())

@@ -64,6 +64,7 @@ class Ranges:
     gyro_bias: Span = (-0.05, 0.05)
 
     def draw(self, random: np.random.Generator) -> Build:
+        """Return a random build."""
         periods = int(random.integers(*self.delay_periods, endpoint=True))
         return self._build(lambda span, shape: random.uniform(*span, shape), periods)
 
@@ -78,6 +79,7 @@ class Ranges:
         return replace(self, delay_periods=(periods, periods + 1), slew=_near(slew))
 
     def around_magnet(self, force: float) -> "Ranges":
+        """Narrow the latch's pull to near a measured `force`, in N."""
         return replace(self, magnet=_near(force))
 
     def _build(self, pick: Callable[[Span, tuple[int, ...]], Array], periods: int) -> Build:

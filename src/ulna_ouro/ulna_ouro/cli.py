@@ -14,7 +14,7 @@ from ulna_core.schema import (
 from ulna_ouro.gaits import GAITS
 from ulna_ouro.tasks import TASKS
 
-_VERBS = {
+_SUBCOMMANDS = {
     "gait": ("simulate", "play a scripted gait in simulation"),
     "train": ("train", "train a policy with PPO"),
     "evaluate": ("simulate", "score a policy on random builds"),
@@ -32,8 +32,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 def ouro(argv: list[str]) -> int:
+    """Run the subcommand that `argv` names, and return the exit status."""
     arguments = _parser().parse_args(argv or ["--help"])
-    module = importlib.import_module(f"ulna_ouro.subcommands.{_VERBS[arguments.subcommand][0]}")
+    module = importlib.import_module(
+        f"ulna_ouro.subcommands.{_SUBCOMMANDS[arguments.subcommand][0]}"
+    )
     getattr(module, arguments.subcommand)(arguments)
     return 0
 
@@ -43,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     choices = parser.add_subparsers(dest="subcommand", required=True, metavar="SUBCOMMAND")
     subcommands = {
         name: choices.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
-        for name, (_, text) in _VERBS.items()
+        for name, (_, text) in _SUBCOMMANDS.items()
     }
     count, seed = _between(int, 1, math.inf), _between(int, 0, 2**31)
     seconds = _between(float, 0.02, 3600)

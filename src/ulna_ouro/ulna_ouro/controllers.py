@@ -9,11 +9,14 @@ from ulna_ouro.players import Player, find_player
 
 
 class Playing(Controller):
+    """A controller that takes its goals from a `Player`."""
+
     def __init__(self, robot: RobotConfig, player: Player) -> None:
         super().__init__(robot)
         self.player, self._time = player, 0.0
 
     def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
+        """Return the player's next goal, within each joint's reach in `dt` seconds."""
         goal = self.player.goal(self._time, Readings.from_readings(state.sensors))
         self._time += dt
         # The limiter would slow all joints to keep a move straight. Servos slew each on its own,
@@ -33,16 +36,24 @@ class Named(Playing):
 
 
 class Wave(Named):
+    """Crawls with the wave gait."""
+
     motion = "wave"
 
 
 class Cobra(Named):
+    """Raises the head and nods."""
+
     motion = "cobra"
 
 
 class Bite(Named):
+    """Catches the tail with the shipped policy."""
+
     motion = "bite"
 
 
 class Roll(Named):
+    """Bites, then rolls with the shipped policy."""
+
     motion = "roll"

@@ -31,6 +31,8 @@ PERIOD = 0.02
 
 @dataclass(frozen=True)
 class ImuMount:
+    """Where an IMU sits in its segment's frame, in metres."""
+
     name: str
     segment: int
     position: Triple
@@ -81,6 +83,7 @@ _CARRIED = {
 
 
 def shapes(segment: int) -> list[Geom]:
+    """Return the shapes that stand for a segment, with their masses."""
     colour, treads = ("head", []) if segment == HEAD else ("shell", [_TREAD])
     size, mass = (0.0185, 0.038, 0.008), _LINK_MASSES[segment]
     link = Geom("link", "box", (PITCH / 2, 0, 0), size, mass, colour)

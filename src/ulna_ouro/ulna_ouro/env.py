@@ -25,6 +25,7 @@ class OuroEnv(gymnasium.Env[Floats, Floats]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
+        """Start an episode on a new build, and return its first observation."""
         super().reset(seed=seed)
         random = self.np_random if self.randomise else None
         build = self.ranges.draw(random) if random else self.ranges.middle()
@@ -32,6 +33,7 @@ class OuroEnv(gymnasium.Env[Floats, Floats]):
         return self.episode.observation, {}
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
+        """Act for one period; `info` holds `distance_m` and `is_success`."""
         episode, numbers = self.episode, np.asarray(action, dtype=float)
         if numbers.shape != (len(JOINTS),) or not np.isfinite(numbers).all():
             raise ValueError(f"an action must be {len(JOINTS)} finite numbers, not {action!r}")

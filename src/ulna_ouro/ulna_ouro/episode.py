@@ -35,10 +35,12 @@ class TaskEpisode:
 
     @property
     def out_of_time(self) -> bool:
+        """Whether the task's last period has passed."""
         return self.steps >= self.task.steps
 
     @property
     def succeeded(self) -> bool:
+        """Whether the episode ran its course and ended as the task asks."""
         as_asked = self.plant.latch.closed == self.task.ends_latched
         return self.out_of_time and as_asked and not self.failed
 

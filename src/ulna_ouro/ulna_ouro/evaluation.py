@@ -74,6 +74,7 @@ def evaluate(
     ranges: Ranges | None = None,
     condition: Condition = AS_TRAINED,
 ) -> Score:
+    """Score a policy on one random build for each seed."""
     distances, currents, successes, falls = [], [], 0, 0
     for seed in seeds:
         for episode in attempt(policy, seed, ranges or Ranges(), condition):

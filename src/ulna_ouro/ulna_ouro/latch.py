@@ -30,9 +30,11 @@ class Latch:
 
     @property
     def gap(self) -> float:
+        """The distance from the head's tip to the tail's, m."""
         return math.dist(self._tail.tolist(), self._head.tolist())
 
     def close(self) -> None:
+        """Join the head to the tail."""
         self.closed, self.pull = True, 0.0
         self._data.eq_active[:] = True
 

@@ -30,6 +30,7 @@ class Swing:
 
 
 def swings(policies: Iterable[MlpPolicy], seeds: Sequence[int]) -> Iterator[Swing]:
+    """Yield the swing of each policy, then of each gait, over the builds of `seeds`."""
     for policy in policies:
         episodes = chain.from_iterable(attempt(policy, seed, Ranges()) for seed in seeds)
         yield _measure(policy.task.name, (episode.plant for episode in episodes))

@@ -39,5 +39,6 @@ def _delay_and_slew(robot: RobotConfig) -> tuple[float, float]:
 
 
 def require_joints(robot: RobotConfig) -> None:
+    """Raise `ConfigError` unless the robot has Ouro's eight joints."""
     if tuple(robot.names) != JOINTS:
         raise ConfigError(f"{robot.path} must have Ouro's joints, {JOINTS[0]} to {JOINTS[-1]}")

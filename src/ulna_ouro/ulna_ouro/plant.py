@@ -67,6 +67,7 @@ class Plant:
         self._pending.append((due, None if goal is None else np.array(goal, dtype=float)))
 
     def advance(self, steps: int = STEPS_PER_PERIOD) -> None:
+        """Run physics steps of 2 ms: by default, one control period."""
         torques = np.empty((steps, len(JOINTS)))
         self.peak_pull = 0.0
         for step in range(steps):
@@ -83,6 +84,7 @@ class Plant:
         self.mean_current = self._current(np.abs(torques).sum(axis=0) / steps)
 
     def sense(self, noise: np.random.Generator | None = None) -> Readings:
+        """Read the IMUs, the current and the latch, with noise if given a generator."""
         acceleration, rate = self.data.sensordata.reshape(2, 2, 3)
         acceleration = acceleration + self.build.accelerometer_bias
         rate = rate + self.build.gyro_bias
@@ -97,6 +99,7 @@ class Plant:
 
     @property
     def time(self) -> float:
+        """Seconds since the robot settled."""
         return self._steps * TIMESTEP
 
     @property

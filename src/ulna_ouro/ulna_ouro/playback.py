@@ -14,6 +14,8 @@ from ulna_ouro.players import GaitPlayer, Player
 
 @dataclass(frozen=True)
 class GaitReport:
+    """The outcome of a gait in simulation."""
+
     gait: str
     seconds: float
     distance_m: float
@@ -39,6 +41,7 @@ def plant_for(gait: str, seed: int | None = None) -> Plant:
 
 
 def simulate_gait(gait: str, seconds: float, seed: int | None = None) -> GaitReport:
+    """Play a gait on the nominal build, or on the random one of `seed`."""
     plant = plant_for(gait, seed)
     start = plant.centre[0]
     currents = [plant.mean_current for _ in play(plant, GaitPlayer(GAITS[gait]), seconds)]

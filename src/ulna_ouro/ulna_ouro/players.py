@@ -35,15 +35,20 @@ class Player(ABC):
 
 
 class GaitPlayer(Player):
+    """Plays a scripted gait, whatever the sensors say."""
+
     def __init__(self, gait: Gait, gain: float = 1.0) -> None:
         super().__init__(gain)
         self._gait = gait
 
     def goal(self, time: float, senses: Readings) -> Array:
+        """Return the gait's angles at `time`, in radians, within the joints' range."""
         return np.clip(self.gain * self._gait(time), LOWER, UPPER)
 
 
 class PolicyPlayer(Player):
+    """Plays a trained policy."""
+
     def __init__(self, policy: MlpPolicy, gain: float = 1.0) -> None:
         super().__init__(gain)
         self._policy, self._history = policy, History()
@@ -51,6 +56,7 @@ class PolicyPlayer(Player):
             self.caution = f"at gain {gain:g} a bite may miss the tail; it was trained at 1"
 
     def goal(self, time: float, senses: Readings) -> Array:
+        """Return the angles that the policy asks for, in radians."""
         self.action = self._policy.act(self._history.add(frame(senses, self.action)))
         return self._policy.task.goal(self.action, self.gain)
 
@@ -69,6 +75,7 @@ class RingPlayer(Player):
             self.caution = f"gain {gain:g} scales only the roll: an open ring bites at full gain"
 
     def goal(self, time: float, senses: Readings) -> Array:
+        """Return the roll's angles once the latch has held, and else the bite's, in radians."""
         was_rolling = self._held >= SETTLE_PERIODS
         self._held = self._held + 1 if senses.latched else 0
         if (rolling := self._held >= SETTLE_PERIODS) != was_rolling:
@@ -80,6 +87,7 @@ class RingPlayer(Player):
 
 
 def is_policy(name: str) -> bool:
+    """Return whether a motion's name means a policy rather than a gait."""
     is_gait = name.removeprefix(GAIT_PREFIX) in GAITS
     return name in TASKS or (not is_gait and (bool(Path(name).suffix) or Path(name).is_file()))
 

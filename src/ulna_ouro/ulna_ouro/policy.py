@@ -58,6 +58,7 @@ class MlpPolicy:
 
     @property
     def task(self) -> Task:
+        """The task that it was trained for."""
         return TASKS[self.origin.task]
 
     def act(self, observation: Floats) -> Array:
@@ -69,6 +70,7 @@ class MlpPolicy:
         return self._layer(2, hidden).clip(-1.0, 1.0).astype(np.float32).astype(float)
 
     def save(self, path: Path) -> None:
+        """Write the policy file."""
         about = np.array(json.dumps({"version": VERSION, **asdict(self.origin)}))
         write_arrays(path, {"about": about, **self.arrays})
 
@@ -96,6 +98,7 @@ def find_policy(name: str, task: str | None = None) -> MlpPolicy:
 
 
 def load_policy(path: Path) -> MlpPolicy:
+    """Read a policy file, or raise `ConfigError`."""
     arrays = read_arrays(path)
     try:
         about = parse(_About, json.loads(str(arrays["about"])), path, "about")

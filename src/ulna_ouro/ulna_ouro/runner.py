@@ -21,6 +21,8 @@ LOG_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Row:
+    """One control period of a run. Times are in seconds."""
+
     time: float
     round_trip: float
     senses: Readings
@@ -32,9 +34,12 @@ class Row:
 
 @dataclass
 class Log:
+    """The periods of a run."""
+
     rows: list[Row] = field(default_factory=list)
 
     def save(self, path: Path) -> None:
+        """Write the rows as a NumPy archive, with an array for each column."""
         columns = {
             "version": LOG_VERSION,
             "time_s": [row.time for row in self.rows],

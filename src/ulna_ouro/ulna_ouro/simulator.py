@@ -37,10 +37,12 @@ class OuroSimulator(Simulator):
         self._pushes: dict[str, _Push] = {}
 
     def activate(self) -> None:
+        """Power the servos, holding the present pose."""
         self._active = True
         self.plant.command(self.plant.angle)
 
     def read(self) -> HardwareState:
+        """Return the joints' state and the sensors' readings."""
         plant, senses = self.plant, self.plant.sense()
         return HardwareState(
             plant.angle.copy(),
@@ -57,13 +59,16 @@ class OuroSimulator(Simulator):
         )
 
     def write(self, command: Array) -> None:
+        """Send joint angles, in radians."""
         self.plant.command(command)
 
     def deactivate(self) -> None:
+        """Let the servos go limp."""
         self._active = False
         self.plant.command(None)
 
     def step(self) -> None:
+        """Advance by one control period."""
         data = self.plant.data
         data.xfrc_applied[:] = 0
         for link, push in self._pushes.items():
@@ -75,6 +80,7 @@ class OuroSimulator(Simulator):
         self._steps += 1
 
     def reset(self) -> None:
+        """Lay the robot flat at its start."""
         self.plant = Plant(self.plant.build)
         self._pushes.clear()
         self._resets += 1
@@ -82,6 +88,7 @@ class OuroSimulator(Simulator):
             self.plant.command(None)
 
     def push(self, link: str, force: Array, torque: Array, duration: float) -> None:
+        """Apply a force (N) and a torque (N m), in the tail's axes, for `duration` seconds."""
         if link not in SEGMENTS:
             raise CommandRefused(unknown("link", link, SEGMENTS))
         base = self.plant.data.body(SEGMENTS[TAIL]).xmat.reshape(3, 3)

@@ -28,6 +28,8 @@ class Step:
 
 
 class Task(ABC):
+    """A start, a range of action in radians, a length in periods and a reward."""
+
     name: str
     centre: float
     scale: float
@@ -41,7 +43,8 @@ class Task(ABC):
         return np.clip(self.centre + gain * self.scale * action, LOWER, UPPER)
 
     @abstractmethod
-    def reward(self, step: Step) -> float: ...
+    def reward(self, step: Step) -> float:
+        """Return the reward for one period."""
 
     def failed(self, step: Step) -> bool:
         """Whether the episode ends here."""
@@ -55,6 +58,7 @@ class RollTask(Task):
     starts_as_ring = True
 
     def reward(self, step: Step) -> float:
+        """Pay for speed; charge for current, jerk, strain on the latch and its opening."""
         cost = 0.3 * step.current + 0.02 * step.jerk + step.strain**2
         return 4 * min(max(step.speed, -0.4), 0.25) - cost - 40 * self.failed(step)
 
@@ -65,11 +69,13 @@ class BiteTask(Task):
     name, centre, scale, steps = "bite", 0.45, 1.1, 300
 
     def reward(self, step: Step) -> float:
+        """Pay for closing the gap and for holding on; charge for current and jerk."""
         caught = step.latched and not step.was_latched
         cost = 0.15 * step.current + 0.01 * step.jerk
         return 20 * step.closing + step.latched + 10 * caught - cost
 
     def failed(self, step: Step) -> bool:
+        """Return False: a bite may be tried again until time runs out."""
         return False
 
 
@@ -80,6 +86,7 @@ class CrawlTask(Task):
     ends_latched = False
 
     def reward(self, step: Step) -> float:
+        """Pay for speed; charge for current, jerk and closing the latch."""
         cost = 0.03 * step.current + 0.02 * step.jerk
         return 6 * min(max(step.speed, -0.3), 0.3) - cost - 2 * self.failed(step)
 
@@ -88,6 +95,7 @@ TASKS = {task.name: task for task in (RollTask(), BiteTask(), CrawlTask())}
 
 
 def find_task(name: str) -> Task:
+    """Return the task of that name, or raise `ConfigError`."""
     if name not in TASKS:
         raise ConfigError(unknown("task", name, TASKS))
     return TASKS[name]

@@ -64,6 +64,7 @@ class Trainer:
 
     @property
     def steps(self) -> int:
+        """The control periods simulated so far."""
         return int(self.ppo.num_timesteps)
 
     def update(self) -> None:
@@ -76,10 +77,12 @@ class Trainer:
         return float(np.mean(values)) if values else 0.0
 
     def arrays(self) -> dict[str, Floats]:
+        """Return the networks' weights, named as in a policy file."""
         state = self.ppo.policy.state_dict()
         return {ours: state[theirs].numpy().copy() for ours, theirs in _TORCH_NAMES.items()}
 
     def close(self) -> None:
+        """Stop the environments."""
         self._environments.close()
 
 

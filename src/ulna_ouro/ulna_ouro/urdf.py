@@ -11,7 +11,7 @@ from ulna_ouro.dimensions import JOINTS, SEGMENTS, Geom
 def urdf() -> str:
     """Shapes and joints only. The tail is the base, so poses are relative to the tail."""
     robot = ET.Element("robot", name="ouro")
-    robot.append(ET.Comment(" Made by `python -m ulna_ouro.urdf`: edit anatomy.py, not this. "))
+    robot.append(ET.Comment(" Made by `python -m ulna_ouro.urdf`: edit dimensions.py, not this. "))
     for name, rgba in dimensions.COLOURS.items():
         ET.SubElement(ET.SubElement(robot, "material", name=name), "color", rgba=_words(rgba))
     for index, name in enumerate(SEGMENTS):

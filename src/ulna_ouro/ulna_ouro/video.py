@@ -37,6 +37,7 @@ class VideoWriter(ExitStack):
         self.callback(lambda: self._file.mux(self._stream.encode(None)))
 
     def watch(self, caption: str) -> None:
+        """Count a period, and add a frame with `caption` if one is due."""
         self._periods += 1
         if self._periods % PERIODS_PER_FRAME:
             return

@@ -27,14 +27,17 @@ class MujocoWorld(OuroWorld):
         self.plant = Plant(build or BUILD)
 
     def step(self, pulses: Sequence[int] | None) -> None:
+        """Advance by one physics step under pulse widths in µs, or limp under None."""
         self.plant.command(None if pulses is None else (np.array(pulses) - CENTRE_US) / US_PER_RAD)
         self.plant.advance(1)
 
     def sense(self) -> Senses:
+        """Return what the robot's board would read."""
         felt = self.plant.sense()
         return Senses(_six(felt.mid), _six(felt.head), felt.current, BATTERY_VOLTAGE, felt.latched)
 
     def positions(self) -> Array:
+        """Return the angles between the segments, in radians."""
         return self.plant.bend
 
 

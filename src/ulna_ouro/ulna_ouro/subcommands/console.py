@@ -16,6 +16,7 @@ def report(arguments: Namespace, record: Any, text: str) -> None:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """Align rows under a header: the first column to the left, the others to the right."""
     cells = [[str(cell) for cell in row] for row in (header, *rows)]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     return "\n".join(

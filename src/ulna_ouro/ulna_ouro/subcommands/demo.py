@@ -11,6 +11,7 @@ from ulna_sim.cameras import gl
 
 
 def demo(arguments: Namespace) -> None:
+    """Record the whole act as a video."""
     require_new(arguments.output)
     bite, roll = find_policy(arguments.bite, "bite"), find_policy(arguments.roll, "roll")
     if (backend := gl.choose_backend()) is None:
@@ -23,8 +24,8 @@ def demo(arguments: Namespace) -> None:
     except ModuleNotFoundError:
         raise MissingExtra("the video", "ouro") from None
     plant = plant_for("wave", arguments.seed)
-    with VideoWriter(plant, arguments.output) as film:
-        act = perform(plant, bite, roll, film.watch)
+    with VideoWriter(plant, arguments.output) as video:
+        act = perform(plant, bite, roll, video.watch)
     ending = f"bit, rolled {act.rolled_m:.2f} m and {'let go' if act.let_go else 'held on'}"
     story = f"crawled {100 * act.crawled_m:.0f} cm, {ending if act.bit else 'and missed its tail'}"
     report(arguments, act, f"wrote {arguments.output}: it {story}")

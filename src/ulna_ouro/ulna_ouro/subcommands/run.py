@@ -23,6 +23,8 @@ POLICY_GAIN = 0.6
 
 @dataclass(frozen=True)
 class Played:
+    """The report of a run on the robot."""
+
     motion: str
     gain: float
     seconds: float
@@ -32,6 +34,7 @@ class Played:
 
 
 def run(arguments: Namespace) -> None:
+    """Play a gait or a policy on the robot, and leave it limp."""
     gain = arguments.gain
     if gain is None:
         gain = POLICY_GAIN if is_policy(arguments.motion) else 1.0

@@ -14,12 +14,15 @@ from ulna_ouro.subcommands.console import counted, report, table
 
 @dataclass(frozen=True)
 class StressRow:
+    """Both policies' scores under one condition."""
+
     condition: str
     roll: Score
     bite: Score
 
 
 def gait(arguments: Namespace) -> None:
+    """Play a scripted gait, and report how far it went."""
     seen = simulate_gait(arguments.name, arguments.seconds, arguments.seed)
     text = (
         f"{seen.gait}: {100 * seen.distance_m:.1f} cm in {seen.seconds:g} s at "
@@ -30,6 +33,7 @@ def gait(arguments: Namespace) -> None:
 
 
 def evaluate(arguments: Namespace) -> None:
+    """Score a policy on random builds."""
     policy = find_policy(arguments.policy or arguments.task, arguments.task)
     ranges = measured_ranges(arguments.sysid, arguments.magnet)
     score = evaluation.evaluate(policy, counted(_seeds(arguments), "build"), ranges)
@@ -42,6 +46,7 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def stress(arguments: Namespace) -> None:
+    """Score roll and bite under each adverse condition."""
     policies, seeds = _roll_and_bite(arguments), _seeds(arguments)
     rows = [
         StressRow(each.name, *(evaluation.evaluate(p, seeds, condition=each) for p in policies))
@@ -62,6 +67,7 @@ def stress(arguments: Namespace) -> None:
 
 
 def limits(arguments: Namespace) -> None:
+    """Report each joint's swing and load in each motion."""
     found = list(swings(_roll_and_bite(arguments), _seeds(arguments)))
     cells: list[list[str]] = []
     for swing in found:

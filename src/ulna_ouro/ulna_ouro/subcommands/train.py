@@ -17,6 +17,8 @@ UPDATES_PER_CHECKPOINT = 10
 
 @dataclass(frozen=True)
 class Trained:
+    """The report of a training run."""
+
     file: str
     origin: Origin
 
