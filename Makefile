@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV   ?= .venv
 EXTRAS ?= ros,dev
+RUN_EXTRAS ?= ros,viewer,tui,cameras,data
 PINS   ?= constraints.txt
 ARGS   ?=
 
@@ -10,20 +11,30 @@ CLEAN := env -u PYTHONPATH -u LD_LIBRARY_PATH -u AMENT_PREFIX_PATH -u RMW_IMPLEM
 BIN   := $(CLEAN) $(VENV)/bin
 # Benchmarks and checks start their processes as the whole-system tests do.
 RIG   := $(CLEAN) PYTHONPATH=testing $(VENV)/bin
+INSTALL := $(BIN)/uv pip install --python $(VENV) -c $(PINS) -e
 
 .PHONY: setup sim test test-jazzy lerobot lint bench installs soak colcon
 
-setup: $(VENV)/.installed
-
-$(VENV)/.installed: pyproject.toml constraints.txt
+# `make sim` installs what the README's commands need. `make setup` adds the test tools.
+$(VENV)/bin/uv:
 	@$(CLEAN) $(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 	    { echo 'Ulna needs Python 3.11 or later: try make PYTHON=python3.12'; exit 1; }
-	$(CLEAN) $(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet -c $(PINS) -e '.[$(EXTRAS)]'
-	touch $@
+	@echo 'Making $(VENV), with the installer uv in it'
+	@$(CLEAN) $(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -m pip install --quiet -c $(PINS) uv
+
+$(VENV)/.runnable: pyproject.toml constraints.txt | $(VENV)/bin/uv
+	@$(INSTALL) '.[$(RUN_EXTRAS)]'
+	@touch $@
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/uv
+	@$(INSTALL) '.[$(EXTRAS)]'
+	@touch $@ $(VENV)/.runnable
+
+setup: $(VENV)/.installed
 
 # `ulna` keeps a sourced ROS away from its own nodes, and still finds that ROS's RViz.
-sim: setup
+sim: $(VENV)/.runnable
 	@exec $(VENV)/bin/ulna sim viewer:=true $(ARGS)
 
 test: setup
@@ -38,10 +49,9 @@ test-jazzy:
 # uv fetches that Python, unless the system or pyenv has it.
 lerobot: .venv-lerobot/.installed
 
-.venv-lerobot/.installed:
-	$(CLEAN) $(PYTHON) -m venv .venv-uv && $(CLEAN) .venv-uv/bin/pip install --quiet uv
-	$(CLEAN) PYENV_VERSION=3.12 .venv-uv/bin/uv venv --quiet --clear --python 3.12 $(@D)
-	$(CLEAN) .venv-uv/bin/uv pip install --quiet --no-cache --python $(@D) 'lerobot[dataset,feetech]==0.6.1'
+.venv-lerobot/.installed: | $(VENV)/bin/uv
+	$(CLEAN) PYENV_VERSION=3.12 $(VENV)/bin/uv venv --quiet --clear --python 3.12 $(@D)
+	$(BIN)/uv pip install --quiet --no-cache --python $(@D) 'lerobot[dataset,feetech]==0.6.1'
 	touch $@
 
 lint: setup

@@ -11,9 +11,16 @@ import pytest
 from processes import ROOT, Process, free_port, wait_for
 from ulna_core.process import claim
 
+UV = (sys.executable, "-m", "uv")
 POINT = (0.25, 0.05, 0.15)
 DOMAINS = range(1, 100)
 OUTSIDE = ("PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE")
+SCRIPT = f"""
+import importlib.util, ulna
+with ulna.simulate() as robot:
+    robot.move_tcp({POINT})
+    print(robot.wait_for_tcp({POINT}), bool(importlib.util.find_spec("rclpy")))
+"""
 
 
 def clean_environ():
@@ -31,7 +38,7 @@ def run(*command, cwd="/"):
 def install(venv, *what):
     if not venv.exists():
         run(sys.executable, "-m", "venv", venv)
-    run(venv / "bin/pip", "install", "--quiet", "-c", ROOT / "constraints.txt", *what)
+    run(*UV, "pip", "install", "--quiet", "--python", venv, "-c", ROOT / "constraints.txt", *what)
 
 
 @pytest.fixture(scope="module")
@@ -88,13 +95,15 @@ def test_the_client_needs_only_websockets(client):
     assert names == {"ulna_client", "websockets"}
 
 
-def test_the_wheel(clone, client, venv, tmp_path):
+def test_the_wheel_with_no_extra_and_no_ros(clone, client, tmp_path):
     run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=clone)
     (wheel,) = tmp_path.glob("*.whl")
-    install(venv, f"{wheel}[ros]")
+    venv = tmp_path / "plain"
+    install(venv, wheel)
     for name in ("launch/sim.launch.py", "config/rviz/sim.rviz", "firmware/native/binding.cpp"):
         assert (venv / "share/ulna_bringup" / name).is_file()
     reaches_a_target(client, venv / "bin/ulna", teleop="true", teleop_port=free_port())
+    assert run(venv / "bin/python", "-c", SCRIPT).split() == ["True", "False"]
 
 
 def test_a_git_url(clone, client, venv):
@@ -110,3 +119,21 @@ def test_colcon(clone, client, venv, flags):
     run(venv / "bin/python", "-m", "colcon", "build", *flags, cwd=clone)
     sourced = ("bash", "-c", f'source {clone}/install/setup.bash && exec ulna "$@"', "ulna")
     reaches_a_target(client, *sourced, teleop="true", teleop_port=free_port())
+    # `ros2 launch` runs on the system's Python, which has none of the pip dependencies.
+    plan = "import ulna_bringup.ros; from ulna_bringup.plan import make_plan; make_plan('sim', {})"
+    run(sys.executable, "-m", "venv", "--without-pip", "--clear", clone / "bare")
+    run(
+        "bash",
+        "-c",
+        f'source {clone}/install/setup.bash && exec {clone}/bare/bin/python -c "{plan}"',
+    )
+
+
+@pytest.mark.parametrize("platform", ["aarch64-apple-darwin", "aarch64-manylinux_2_28"])
+def test_there_are_wheels_for_macs_and_arm_boards(platform, monkeypatch):
+    monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", "14.0")
+    extras = [f"--extra={name}" for name in ("ros", "viewer", "tui", "cameras", "data")]
+    target = ("--python-platform", platform, "--python-version", "3.11", "--only-binary", ":all:")
+    pins = ("-c", ROOT / "constraints.txt", "--no-annotate")
+    resolved = run(*UV, "pip", "compile", ROOT / "pyproject.toml", *extras, *target, *pins)
+    assert "\npin==" in resolved and "\nviser==" in resolved and "rclpy" not in resolved

@@ -1,18 +1,21 @@
 """Process lifetime: nothing outlives its launcher, and nothing runs twice."""
 
 import ctypes
+import importlib.util
 import os
 import signal
 import socket
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 LAUNCHER_PID = "ULNA_LAUNCHER_PID"
 """The environment variable in which a launcher tells its nodes who it is."""
 EXIT_REFUSED = 2
 """The exit code of a process that has said why it cannot run. Restarting it would not help."""
-HANG_UPS = (signal.SIGTERM, signal.SIGHUP)
+HANG_UPS = tuple(signal.Signals[n] for n in ("SIGTERM", "SIGHUP") if hasattr(signal, n))
 """The signals that end a process as Ctrl-C does, but with nobody at its terminal."""
 ENDINGS = (signal.SIGINT, *HANG_UPS)
 
@@ -46,11 +49,43 @@ def claim(name: str) -> socket.socket | None:
     The claim is an abstract socket, so SIGKILL leaves no stale lock. Only Linux has those, and
     elsewhere every claim succeeds.
     """
+    if sys.platform != "linux":
+        return socket.socket()
     holder = socket.socket(socket.AF_UNIX)
     try:
-        if sys.platform == "linux":
-            holder.bind(f"\0ulna {name}"[:100])
+        holder.bind(f"\0ulna {name}"[:100])
     except OSError:
         holder.close()
         return None
     return holder
+
+
+@contextmanager
+def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
+    """Be a folder's only writer. The lock ends with the process, however that ends.
+
+    Without `wait`, raises `BlockingIOError` if another has it.
+    """
+    if importlib.util.find_spec("fcntl") is None:  # Windows locks no folder, so a file stands in
+        import filelock
+
+        identity = folder.stat()
+        path = Path(tempfile.gettempdir(), f"ulna-{identity.st_dev}-{identity.st_ino}.lock")
+        lock = filelock.FileLock(path, thread_local=False)
+        try:
+            lock.acquire(blocking=wait)
+        except filelock.Timeout:
+            raise BlockingIOError(f"{folder} is locked") from None
+        try:
+            yield
+        finally:
+            lock.release()
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,6 +1,5 @@
 """The token and the self-signed certificate: made once, and kept in the user's folder."""
 
-import fcntl
 import ipaddress
 import os
 import re
@@ -8,7 +7,7 @@ import secrets
 import socket
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID
 from ulna_core.errors import ConfigError
 from ulna_core.files import read_text, write_atomically
 from ulna_core.paths import user_dir
+from ulna_core.process import locked
 
 LIFETIME = timedelta(days=365)
 RENEW_WITHIN = timedelta(days=7)
@@ -65,6 +65,8 @@ def own_addresses() -> list[str]:
     """This machine's IPv4 addresses beyond loopback, found without sending anything."""
     found: list[str] = []
     if sys.platform == "linux":
+        import fcntl
+
         with socket.socket() as probe:
             for _, interface in socket.if_nameindex():
                 with suppress(OSError):
@@ -86,16 +88,13 @@ def own_names() -> list[str]:
 def _locked_folder() -> Iterator[Path]:
     """Two servers of one launch start together, and must end up with the same files."""
     folder = user_dir()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        handle = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise ConfigError(f"cannot use {folder}: {error.strerror}; set ULNA_HOME") from None
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX)
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(folder))
+        except OSError as error:
+            raise ConfigError(f"cannot use {folder}: {error.strerror}; set ULNA_HOME") from None
         yield folder
-    finally:
-        os.close(handle)
 
 
 def _subject(name: str) -> x509.GeneralName:
