@@ -3,8 +3,8 @@
 import io
 import math
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeAlias, TypeVar
 
 from ulna_client.errors import ClientError
@@ -55,6 +55,7 @@ class Description:
 
     @property
     def dof(self) -> int:
+        """The number of joints."""
         return len(self.joint_names)
 
 
@@ -113,24 +114,71 @@ class State(_Sampled):
 
     @property
     def mode(self) -> str:
+        """The control mode in force."""
         return self.status.mode
 
     @property
     def tcp_error(self) -> float | None:
+        """The distance in metres from the TCP to its target, if it has one."""
         return math.dist(self.tcp, self.target) if self.tcp and self.target else None
 
 
 @dataclass(frozen=True)
 class Box:
+    """One shape of a simulated scene, which fills a box of `size` metres about `position`."""
+
     name: str
     position: Numbers
     quaternion: Numbers
     size: Numbers
     rgba: Numbers
+    shape: str = "box"
+    """`box`, `cylinder` (along z), `sphere`, `mesh`, or `frame`: a camera or light, not drawn."""
+    mesh: str = ""
+    """A mesh's STL file on the simulator's machine. It fills the unit cube: scale it by `size`."""
+    tracked: bool = False
+    """Whether it moves or starts at random, and so is part of `environment_state`."""
+    at_goal: bool | None = None
+    """Whether the scene's success test holds for it. None if the test asks nothing of it."""
+
+    @property
+    def tags(self) -> str:
+        """`tracked` and `at_goal` as words, for the `text` of a marker."""
+        goal = {None: [], True: ["at_goal"], False: ["off_goal"]}[self.at_goal]
+        return " ".join(["tracked"] * self.tracked + goal)
+
+    def with_tags(self, tags: str) -> "Box":
+        """Return a copy whose `tracked` and `at_goal` are read from a marker's `text`."""
+        words = tags.split()
+        at_goal = True if "at_goal" in words else False if "off_goal" in words else None
+        return replace(self, tracked="tracked" in words, at_goal=at_goal)
+
+
+MARKER_TYPES = {"frame": 0, "box": 1, "sphere": 2, "cylinder": 3, "mesh": 10}
+"""The `type` of the visualization_msgs/Marker that carries each `Box.shape`."""
+
+
+def environment_state(scene: Iterable[Box]) -> dict[str, float]:
+    """Return, by name and in order, each tracked object's position (m) and quaternion."""
+    axes = ("x", "y", "z", "qx", "qy", "qz", "qw")
+    return {
+        f"{box.name}.{axis}": value
+        for box in scene
+        if box.tracked
+        for axis, value in zip(axes, (*box.position, *box.quaternion), strict=True)
+    }
+
+
+def scene_success(scene: Iterable[Box]) -> bool | None:
+    """Return whether the scene's success test holds, or None if it has none."""
+    verdicts = [box.at_goal for box in scene if box.at_goal is not None]
+    return all(verdicts) if verdicts else None
 
 
 @dataclass(frozen=True)
 class Episode:
+    """What a recorder is doing."""
+
     recording: bool
     number: int
     """The running episode's, from 1, or else the next one's."""
@@ -157,6 +205,8 @@ class Episode:
 
 @dataclass(frozen=True)
 class Image(_Sampled):
+    """One camera frame, stamped as a `State` is."""
+
     jpeg: bytes = field(repr=False)
     time: float
     sampled_at: float
@@ -175,6 +225,8 @@ class Image(_Sampled):
 
 @dataclass(frozen=True)
 class Answer:
+    """What became of a command."""
+
     result: str
     """`accepted` or `clamped`. On the wire also `refused`, `overridden` or `unknown`."""
     reason: str = ""
@@ -188,6 +240,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Connection:
+    """Whether states are arriving."""
+
     streaming: bool
     detail: str
     """Why not, if it is not streaming."""

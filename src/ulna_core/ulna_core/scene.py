@@ -2,14 +2,25 @@
 
 from dataclasses import dataclass
 
+from ulna_client import Box
 from ulna_core.geometry import Pose
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class SceneBox:
-    """A box in the base link's frame. `size` is its full extent in metres."""
+    """A shape in the base link's frame, with the fields of the client's `Box`."""
 
     name: str
     pose: Pose
     size: tuple[float, float, float]
     rgba: tuple[float, float, float, float]
+    shape: str = "box"
+    mesh: str = ""
+    tracked: bool = False
+    at_goal: bool | None = None
+
+    def record(self) -> Box:
+        """Return it as clients are given it."""
+        place = tuple(self.pose.position.tolist()), self.pose.quaternion
+        looks = self.size, self.rgba, self.shape, self.mesh
+        return Box(self.name, *place, *looks, self.tracked, self.at_goal)
