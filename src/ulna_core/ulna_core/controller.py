@@ -1,5 +1,6 @@
 """The controller contract, which the built-in modes and users' own controllers share."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -41,6 +42,31 @@ class JointCommand:
     effort: Array | None = None
 
 
+@dataclass(frozen=True)
+class Parameter:
+    """A number that can be tuned while a controller runs: a slider, and a ROS parameter.
+
+    Declare it in the class, and read it as an attribute:
+
+        class PD(Controller):
+            kp = Parameter(5.0, 0, 20, "N m/rad")
+    """
+
+    default: float
+    low: float
+    high: float
+    unit: str = ""
+
+    def __post_init__(self) -> None:
+        for name in ("default", "low", "high"):
+            object.__setattr__(self, name, float(getattr(self, name)))
+        if not (self.low <= self.default <= self.high and 0 < self.high - self.low < math.inf):
+            raise ValueError("Parameter(default, low, high) needs a finite range around default")
+
+    def __get__(self, controller: object, owner: type | None = None) -> float:
+        return self.default  # until the runtime sets an attribute of the same name
+
+
 class Controller(ABC):
     """Turns state into a command, once a tick. A new one is made each time its mode starts."""
 
@@ -58,3 +84,9 @@ class Controller(ABC):
         `reference` is the last position that the limiter let through, or the measured one
         after an effort. A motion that starts from it does not jump.
         """
+
+
+def parameters_of(controller: type[Controller]) -> dict[str, Parameter]:
+    """Return, by name, the parameters that a class declares or inherits."""
+    members = {k: v for base in reversed(controller.__mro__) for k, v in vars(base).items()}
+    return {name: member for name, member in members.items() if isinstance(member, Parameter)}
