@@ -62,6 +62,7 @@ class RobotSettings(Section):
     extends: Text | None = None
     name: Text | None = None
     urdf: Text | None = None
+    xacro_args: dict[Text, Text | Flag | Number] = Field(default_factory=dict)
     meshes: Text = ""
     base_pose: Placement = Placement()
     tcp: Text | None = None
