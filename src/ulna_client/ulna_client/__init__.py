@@ -23,7 +23,7 @@ from ulna_client.records import (
     Status,
 )
 from ulna_client.robot import Robot
-from ulna_client.status import Lifecycle, Phase
+from ulna_client.status import Contact, Lifecycle, Phase
 
 __all__ = [
     "Answer",
@@ -32,6 +32,7 @@ __all__ = [
     "ClientError",
     "Command",
     "Connection",
+    "Contact",
     "Description",
     "Disconnected",
     "Episode",

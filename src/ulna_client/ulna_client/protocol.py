@@ -43,6 +43,8 @@ class Command:
     task: str | None = None
     max_age: float | None = None
     seed: int | None = None
+    via: Sequence[float] | None = None
+    speed: float | None = None
 
     # What ROS topics and operators can say, and the wire cannot.
     positions: Sequence[float] | None = None

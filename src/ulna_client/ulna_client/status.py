@@ -1,8 +1,9 @@
 """A controller manager's status, and the one place that says whether it takes commands."""
 
+import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -50,6 +51,17 @@ class Lifecycle(StrEnum):
         return f"the robot is {self}; call `enable`"
 
 
+@dataclass(frozen=True)
+class Contact:
+    """Two bodies that touch or nearly do: links, `table`, or keep-out boxes."""
+
+    bodies: tuple[str, str]
+    distance: float
+    """m. Negative where their shapes overlap."""
+    points: tuple[tuple[float, ...], tuple[float, ...]]
+    """The point of each body that is nearest to the other, in the base link's frame."""
+
+
 @dataclass(frozen=True, init=False)
 class Status:
     """What a controller manager is doing. docs/topics.md describes each field.
@@ -70,6 +82,10 @@ class Status:
     """When the robot last became active, s. A change tells of a stop that was missed."""
     fault: str = ""
     last_refusal: str = ""
+    contact: Contact | None = None
+    """The nearest two bodies that the guard keeps apart, while they are within 10 mm."""
+    blocked: str = ""
+    """What keeps the robot from its target, while something does."""
     natural_frequency: float = 0.0
     damping_ratio: float = 0.0
     simulated: bool = False
@@ -127,7 +143,8 @@ class Status:
 
     def as_json(self) -> dict[str, Any]:
         """Return `values` with the manager's numbers, flags and lists typed."""
-        return {**self.values, **{key: getattr(self, key) for key in _TEXT if key in self.values}}
+        typed = {key: getattr(self, key) for key in _TEXT if key in self.values}
+        return {**self.values, **typed, "contact": self.contact and asdict(self.contact)}
 
 
 class _Text(NamedTuple):
@@ -139,16 +156,24 @@ def _number(spec: str) -> _Text:
     return _Text(float, lambda value: format(value, spec))
 
 
+def _read_contact(text: str) -> Contact:
+    match json.loads(text):
+        case {"bodies": [str(a), str(b)], "distance": float(gap), "points": [[*here], [*there]]}:
+            return Contact((a, b), gap, (tuple(here), tuple(there)))
+    raise ValueError(text)
+
+
 _FLAG = _Text("true".__eq__, lambda flag: str(flag).lower())
 _NAMES = _Text(lambda text: tuple(filter(None, text.split(","))), ",".join)
 _TEXT = {
     **dict.fromkeys(("robot", "mode", "source", "owner", "fault", "reason"), _Text(str)),
-    **dict.fromkeys(("last_refusal", "command_interface"), _Text(str)),
+    **dict.fromkeys(("last_refusal", "blocked", "command_interface"), _Text(str)),
     **dict.fromkeys(("can_command", "holding", "powered", "simulated"), _FLAG),
     **dict.fromkeys(("modes", "estimated"), _NAMES),
     **dict.fromkeys(("natural_frequency", "damping_ratio", "state_rate"), _number("g")),
     **dict.fromkeys(("sim_time", "real_time_factor"), _number(".3f")),
     "lifecycle": _Text(Lifecycle),
+    "contact": _Text(_read_contact, lambda contact: json.dumps(asdict(contact))),
     "enabled_at": _number(".6f"),
     "state_age": _number(".4f"),
     "resets": _Text(int),
