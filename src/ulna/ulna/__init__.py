@@ -26,7 +26,7 @@ from ulna_client import (
     Status,
     Unanswered,
 )
-from ulna_core import ConfigError, Controller, HardwareError, JointCommand, UlnaError
+from ulna_core import ConfigError, Controller, HardwareError, JointCommand, Parameter, UlnaError
 
 __all__ = [
     "Answer",
@@ -40,6 +40,7 @@ __all__ = [
     "Image",
     "JointCommand",
     "Overridden",
+    "Parameter",
     "Refused",
     "Rejected",
     "Robot",

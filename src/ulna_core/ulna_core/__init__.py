@@ -1,6 +1,13 @@
 """The robot model, and the contracts that hardware and controllers are written against."""
 
-from ulna_core.controller import Controller, JointCommand, JointTarget, PoseTarget, Target
+from ulna_core.controller import (
+    Controller,
+    JointCommand,
+    JointTarget,
+    Parameter,
+    PoseTarget,
+    Target,
+)
 from ulna_core.errors import CommandRefused, ConfigError, HardwareError, UlnaError
 from ulna_core.hardware import Hardware, HardwareState, Simulator
 from ulna_core.robot import RobotConfig
@@ -19,6 +26,7 @@ __all__ = [
     "HardwareState",
     "JointCommand",
     "JointTarget",
+    "Parameter",
     "PoseTarget",
     "Refused",
     "Robot",

@@ -9,6 +9,8 @@ SIMULATORS = "ulna.simulators"
 """Subclasses of `Simulator`, for a robot file's `sim.simulator`."""
 BACKENDS = "ulna.backends"
 """`Backend` records or subclasses of `Hardware`, for `hardware_type`."""
+SERVOS = "ulna.servos"
+"""`ServoModel` records, for `servo`."""
 WORLDS = "ulna.worlds"
 """The physics behind an emulator."""
 

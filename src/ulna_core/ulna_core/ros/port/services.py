@@ -24,7 +24,7 @@ _MANAGER, _RECORDER, _SIM = (
 )
 _ALWAYS_SERVED = ("home", "hold", "stop", "enable", "disable", _MANAGER)
 _PARAMETERS = {"mode": [_MANAGER], "gains": [_MANAGER], "reset": [_MANAGER, _SIM]}
-_PARAMETERS |= {"start_episode": [_RECORDER]}
+_PARAMETERS |= {"parameter": [_MANAGER], "start_episode": [_RECORDER]}
 
 Call = Generator[None, None, Answer]
 """Advanced at each poll, until it returns its answer."""
@@ -51,6 +51,8 @@ class ServiceClients:
             return (yield from self._set(op, _MANAGER, mode=command.name))
         if op == "gains":
             return (yield from self._set(op, _MANAGER, **{k: getattr(command, k) for k in gains}))
+        if op == "parameter":
+            return (yield from self._set(op, _MANAGER, **{f"custom.{command.name}": command.value}))
         if op == "pause":
             return (yield from self._call(op, "sim/pause", SetBool.Request(data=command.paused)))
         answer = Answer("accepted")
