@@ -12,7 +12,8 @@ from ulna_client.port import CameraFrames, RobotPort, RobotView, answered
 from ulna_core.answers import not_served
 
 COMPONENT_OPS = (
-    *("start_episode", "keep_episode", "discard_episode", "engage_leader", "release_leader"),
+    *("start_episode", "keep_episode", "discard_episode", "undo_episode"),
+    *("engage_leader", "release_leader"),
 )
 """The ops that a component carries out, and not the runtime."""
 BACKLOG = 120

@@ -70,7 +70,4 @@ class Simulation:
 
 def as_boxes(scene: Sequence[SceneBox]) -> tuple[Box, ...]:
     """Return a simulator's objects as the records that clients are given."""
-    return tuple(
-        Box(box.name, tuple(box.pose.position.tolist()), box.pose.quaternion, box.size, box.rgba)
-        for box in scene
-    )
+    return tuple(box.record() for box in scene)

@@ -49,7 +49,7 @@ class SteppedLaunch(LocalLaunch):
         if host.spec.executable == "sim_cameras":
             self._cameras[host.namespace] = runner
         else:
-            for op in ("start_episode", "keep_episode", "discard_episode"):
+            for op in [op for op in robot.handlers if op.endswith("_episode")]:
                 robot.handlers[op] = partial(self._mark_episode, runner, robot.handlers[op])
         if on_demand:  # OpenGL takes a second to open, which most scripts can do without
             self._hosts.remove(host)

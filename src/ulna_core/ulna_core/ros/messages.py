@@ -2,7 +2,9 @@
 
 from array import array
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -14,6 +16,7 @@ from std_msgs.msg import Bool
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ulna_client import Box
+from ulna_client.records import MARKER_TYPES
 from ulna_core.component import LEVELS, Level
 from ulna_core.geometry import Array, Pose, Vector, rotation_from_quaternion
 from ulna_core.sensors import BatteryReading, ImuReading, Reading
@@ -111,7 +114,8 @@ def markers(time: Time, frame: str, scene: Sequence[Box]) -> MarkerArray:
     """Return one marker a box, with the box's name as its namespace."""
     message = MarkerArray()
     for box in scene:
-        marker = Marker(ns=box.name, type=Marker.CUBE)
+        marker = Marker(ns=box.name, type=MARKER_TYPES[box.shape], text=box.tags)
+        marker.mesh_resource = Path(box.mesh).as_uri() if box.mesh else ""
         marker.header.stamp, marker.header.frame_id = time, frame
         place(marker.pose, box.position, box.quaternion)
         set_xyz(marker.scale, box.size)
@@ -122,8 +126,12 @@ def markers(time: Time, frame: str, scene: Sequence[Box]) -> MarkerArray:
 
 def boxes(message: MarkerArray) -> tuple[Box, ...]:
     """Return the boxes of a `sim/scene_state` message."""
-    return tuple(
-        Box(m.ns, *map(numbers, (m.pose.position, m.pose.orientation, m.scale, m.color)))
-        for m in message.markers
-        if m.type == Marker.CUBE
-    )
+    shapes = {kind: shape for shape, kind in MARKER_TYPES.items()}
+    return tuple(_box(m, shapes[m.type]) for m in message.markers if m.type in shapes)
+
+
+def _box(marker: Marker, shape: str) -> Box:
+    position, turn = numbers(marker.pose.position), numbers(marker.pose.orientation)
+    looks = numbers(marker.scale), numbers(marker.color), shape
+    mesh = unquote(marker.mesh_resource.removeprefix("file://"))
+    return Box(marker.ns, position, turn, *looks, mesh).with_tags(marker.text)

@@ -18,7 +18,7 @@ SLOW_SERVICE_TIMEOUT = 10.0
 """For those that power servos or finish files."""
 DISCOVERY_TIMEOUT = 1.5
 
-_SLOW = ("enable", "disable", "episode/start", "episode/keep", "episode/discard")
+_SLOW = ("enable", "disable", *(name for name in TRIGGERS.values() if name.startswith("episode/")))
 _MANAGER, _RECORDER, _SIM = (
     f"{node}/set_parameters_atomically" for node in ("controller_manager", "recorder", "sim")
 )
