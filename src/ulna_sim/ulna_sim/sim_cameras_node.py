@@ -6,6 +6,7 @@ from ulna_sim.cameras.component import SimCameras
 
 def main() -> None:
     """Run the node."""
+    """Run the node."""
     run_component("sim_cameras", SimCameras)
 
 

@@ -23,6 +23,8 @@ COMMAND_LIFE = 0.03
 
 
 class SimNode(UlnaNode):
+    """Steps a simulator, with the commands of `plant_topics`."""
+
     def __init__(self) -> None:
         super().__init__("sim")
         self._robot = load_robot(self.setting("robot", "so101", "a robot's name or YAML file"))
@@ -41,6 +43,7 @@ class SimNode(UlnaNode):
         self._topics = SimTopics(self, self._commands, self._simulation, self._execute)
 
     def run(self) -> None:
+        """Simulate until the node is ended."""
         self.announce_ready()
         while self.running:
             deadline = time.monotonic() + FRAME
@@ -97,6 +100,7 @@ class SimNode(UlnaNode):
 
 
 def main() -> None:
+    """Run the node."""
     run_node(SimNode)
 
 

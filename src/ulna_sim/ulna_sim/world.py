@@ -1,57 +1,65 @@
 """A robot and its scene in MuJoCo, driven by joint torques."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
-import mujoco
 import numpy as np
 
-from ulna_core import CommandRefused, RobotConfig
+from ulna_core import CommandRefused, ConfigError, RobotConfig
 from ulna_core.errors import unknown
-from ulna_core.geometry import Array, Pose
+from ulna_core.geometry import Array
 from ulna_core.scene import SceneBox
-from ulna_sim.scenes import add_scene, scatter
-from ulna_sim.spec import TIMESTEP, compile_spec, robot_spec
-
-
-@dataclass(frozen=True)
-class _Push:
-    force: Array
-    torque: Array
-    until: float
+from ulna_core.scene_file import load_scene
+from ulna_sim.physics import Physics
+from ulna_sim.spec import TIMESTEP
 
 
 class World:
-    """Range, damping, friction and the torque limit are enforced here, whatever is asked."""
+    """One robot's view of a `Physics`, in its base link's frame.
 
-    def __init__(self, robot: RobotConfig, scene: str = "empty") -> None:
-        spec = robot_spec(robot)
+    Range, damping, friction and the torque limit are enforced here, whatever is asked.
+    """
+
+    def __init__(self, robot: RobotConfig, scene: str | Physics = "empty", place: str = "") -> None:
+        """`place` is the robot's name under the scene's `robots`, if it has those."""
         self.robot = robot
-        self._boxes = add_scene(spec, robot, scene)
-        self.model = compile_spec(spec, robot)
-        self.data = mujoco.MjData(self.model)
-        joints = [self.model.joint(name) for name in robot.names]
+        shared = isinstance(scene, Physics)
+        self.physics = (
+            scene if isinstance(scene, Physics) else Physics(robot, load_scene(scene, robot))
+        )
+        places = self.physics.scene.settings.robots
+        if places and not (shared and place in places):
+            raise ConfigError(
+                f"the scene {self.physics.scene.name} is for the robots {', '.join(places)} "
+                "together, which only `ulna sim` and `ulna.simulate` run"
+            )
+        self._prefix, self._base = (
+            self.physics.prefixes[place],
+            places[place].pose if place else None,
+        )
+        self.model, self.data = self.physics.model, self.physics.data
+        joints = [self.model.joint(self._prefix + name) for name in robot.names]
         self.position_index = np.array([joint.qposadr[0] for joint in joints])
         self.velocity_index = np.array([joint.dofadr[0] for joint in joints])
+        first = self.model.actuator(self._prefix + robot.names[0]).id
+        motors = slice(first, first + robot.dof)
         # Looking an array up on `data` takes a tenth of a step.
-        self._qpos, self._qvel, self._ctrl = self.data.qpos, self.data.qvel, self.data.ctrl
-        self._applied = self.data.actuator_force
-        self._pushes: dict[int, _Push] = {}
-        self._steps = 0
-        self.random: np.random.Generator | None = None
-        """Once there is one, each reset draws the places of the loose objects."""
-        self.reset()
+        self._qpos, self._qvel = self.data.qpos, self.data.qvel
+        self._ctrl, self._applied = self.data.ctrl[motors], self.data.actuator_force[motors]
 
     @property
     def time(self) -> float:
-        return self._steps * TIMESTEP
+        """Simulated seconds. A reset does not put it back."""
+        return self.physics.steps * TIMESTEP
 
     @property
     def position(self) -> Array:
+        """The joints' true positions in rad, (dof,)."""
         position: Array = self._qpos[self.position_index]
         return position
 
     @property
     def velocity(self) -> Array:
+        """The joints' true velocities in rad/s, (dof,)."""
         velocity: Array = self._qvel[self.velocity_index]
         return velocity
 
@@ -61,49 +69,36 @@ class World:
         effort: Array = self._applied.copy()
         return effort
 
+    def seed(self, seed: int) -> None:
+        """Have the resets to come draw the scene's start."""
+        self.physics.random = np.random.default_rng(seed)
+
     def reset(self, position: Array | None = None) -> None:
         """Put the scene back, and the robot at rest at `position` or at home."""
-        mujoco.mj_resetData(self.model, self.data)
-        self._pushes.clear()
-        self._qpos[self.position_index] = self.robot.home if position is None else position
-        for follower, leader, (offset, ratio, *_) in zip(
-            self.model.eq_obj1id, self.model.eq_obj2id, self.model.eq_data, strict=True
-        ):
-            address = self.model.jnt_qposadr
-            self._qpos[address[follower]] = offset + ratio * self._qpos[address[leader]]
-        if self.random is not None:
-            scatter(self.model, self.data, self.random)
-        mujoco.mj_forward(self.model, self.data)
+        self.physics.reset({} if position is None else {self._prefix: position})
 
     def step(self, torque: Array) -> None:
+        """Advance by `TIMESTEP` under joint torques in N m, once every robot has given its own."""
         self._ctrl[:] = torque
-        if self._pushes:
-            self._apply_pushes()
-        mujoco.mj_step(self.model, self.data)
-        self._steps += 1
+        self.physics.step()
 
     def push(self, link: str, force: Array, torque: Array, duration: float) -> None:
         """Push at the origin of a link or of a loose object. It replaces that one's last push."""
-        bodies = [self.model.body(index).name for index in range(1, self.model.nbody)]
+        bodies = {}
+        for index in range(1, self.model.nbody):
+            body = self.model.body(index)
+            if body.mocapid[0] < 0:
+                bodies[body.name.removeprefix(self._prefix)] = index
         if link not in bodies:
             raise CommandRefused(unknown("link", link, bodies))
-        self._pushes[self.model.body(link).id] = _Push(force, torque, self.time + duration)
+        if self._base:
+            force, torque = self._base.rotation @ force, self._base.rotation @ torque
+        self.physics.push(bodies[link], force, torque, duration)
 
     def boxes(self) -> list[SceneBox]:
-        boxes = []
-        for name in self._boxes:
-            shape, placed = self.model.geom(name), self.data.geom(name)
-            pose = Pose(placed.xpos.copy(), placed.xmat.reshape(3, 3).copy())
-            size, rgba = (2 * shape.size).tolist(), shape.rgba.tolist()
-            boxes.append(SceneBox(name, pose, tuple(size), tuple(rgba)))
-        return boxes
-
-    def _apply_pushes(self) -> None:
-        for body, push in list(self._pushes.items()):
-            if self.time >= push.until:
-                self.data.xfrc_applied[body] = 0
-                del self._pushes[body]
-            else:  # MuJoCo applies it at the centre of mass
-                lever = self.data.xpos[body] - self.data.xipos[body]
-                moment = push.torque + np.cross(lever, push.force)
-                self.data.xfrc_applied[body] = (*push.force, *moment)
+        """Return the shapes around the robot."""
+        shapes = self.physics.shapes()
+        if self._base is None:
+            return shapes
+        seen = self._base.inverse()
+        return [s if s.shape == "frame" else replace(s, pose=seen @ s.pose) for s in shapes]

@@ -7,6 +7,7 @@ from ulna_bringup.parts.hardware import paths_by_namespace
 from ulna_core import ConfigError
 from ulna_core.cameras import camera_names, load_camera
 from ulna_core.errors import unknown
+from ulna_core.scene_file import load_scene, scene_argument
 
 ARGUMENTS = (
     Argument("cameras", "false", "true, or a list such as wrist=/dev/video0,overhead=/dev/video2"),
@@ -14,6 +15,7 @@ ARGUMENTS = (
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Return a node for each robot's rendered cameras, and one for each device."""
     robot, specs = {"robot": str(setup.robot.path)}, []
     chosen = chosen_cameras(setup)
     devices = [device.resolve() for device in chosen.values() if device]
@@ -21,6 +23,8 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         own = {name: device for (owner, name), device in chosen.items() if owner == namespace}
         if rendered := [name for name, device in own.items() if device is None]:
             parameters = robot | {"cameras": ",".join(rendered)}
+            if load_scene(scene := setup.text("scene"), setup.robot).settings.cameras:
+                parameters["scene"] = scene_argument(scene)
             specs.append(NodeSpec("ulna_sim", "sim_cameras", namespace, parameters))
         for name, device in own.items():
             if device is None:
@@ -44,7 +48,8 @@ def nodes(setup: Setup) -> list[NodeSpec]:
 
 def chosen_cameras(setup: Setup) -> dict[tuple[str, str], Path | None]:
     """The device of each (namespace, camera). None is a simulated camera."""
-    text, robot, real = setup.text("cameras"), setup.robot, setup.kind == "hardware"
+    text, real = setup.text("cameras"), setup.kind == "hardware"
+    robot = load_scene(setup.text("scene"), setup.robot).with_cameras(setup.robot)
     renders = not real or setup.flag("emulate")
     if text.lower() in ("", "false"):
         return {}

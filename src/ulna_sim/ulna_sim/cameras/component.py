@@ -7,6 +7,7 @@ import numpy as np
 from ulna_core import load_robot
 from ulna_core.cameras import Intrinsics, camera_names, load_camera
 from ulna_core.component import CameraOutput, Component, Host
+from ulna_core.scene_file import load_scene
 from ulna_sim.cameras import gl
 from ulna_sim.cameras.snapshots import RateLimiter, Snapshot, SnapshotSynchronizer
 
@@ -21,7 +22,9 @@ class SimCameras(Component):
 
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self._robot = robot = load_robot(host.setting("robot", "so101", "a name or YAML file"))
+        robot = load_robot(host.setting("robot", "so101", "a name or YAML file"))
+        scene = load_scene(host.setting("scene", "empty", "a scene, for its cameras"), robot)
+        self._robot = robot = scene.with_cameras(robot)
         names = host.setting("cameras", ",".join(camera_names(robot)), "names, comma-separated")
         self.cameras = {name: load_camera(robot, name) for name in names.split(",")}
         self._rates = {name: RateLimiter(camera.rate) for name, camera in self.cameras.items()}

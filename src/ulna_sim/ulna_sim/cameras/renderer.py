@@ -4,6 +4,7 @@ import importlib
 import io
 import math
 from collections.abc import Sequence
+from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -11,15 +12,20 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ulna_client import Box
+from ulna_client.records import Numbers
 from ulna_core import RobotConfig
 from ulna_core.cameras import JPEG_QUALITY, Camera
 from ulna_core.geometry import Array, Pose, rotation_from_quaternion
-from ulna_sim.scenes import TableSettings
+from ulna_core.scene_file import TableSettings
+from ulna_sim.objects import GEOM_TYPES, half_size
+from ulna_sim.physics import place_mimics
 from ulna_sim.spec import compile_spec, robot_spec
 
 MAX_GEOMS = 10_000
 NEAR, FAR = 0.005, 20.0
 """The clipping distances, m."""
+_LAMP_LEVEL = 0.4
+_SHELL = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL
 _OPTICAL_TO_MUJOCO = Pose(rotation=np.diag([1.0, -1.0, -1.0]))
 """MuJoCo's cameras look along -z, with y up."""
 
@@ -28,9 +34,26 @@ class CameraRenderer:
     """Renders on one of `gl.BACKENDS`. It must be used and closed on the thread that built it."""
 
     def __init__(self, robot: RobotConfig, cameras: Sequence[Camera], backend: str) -> None:
+        self._robot, self._cameras = robot, cameras
+        self._size = max(each.width for each in cameras), max(each.height for each in cameras)
+        self._ground = robot.section("sim", TableSettings).table_height
+        self._boxes: Sequence[Box] = ()
+        # MuJoCo's own Renderer takes the back end that was named when MuJoCo was imported.
+        self._gl = importlib.import_module(f"mujoco.{backend}").GLContext(*self._size)
+        self._gl.make_current()
+        self._build({})
+
+    def _build(self, meshes: dict[str, tuple[str, Numbers]]) -> None:
+        """Primitives are added to each picture, but a mesh must be part of the model."""
+        robot, cameras, self._meshes = self._robot, self._cameras, meshes
         spec = robot_spec(robot, visuals=True)
         _hide_collision_shapes(spec)
         _add_backdrop(spec)
+        for name, (file, size) in meshes.items():
+            label = f"scene/{name}"
+            spec.add_mesh(name=label, file=file, scale=size, inertia=_SHELL)
+            body = spec.worldbody.add_body(name=label, mocap=True)
+            body.add_geom(name=label, type=mujoco.mjtGeom.mjGEOM_MESH, meshname=label)
         for camera in cameras:
             pose = camera.pose @ _OPTICAL_TO_MUJOCO
             x, y, z, w = pose.quaternion
@@ -41,8 +64,7 @@ class CameraRenderer:
                 fovy=math.degrees(camera.fov),
             )
         self._model = model = compile_spec(spec, robot)
-        model.vis.global_.offwidth = max(camera.width for camera in cameras)
-        model.vis.global_.offheight = max(camera.height for camera in cameras)
+        model.vis.global_.offwidth, model.vis.global_.offheight = self._size
         model.vis.map.znear, model.vis.map.zfar = NEAR / model.stat.extent, FAR / model.stat.extent
         # Without a GPU, shadows and multisampling make a frame ten times dearer.
         quality = model.vis.quality
@@ -50,35 +72,40 @@ class CameraRenderer:
         quality.numstacks, quality.numquads = 6, 1
         self._data = mujoco.MjData(model)
         self._joints = [model.joint(name).qposadr[0] for name in robot.names]
-        self._ground = robot.section("sim", TableSettings).table_height
-        self._boxes: Sequence[Box] = ()
-        # MuJoCo's own Renderer takes the back end that was named when MuJoCo was imported.
-        size = model.vis.global_.offwidth, model.vis.global_.offheight
-        self._gl = importlib.import_module(f"mujoco.{backend}").GLContext(*size)
-        self._gl.make_current()
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._scene, self._options = mujoco.MjvScene(model, MAX_GEOMS), mujoco.MjvOption()
 
     def arrange(self, position: Array, boxes: Sequence[Box]) -> None:
-        model, qpos = self._model, self._data.qpos
-        qpos[self._joints] = position
-        for follower, leader, (offset, ratio, *_) in zip(
-            model.eq_obj1id, model.eq_obj2id, model.eq_data, strict=True
-        ):
-            qpos[model.jnt_qposadr[follower]] = offset + ratio * qpos[model.jnt_qposadr[leader]]
+        """Put the joints at `position` in rad, among the shapes of a scene."""
+        self._gl.make_current()
+        meshes = [box for box in boxes if box.mesh and Path(box.mesh).is_file()]
+        if (wanted := {box.name: (box.mesh, box.size) for box in meshes}) != self._meshes:
+            self._context.free()
+            self._build(wanted)
+        model, data = self._model, self._data
+        data.qpos[self._joints] = position
+        place_mimics(model, data.qpos)
+        for box in meshes:
+            mocap = model.body(f"scene/{box.name}").mocapid
+            data.mocap_pos[mocap], data.mocap_quat[mocap] = box.position, np.roll(box.quaternion, 1)
+            model.geom(f"scene/{box.name}").rgba = box.rgba
         mujoco.mj_kinematics(model, self._data)
         mujoco.mj_comPos(model, self._data)
         mujoco.mj_camlight(model, self._data)
+        for box in boxes:
+            if box.shape == "frame":
+                self._apply_draw(box)
         # A table's underside, but not a cube's that has fallen off it.
         largest = max(boxes, key=lambda box: math.prod(box.size), default=None)
         self._data.geom("floor").xpos[2] = (
             largest.position[2] - largest.size[2] / 2 if largest else self._ground
         )
-        self._boxes = boxes
+        self._boxes = [box for box in boxes if box.shape != "frame" and box not in meshes]
 
     def render(self, camera: Camera) -> NDArray[np.uint8]:
-        """(height, width, 3), RGB."""
+        """Return what a camera sees, as (height, width, 3) RGB."""
+        self._gl.make_current()
         scene, view = self._scene, mujoco.MjvCamera()
         view.type, view.fixedcamid = (
             mujoco.mjtCamera.mjCAMERA_FIXED,
@@ -93,8 +120,8 @@ class CameraRenderer:
         for box in self._boxes[: scene.maxgeom - scene.ngeom]:
             mujoco.mjv_initGeom(
                 scene.geoms[scene.ngeom],
-                mujoco.mjtGeom.mjGEOM_BOX,
-                np.array(box.size) / 2,
+                GEOM_TYPES.get(box.shape, GEOM_TYPES["box"]),
+                half_size(box.shape, np.array(box.size)),
                 np.array(box.position),
                 rotation_from_quaternion(box.quaternion).ravel(),
                 np.array(box.rgba, dtype=np.float32),
@@ -108,13 +135,28 @@ class CameraRenderer:
         return np.flipud(pixels)
 
     def jpeg(self, camera: Camera) -> bytes:
+        """Return the same picture as a JPEG file."""
         file = io.BytesIO()
         Image.fromarray(self.render(camera)).save(file, "JPEG", quality=JPEG_QUALITY)
         return file.getvalue()
 
     def close(self) -> None:
+        """Release OpenGL."""
+        self._gl.make_current()
         self._context.free()
         self._gl.free()
+
+    def _apply_draw(self, frame: Box) -> None:
+        """Change the lamp or a camera as the scene's `spread` has drawn it."""
+        turn = rotation_from_quaternion(frame.quaternion)
+        if frame.name == "light":
+            self._model.light_diffuse[0] = 2 * _LAMP_LEVEL * np.array(frame.rgba[:3])
+            self._data.light_xdir[0] = turn @ self._model.light_dir[0]
+        elif (name := frame.name.removeprefix("camera/")) in (each.name for each in self._cameras):
+            camera = self._data.cam(name)
+            pose = Pose(camera.xpos, camera.xmat.reshape(3, 3)) @ _OPTICAL_TO_MUJOCO
+            pose = pose @ Pose(np.array(frame.position), turn) @ _OPTICAL_TO_MUJOCO
+            camera.xpos, camera.xmat = pose.position, pose.rotation.ravel()
 
 
 def _hide_collision_shapes(spec: mujoco.MjSpec) -> None:
@@ -142,7 +184,7 @@ def _add_backdrop(spec: mujoco.MjSpec) -> None:
     spec.worldbody.add_light(
         type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL,
         dir=(0.25, 0.45, -1),
-        diffuse=(0.4, 0.4, 0.4),
+        diffuse=(_LAMP_LEVEL,) * 3,
         specular=(0, 0, 0),
         castshadow=False,
     )

@@ -11,6 +11,8 @@ from ulna_core.geometry import Array
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
+    """The joints and the scene at one moment."""
+
     stamp: int
     """Of the joint state, ns."""
     position: Array
@@ -31,10 +33,12 @@ class SnapshotSynchronizer:
         self._fresh = False
 
     def add_state(self, stamp: int, position: Array) -> None:
+        """Note the joints, in rad, at a stamp in ns."""
         self._states.append((stamp, position))
         self._fresh |= not self._boxes  # an empty scene is sent only once
 
     def add_scene(self, stamp: int, boxes: Sequence[Box]) -> None:
+        """Note the scene at a stamp in ns."""
         self._scene_stamp, self._boxes, self._fresh = stamp, boxes, True
 
     def take(self) -> Snapshot | None:
@@ -57,6 +61,7 @@ class RateLimiter:
         self._period, self._due = 1 / rate, -math.inf
 
     def opens(self, now: float) -> bool:
+        """Return whether a moment, in seconds, is let through."""
         if now < self._due:
             return False
         self._due = max(self._due + self._period, now + self._period / 2)

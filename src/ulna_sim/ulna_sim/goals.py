@@ -1,0 +1,97 @@
+"""A scene's success test."""
+
+import math
+import runpy
+from collections.abc import Sequence
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from ulna_core.errors import one_line
+from ulna_core.scene import SceneBox
+from ulna_core.scene_file import Scene
+from ulna_core.scene_settings import Above, Goal, Inside
+from ulna_core.schema import fail
+from ulna_sim.objects import Body
+
+RESTING_SPEED = 0.02
+"""m/s"""
+STACK_GAP = 0.003
+"""m. How far an object's underside may be from the top on which it rests."""
+
+
+class SuccessTest:
+    """Judges the present of `data`."""
+
+    def __init__(
+        self, scene: Scene, bodies: list[Body], model: mujoco.MjModel, data: mujoco.MjData
+    ) -> None:
+        self._scene, self._model, self._data = scene, model, data
+        self._bodies = {body.name: body for body in bodies}
+        self._placed = {name: data.body(name) for name in self._bodies}
+        self._ids = [placed.id for placed in self._placed.values()]
+        self._function = self._load(scene.success_function) if scene.success_function else None
+
+    def verdicts(self, shapes: Sequence[SceneBox]) -> dict[str, bool]:
+        """Return, for each object that the test concerns, whether it is as the test asks."""
+        if self._function:
+            try:
+                return {"table": bool(self._function({box.name: box.record() for box in shapes}))}
+            except Exception as error:
+                fail(self._scene.path, "success", f"the function failed: {one_line(error)}")
+        verdicts: dict[str, bool] = {}
+        for goal in self._scene.goals:
+            verdicts[goal.object] = verdicts.get(goal.object, True) and self._holds(goal)
+        return verdicts
+
+    def _holds(self, goal: Goal) -> bool:
+        name = goal.object
+        if isinstance(goal, Inside):
+            bottom, rim = self._span(goal.container)
+            within = bottom < self._placed[name].xpos[2] and self._span(name)[0] < rim - STACK_GAP
+            return bool(within and self._over(name, goal.container) and self._rests(name))
+        if isinstance(goal, Above):
+            gap = self._span(name)[0] - self._span(goal.target or "table")[1]
+            if goal.target and not self._over(name, goal.target):
+                return False
+            return gap >= goal.height if goal.height else abs(gap) < STACK_GAP and self._rests(name)
+        point = goal.at or self._placed[goal.target or ""].xpos
+        return math.dist(self._placed[name].xpos[: len(point)], point) <= goal.distance
+
+    def _span(self, name: str) -> tuple[float, float]:
+        """The heights of an object's lowest and highest points."""
+        body, placed = self._bodies[name], self._placed[name]
+        up = np.abs(placed.xmat[6:])
+        if body.settings.shape == "sphere":
+            extent = body.size[2]
+        elif body.settings.shape == "cylinder":
+            extent = math.hypot(up[0], up[1]) * body.size[0] + up[2] * body.size[2]
+        else:
+            extent = up @ body.size
+        return float(placed.xpos[2] - extent / 2), float(placed.xpos[2] + extent / 2)
+
+    def _over(self, name: str, other: str) -> bool:
+        placed, body = self._placed[other], self._bodies[other]
+        offset = (self._placed[name].xpos - placed.xpos) * (1, 1, 0)
+        return bool((np.abs(offset @ placed.xmat.reshape(3, 3)) <= body.size / 2).all())
+
+    def _rests(self, name: str) -> bool:
+        """It is still, it lies on something, and no robot touches it."""
+        index = self._placed[name].id
+        address = self._model.body_dofadr[index]
+        if np.linalg.norm(self._data.qvel[address : address + 3]) > RESTING_SPEED:
+            return False
+        pairs = self._model.geom_bodyid[self._data.contact.geom]
+        touching = pairs[(pairs == index).any(axis=1)]
+        return bool(len(touching) and np.isin(touching, self._ids).all())
+
+    def _load(self, spec: str) -> Any:
+        file, _, name = spec.rpartition(":")
+        try:
+            function = runpy.run_path(file).get(name)
+        except Exception as error:
+            fail(self._scene.path, "success", f"cannot load {file}: {one_line(error)}")
+        if not callable(function):
+            fail(self._scene.path, "success", f"{file} has no function {name}")
+        return function
