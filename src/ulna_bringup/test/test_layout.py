@@ -20,6 +20,7 @@ FURTHER_EDGES = {
 ROSDEP = {
     "PIL": "python3-pil",
     "cryptography": "python3-cryptography",
+    "filelock": "python3-filelock",
     "matplotlib": "python3-matplotlib",
     "numpy": "python3-numpy",
     "pinocchio": "pinocchio",

@@ -135,3 +135,75 @@ def test_the_official_meshes_are_shown_when_installed():
     addresses = re.findall(r'<mesh filename="([^"]+)"', robot.description())
     assert len(set(addresses)) == 13
     assert all(a.startswith("file://") and meshes.resolve(a, robot.path) for a in addresses)
+
+
+def xacro(inside):
+    return URDF.replace('"pair">', f'"pair" xmlns:xacro="http://www.ros.org/wiki/xacro">{inside}')
+
+
+def chain(count):
+    joint = '<link name="l{1}"/><joint name="j{1}" type="continuous">'
+    joint += '<parent link="l{0}"/><child link="l{1}"/></joint>'
+    joints = "".join(joint.format(index, index + 1) for index in range(count))
+    return f'<robot><link name="l0"/>{joints}</robot>'
+
+
+def test_xacro_is_given_the_robot_files_arguments(load):
+    text = xacro('<xacro:unless value="$(arg sound)"><link/></xacro:unless>')
+    text = text.replace('"0.3"', '"$(arg reach)"')
+    given = "urdf: pair.urdf\nxacro_args: {reach: 0.45, sound: true}"
+    assert load(given, text, "utf-16").upper[1] == 0.45
+    with pytest.raises(ConfigError, match=r"sound.*xacro_args"):
+        load("urdf: pair.urdf", text)
+
+
+def test_a_bare_urdf_is_a_robot_and_can_be_extended(load):
+    extended = load("extends: pair.urdf\ntcp: tip")
+    bare = load_robot(extended.urdf.path)
+    assert (extended.name, extended.tcp) == ("robot", "tip")
+    assert (bare.name, bare.tcp, bare.names) == ("pair", None, ["turn", "slide"])
+
+
+def test_the_longest_chain_loads(load):
+    longest = chain(1000).replace("continuous", "fixed", 990)
+    assert Model(load("urdf: pair.urdf", longest)).pinocchio.nq == 10
+
+
+ALIAS_BOMB = "".join(f"  a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(12))
+ENTITY_BOMB = "".join(f'<!ENTITY e{i + 1} "{f"&e{i};" * 9}">' for i in range(12))
+ENDLESS = {
+    "tags nest deeper than the limit of 64": URDF.replace("<link", "<a>" * 200_000 + "<link", 1),
+    "2,000 joints, and the limit is 1,000": chain(2000),
+    "201 of its joints move, and the limit is 200": chain(201),
+    "not valid XML": f'<!DOCTYPE robot [<!ENTITY e0 "e">{ENTITY_BOMB}]><robot>&e12;</robot>',
+    "leads back to itself": xacro('<xacro:macro name="m"><xacro:m/></xacro:macro><xacro:m/>'),
+    "cannot find the package 'absent'": xacro('<xacro:include filename="$(find absent)/a"/>'),
+    "MB of memory": xacro("<a>${'a' * 2**31}</a>"),
+    "s of computing": xacro("<a>${9**9**9}</a>"),
+    "mimic each other": URDF.replace("</joint>", '<mimic joint="turn"/></joint>'),
+}
+
+
+@pytest.mark.parametrize("cause", ENDLESS)
+def test_an_endless_description_is_refused(load, cause):
+    with pytest.raises(ConfigError, match=re.escape(cause)):
+        load("urdf: pair.urdf", ENDLESS[cause])
+
+
+@pytest.mark.parametrize(
+    ("section", "cause"),
+    [
+        ("&own {again: *own}", "the anchor &own refers to itself"),
+        (f"\n  a0: &a0 1\n{ALIAS_BOMB}", "aliases stand for more than the limit"),
+        ("[" * 100_000, "nest deeper than the limit of 64"),
+    ],
+    ids=lambda text: text[:10],
+)
+def test_an_endless_yaml_is_refused(load, section, cause):
+    with pytest.raises(ConfigError, match=re.escape(cause)):
+        load(f"extends: so101\nsim: {section}")
+
+
+def test_an_anchor_can_be_shared(load):
+    robot = load("urdf: pair.urdf\njoints: {turn: &slow {max_speed: 0.1}, slide: {<<: *slow}}")
+    assert robot.max_speed.tolist() == [0.1, 0.1]

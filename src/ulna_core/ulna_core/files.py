@@ -2,9 +2,11 @@
 
 import codecs
 import json
+import logging
 import os
 import re
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,15 @@ import yaml
 from ulna_core.errors import ConfigError
 
 MAX_SETTINGS_BYTES = 256 * 1024
+MAX_DEPTH = 64
+"""How deep the values of a YAML file, or the tags of an XML file, may nest."""
+MAX_ALIASED_VALUES = 100_000
+
+
+@cache
+def warn_once(message: str) -> None:
+    """Tell of a flaw in a user's file that Ulna works around, unless this process has already."""
+    logging.getLogger("ulna").warning("warning: %s", message)
 
 
 def read_text(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> str:
@@ -34,7 +45,34 @@ def read_text(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> str:
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which PyYAML would silently keep the last."""
+    """Refuses a repeated key, of which PyYAML would silently keep the last, and endless files."""
+
+    def __init__(self, stream: str) -> None:
+        super().__init__(stream)
+        self._depth = self._values = self._aliased = 0
+        self._sizes: dict[yaml.Node | None, int] = {}
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+        event, before = self.peek_event(), self._values  # type: ignore[no-untyped-call]
+
+        def require(condition: bool, problem: str) -> None:
+            if not condition:
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+
+        self._depth += 1
+        require(self._depth <= MAX_DEPTH, f"values nest deeper than the limit of {MAX_DEPTH}")
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if isinstance(event, yaml.AliasEvent):
+            require(node in self._sizes, f"the anchor &{event.anchor} refers to itself")
+            self._values += self._sizes[node]
+            self._aliased += self._sizes[node]
+            too_many = f"aliases stand for more than the limit of {MAX_ALIASED_VALUES:,} values"
+            require(self._aliased <= MAX_ALIASED_VALUES, too_many)
+        else:
+            self._values += 1
+            self._sizes[node] = self._values - before
+        return node
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -71,6 +109,7 @@ def read_yaml(path: Path, max_bytes: int = MAX_SETTINGS_BYTES, *, exponents: boo
 
 
 def read_json(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> Any:
+    """Return a JSON file's value. A key that is given twice is refused."""
     try:
         return json.loads(read_text(path, max_bytes), object_pairs_hook=_once_each)
     except (ValueError, RecursionError) as error:

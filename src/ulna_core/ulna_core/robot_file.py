@@ -1,5 +1,7 @@
 """The robot YAML format, which docs/robots.md describes."""
 
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,26 +10,30 @@ from pydantic import Field
 
 from ulna_core import meshes
 from ulna_core.errors import ConfigError, unknown
-from ulna_core.files import read_yaml
+from ulna_core.files import read_yaml, warn_once
+from ulna_core.inertia import with_sound_inertias
 from ulna_core.modes import MODES, Space
 from ulna_core.paths import share_dir
+from ulna_core.process import LAUNCHER_PID
 from ulna_core.robot import Joint, LinkPoint, RobotConfig
 from ulna_core.robot_settings import VERSION, JointSettings, RobotSettings
 from ulna_core.schema import OpenSection, Text, Version, fail, parse, require_known
 from ulna_core.urdf import Urdf, UrdfJoint
 
 _DEFAULT_SPEED = 4.0
+_MAX_EXTENDS = 32
 
 
 def built_in_robots() -> dict[str, Path]:
+    """Return the robot file of each robot that comes with Ulna, by name."""
     return {path.stem: path for path in sorted((share_dir() / "config/robots").glob("*.yaml"))}
 
 
 def load_robot(name_or_path: str | Path) -> RobotConfig:
-    """Load a built-in robot by name, or any robot by the path of its YAML file."""
+    """Load a built-in robot by name, or any robot by the path of its YAML, URDF or xacro file."""
     path = _find(str(name_or_path), Path())
     file = parse(RobotSettings, _read(path), path)
-    urdf = Urdf.load(Path(file.urdf or fail(path, "urdf", "is missing")))
+    urdf = _load_urdf(path, file)
     driven = {joint.name: joint for joint in urdf.joints if joint.driven}
     if not driven:
         raise ConfigError(f"{urdf.path}: the robot has no joint that moves")
@@ -48,7 +54,7 @@ def load_robot(name_or_path: str | Path) -> RobotConfig:
         name=file.name or path.stem,
         path=path,
         urdf=urdf,
-        joints=tuple(_joint(path, joint, file) for joint in driven.values()),
+        joints=tuple(_joint(path, joint, file, urdf.joints) for joint in driven.values()),
         modes=modes,
         default_mode=default_mode,
         natural_frequency=file.natural_frequency,
@@ -67,15 +73,27 @@ def load_robot(name_or_path: str | Path) -> RobotConfig:
     return robot.with_payload(file.payload) if file.payload else robot
 
 
+def _load_urdf(path: Path, file: RobotSettings) -> Urdf:
+    arguments = {
+        name: str(value).lower() if isinstance(value, bool) else str(value)
+        for name, value in file.xacro_args.items()
+    }
+    urdf = Urdf.load(Path(file.urdf or fail(path, "urdf", "is missing")), arguments)
+    if not urdf.has_inertia:
+        return urdf
+    urdf, notes = with_sound_inertias(urdf)
+    for note in () if LAUNCHER_PID in os.environ else notes:  # the launcher has told of them
+        warn_once(f"{urdf.path}: {note}")
+    return urdf
+
+
 def _find(name_or_path: str, folder: Path) -> Path:
     robots = built_in_robots()
     if name_or_path in robots:
         return robots[name_or_path]
     path = folder / Path(name_or_path).expanduser()
-    if path.suffix in (".urdf", ".xacro"):
-        raise ConfigError(f"{path} is a URDF; give a YAML file with the line `urdf: {path.name}`")
     if not path.suffix and not path.is_file():
-        raise ConfigError(f"{unknown('robot', name_or_path, robots)}, or give a YAML file's path")
+        raise ConfigError(f"{unknown('robot', name_or_path, robots)}, or give a file's path")
     return path.resolve()
 
 
@@ -90,6 +108,8 @@ class _Links(OpenSection):
 
 def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
     """The file over the one that it extends, with the paths that it names made absolute."""
+    if path.suffix.lower() in (".urdf", ".xacro", ".xml"):
+        return {"urdf": str(path)} | ({} if extended_by else {"name": path.name.partition(".")[0]})
     values = read_yaml(path)
     links, values = parse(_Links, values, path), dict(values or {})
     for key in values.keys() - RobotSettings.model_fields.keys():
@@ -108,6 +128,8 @@ def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
         return values
     if path in extended_by:
         fail(path, "extends", "leads back to this file")
+    if len(extended_by) >= _MAX_EXTENDS:
+        fail(path, "extends", f"leads through more than the limit of {_MAX_EXTENDS} files")
     return _merged(_read(_find(links.extends, path.parent), (*extended_by, path)), values)
 
 
@@ -136,7 +158,7 @@ def _modes(path: Path, file: RobotSettings, has_dynamics: bool) -> tuple[tuple[s
     return modes, default
 
 
-def _joint(path: Path, joint: UrdfJoint, file: RobotSettings) -> Joint:
+def _joint(path: Path, joint: UrdfJoint, file: RobotSettings, others: Sequence[UrdfJoint]) -> Joint:
     own = file.joints.get(joint.name, JointSettings())
     given = file.all_joints.model_dump(exclude_none=True) | own.model_dump(exclude_none=True)
 
@@ -153,14 +175,15 @@ def _joint(path: Path, joint: UrdfJoint, file: RobotSettings) -> Joint:
         if not lower <= given[key] <= upper:
             problem = f"must be from {lower:g} to {upper:g}, not {given[key]}"
             fail(path, ("joints", joint.name, key), problem)
+    followers = [other for other in others if other.mimics == joint.name]
     defaults: dict[str, Any] = {
         "home": min(max(0.0, lower), upper),
         "rest": None,
         "max_speed": min(joint.velocity, _DEFAULT_SPEED),
         "max_torque": joint.effort,
         "armature": 0.0,
-        "damping": joint.damping,
-        "friction": joint.friction,
+        "damping": joint.damping + sum(f.damping * f.multiplier**2 for f in followers),
+        "friction": joint.friction + sum(f.friction * abs(f.multiplier) for f in followers),
     }
     sliding = joint.type == "prismatic"
     return Joint(joint.name, sliding, lower, upper, *task_range, **(defaults | given))

@@ -1,20 +1,24 @@
 """A URDF or xacro file, checked once so that Pinocchio and MuJoCo are given a sound tree."""
 
 import copy
+import io
 import math
+import re
 import xml.etree.ElementTree as ET
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ulna_core.errors import ConfigError, one_line, unknown
-from ulna_core.files import read_text
+from ulna_core.errors import ConfigError, unknown
+from ulna_core.files import MAX_DEPTH, read_text
 from ulna_core.geometry import Vector
-from ulna_core.schema import (
-    to_number,
-)
+from ulna_core.schema import to_number
 
 MAX_URDF_BYTES = 8 * 1024 * 1024
+MAX_JOINTS = 1000
+MAX_MOVING_JOINTS = 200
+"""The memory that Pinocchio takes grows with the cube of their number."""
 JOINT_TYPES = ("revolute", "continuous", "prismatic", "fixed")
 _SCALARS = "lower upper effort velocity damping friction radius length value multiplier offset"
 _MOMENTS = "ixx iyy izz ixy ixz iyz"
@@ -38,9 +42,14 @@ class UrdfJoint:
     damping: float
     friction: float
     mimics: str | None
+    """The driven joint that this one follows, through however many others."""
+    multiplier: float = 1.0
+    offset: float = 0.0
+    """A follower's position is `multiplier` times that joint's, plus `offset`."""
 
     @property
     def driven(self) -> bool:
+        """Whether the joint moves, and not by following another."""
         return self.type != "fixed" and self.mimics is None
 
 
@@ -49,30 +58,42 @@ class Urdf:
 
     def __init__(self, text: str, path: Path) -> None:
         self.path = path
-        try:
-            self._xml = ET.fromstring(text.lstrip())
-        except ET.ParseError as error:
-            raise self._error(f"not valid XML: {error}") from None
+        self._xml = _parse(text, path)
         if self._xml.tag != "robot":
             raise self._error(f"not a URDF: it starts with <{self._xml.tag}>, not <robot>")
         self.name = self._xml.attrib.setdefault("name", path.stem)
         self.links = self._names("link")
-        self._names("joint")
+        if (count := len(self._names("joint"))) > MAX_JOINTS:
+            raise self._error(f"it has {count:,} joints, and the limit is {MAX_JOINTS:,}")
         self._check_numbers()
         joints = [self._joint(element) for element in self._xml.findall("joint")]
-        self.root, self.joints = self._tree(joints)
+        if (count := sum(joint.type != "fixed" for joint in joints)) > MAX_MOVING_JOINTS:
+            raise self._error(f"{count} of its joints move, and the limit is {MAX_MOVING_JOINTS}")
+        self.root, ordered = self._tree(joints)
+        by_name = {joint.name: joint for joint in ordered}
+        self.joints = [self._following(joint, by_name) for joint in ordered]
 
     @classmethod
-    def load(cls, path: Path) -> "Urdf":
+    def load(cls, path: Path, xacro_args: Mapping[str, str] | None = None) -> "Urdf":
+        """Read a URDF, or a xacro file with its arguments. Raises `ConfigError`."""
         text = read_text(path, MAX_URDF_BYTES)
-        return cls(_expand_xacro(path) if "xmlns:xacro" in text else text, path)
+        if "xmlns:xacro" in text and re.search(r"xacro:|\$[{(]", text):
+            from ulna_core.xacro_process import expand_xacro  # which is also run as a program
+
+            _parse(text, path)
+            text = expand_xacro(text, path, xacro_args or {})
+            if len(text) > MAX_URDF_BYTES:
+                raise ConfigError(f"{path} expands past the limit of {MAX_URDF_BYTES >> 10} kB")
+        return cls(text, path)
 
     @property
     def text(self) -> str:
+        """The document as XML."""
         return ET.tostring(self._xml, encoding="unicode")
 
     @property
     def has_inertia(self) -> bool:
+        """Whether any link has a mass."""
         return any(float(mass.get("value", 0)) > 0 for mass in self._xml.iter("mass"))
 
     def xml(self) -> ET.Element:
@@ -80,6 +101,7 @@ class Urdf:
         return copy.deepcopy(self._xml)
 
     def edited(self, xml: ET.Element) -> "Urdf":
+        """Return the URDF that an edited copy of the document describes."""
         return Urdf(ET.tostring(xml, encoding="unicode"), self.path)
 
     def chain(self, link: str) -> list[UrdfJoint]:
@@ -121,8 +143,8 @@ class Urdf:
 
     def _names(self, tag: str) -> list[str]:
         names = [element.get("name", "") for element in self._xml.findall(tag)]
-        for name in names:
-            if not name or names.count(name) > 1:
+        for name, count in Counter(names).items():
+            if not name or count > 1:
                 raise self._error(f"each <{tag}> needs a name of its own; found {name!r}")
         return names
 
@@ -155,45 +177,68 @@ class Urdf:
         lower, upper = number("limit", "lower"), number("limit", "upper")
         if kind == "continuous":
             lower, upper = -math.inf, math.inf
-        elif kind != "fixed" and lower >= upper:
+        elif kind != "fixed" and lower >= upper and element.find("mimic") is None:
             raise self._error(f"joint {name!r} needs a <limit> whose lower is below its upper")
         if kind != "fixed" and not any(map(float, (attribute("axis", "xyz") or "1").split())):
             raise self._error(f"joint {name!r} has an axis of zero length")
         effort, velocity = (number("limit", key) or math.inf for key in ("effort", "velocity"))
         damping, friction = number("dynamics", "damping"), number("dynamics", "friction")
-        mimics = attribute("mimic", "joint")
-        return UrdfJoint(
-            name, kind, parent, child, lower, upper, effort, velocity, damping, friction, mimics
-        )
+        limits = lower, upper, effort, velocity
+        mimics = None if kind == "fixed" else attribute("mimic", "joint")
+        coupling = float(attribute("mimic", "multiplier") or 1), number("mimic", "offset")
+        return UrdfJoint(name, kind, parent, child, *limits, damping, friction, mimics, *coupling)
 
     def _tree(self, joints: list[UrdfJoint]) -> tuple[str, list[UrdfJoint]]:
-        def below(link: str) -> Iterator[UrdfJoint]:
-            for joint in sorted((j for j in joints if j.parent == link), key=lambda j: j.name):
-                yield joint
-                yield from below(joint.child)
-
-        children = [joint.child for joint in joints]
-        for link in children:
-            if children.count(link) > 1:
+        parents = Counter(joint.child for joint in joints)
+        for link, count in parents.items():
+            if count > 1:
                 raise self._error(f"link {link!r} is the child of more than one joint")
-        roots = [link for link in self.links if link not in children]
+        roots = [link for link in self.links if link not in parents]
         if len(roots) != 1:
-            raise self._error(f"exactly one link must have no parent; found {roots}")
-        ordered = list(below(roots[0]))
-        if len(ordered) != len(joints):
-            looped = [joint.name for joint in joints if joint not in ordered]
+            hint = "; is it a file of macros, which another includes?" if not self.links else ""
+            raise self._error(f"exactly one link must have no parent; found {roots[:10]}{hint}")
+        below = defaultdict[str, list[UrdfJoint]](list)
+        for joint in sorted(joints, key=lambda joint: joint.name, reverse=True):
+            below[joint.parent].append(joint)
+        ordered, waiting = [], below[roots[0]]
+        while waiting:
+            ordered.append(joint := waiting.pop())
+            waiting += below[joint.child]
+        if looped := sorted(joint.name for joint in {*joints} - {*ordered}):
             raise self._error(f"the joints {looped} form a loop")
-        driven = [joint.name for joint in ordered if joint.driven]
-        for joint in ordered:
-            if joint.mimics is not None and joint.mimics not in driven:
-                raise self._error(f"{joint.name!r} mimics {unknown('joint', joint.mimics, driven)}")
         return roots[0], ordered
 
+    def _following(self, joint: UrdfJoint, joints: Mapping[str, UrdfJoint]) -> UrdfJoint:
+        """The joint, with a chain of mimics reduced to one step."""
+        seen = {joint.name}
+        while joint.mimics is not None:
+            leader = joints.get(joint.mimics)
+            if leader is None or leader.type == "fixed":
+                moving = [name for name, each in joints.items() if each.type != "fixed"]
+                raise self._error(f"{joint.name!r} mimics {unknown('joint', joint.mimics, moving)}")
+            if leader.driven:
+                break
+            if leader.name in seen:
+                raise self._error(f"the joints {sorted(seen)} mimic each other in a loop")
+            seen.add(leader.name)
+            joint = replace(
+                joint,
+                mimics=leader.mimics,
+                multiplier=joint.multiplier * leader.multiplier,
+                offset=joint.multiplier * leader.offset + joint.offset,
+            )
+        return joint
 
-def _expand_xacro(path: Path) -> str:
-    import xacro  # slow to import, and seldom needed
 
+def _parse(text: str, path: Path) -> ET.Element:
+    """Depth is checked as the text is read, since copying a very deep tree crashes Python."""
+    depth = 0
     try:
-        return str(xacro.process_file(str(path)).toxml())
-    except Exception as error:  # xacro lets the errors of evaluated expressions through
-        raise ConfigError(f"{path}: xacro failed: {one_line(error)}") from None
+        for event, element in ET.iterparse(io.StringIO(text.lstrip()), ("start", "end")):
+            depth += 1 if event == "start" else -1
+            if depth > MAX_DEPTH:
+                raise ConfigError(f"{path}: tags nest deeper than the limit of {MAX_DEPTH}")
+            root: ET.Element = element
+    except ET.ParseError as error:
+        raise ConfigError(f"{path}: not valid XML: {error}") from None
+    return root

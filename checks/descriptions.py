@@ -1,0 +1,59 @@
+"""Does each robot start in simulation, and reach a target?
+
+    python checks/descriptions.py my_arm.yaml other_arm.urdf ...
+
+Each is sent to a pose near its home, by its joints and, if it has a `tcp`, by that too.
+"""
+
+import argparse
+import sys
+
+import numpy as np
+
+from ulna_control.stepped import SteppedRobot
+from ulna_core import UlnaError
+
+STEP = 0.2
+"""rad from home, or a quarter of the range if that is less."""
+JOINT_TOLERANCE, TCP_TOLERANCE = 0.01, 0.002
+
+
+def errors(name: str) -> tuple[float, float]:
+    """Return the worst joint's error in rad after a joint target, and the TCP's in m."""
+    arm = SteppedRobot.simulated(name, mode="joint_pd_compensated")
+    robot = arm.robot
+    step = np.minimum(STEP, (robot.upper - robot.lower) / 4)
+    target = robot.home + np.where(robot.home + step <= robot.upper, step, -step)
+    seconds = 1 + float(np.max(step / robot.max_speed))
+    arm.commands.target_joints(robot.names, target)
+    joints = float(np.abs(arm.run(seconds).position - target).max())
+    if robot.tcp is None:
+        return joints, 0.0
+    point = arm.manager.model.pose((robot.home + target) / 2).position
+    arm.manager.set_mode("task_pd_compensated")
+    arm.commands.target_pose(point)
+    arm.run(seconds)
+    return joints, float(np.linalg.norm(arm.tcp.position - point))
+
+
+def main() -> None:
+    """Print a line for each robot, and exit non-zero unless all arrived."""
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("robots", nargs="+", help="robot files, URDFs or xacro files")
+    names, arrived = parser.parse_args().robots, 0
+    for name in names:
+        try:
+            joints, tcp = errors(name)
+        except UlnaError as error:
+            print(f"refused {name}: {error}", flush=True)
+            continue
+        there = joints <= JOINT_TOLERANCE and tcp <= TCP_TOLERANCE
+        arrived += there
+        verdict = "arrived" if there else "missed"
+        print(f"{verdict} {name}: {joints * 1e3:.2f} mrad, {tcp * 1e3:.2f} mm", flush=True)
+    print(f"{arrived} of {len(names)} arrived")
+    sys.exit(arrived < len(names))
+
+
+if __name__ == "__main__":
+    main()
