@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -10,8 +11,9 @@ import numpy as np
 
 from ulna_control.limiter import BadCommand
 from ulna_core import CommandRefused, Controller, HardwareState, JointCommand, RobotConfig, Target
-from ulna_core.errors import one_line
+from ulna_core.controller import parameters_of
 from ulna_core.geometry import Array
+from ulna_core.loading import located
 from ulna_core.worker import Hung, Worker
 
 MAX_SLOW_TICKS = 50
@@ -27,16 +29,32 @@ class Custom(Controller):
     hangs. A stepped run has none: it calls directly, and waits for as long as it takes.
     """
 
-    def __init__(self, robot: RobotConfig, factory: type[Controller], budget: float | None) -> None:
+    def __init__(
+        self, robot: RobotConfig, factory: Callable[[RobotConfig], Controller], budget: float | None
+    ) -> None:
         super().__init__(robot)
         self._budget, self._slow_ticks, self._took = budget or math.inf, 0, 0.0
         self._worker = None if budget is None else Worker("ulna controller")
+        self.target: Target | None = None
+        """The last one that the controller took."""
         self._inner = self._call(factory, robot, limit=30 * HANG_LIMIT)
+        self._parameters = list(parameters_of(type(self._inner)))
+        self._sends_effort = bool(self._parameters)  # a guess, until its first command
+
+    def require_gains(self) -> None:
+        """Raise `CommandRefused` if the built-in law's gains have no part in what it sends."""
+        if self._sends_effort:
+            names = ", ".join(self._parameters)
+            remedy = f"set its parameters ({names})" if names else "declare a Parameter in it"
+            raise CommandRefused(f"the gains are not those of your controller; {remedy}")
 
     def set_target(self, target: Target) -> None:
-        self._call(self._inner.set_target, target, may_refuse=True)
+        """Pass a target on. The controller may refuse it."""
+        self._call(self._inner.set_target, deepcopy(target), may_refuse=True)
+        self.target = target
 
     def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
+        """Return the controller's command, checked. It is given copies of the state."""
         own = replace(state, position=state.position.copy(), velocity=state.velocity.copy())
         command = self._call(self._inner.update, own, reference.copy(), dt)
         slow = self._took > self._budget
@@ -50,6 +68,7 @@ class Custom(Controller):
             command.effort is None
         ):
             raise BadCommand("update must return a Command with either a position or an effort")
+        self._sends_effort = command.effort is not None
         return JointCommand(
             *(self._array(command, key) for key in ("position", "velocity", "effort"))
         )
@@ -85,4 +104,4 @@ class Custom(Controller):
         except (Exception, SystemExit) as error:
             if may_refuse and isinstance(error, CommandRefused):
                 raise
-            raise BadCommand(f"it raised {one_line(error)}") from error
+            raise BadCommand(f"it raised {located(error)}") from error
