@@ -9,6 +9,8 @@ from PIL import Image
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
+from ulna_data import markers
+from ulna_data.bag import cdr
 from ulna_data.bag.storage import Message, Topic
 from ulna_data.recorder import Recorder
 
@@ -41,6 +43,12 @@ def status(**values):
     pairs = [make("diagnostic_msgs/KeyValue", key=k, value=v) for k, v in values.items()]
     texts = dict.fromkeys(("name", "message", "hardware_id"), "")
     return make("diagnostic_msgs/DiagnosticStatus", level=0, values=pairs, **texts)
+
+
+def scene(seconds, boxes):
+    stamp = {"stamp": vars(header(seconds).stamp)}
+    fields = {"markers": [markers.fields(box, stamp) for box in boxes]}
+    return cdr.deserialize(markers.TYPE, cdr.serialize(markers.TYPE, fields))
 
 
 def image(seconds):

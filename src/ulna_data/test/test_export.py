@@ -13,11 +13,23 @@ pytest.importorskip("pyarrow")
 import av
 import pyarrow.parquet as pq
 
-from sample_bags import NAMES, SteppedRecorder, foreign_bag, merged, motion, status, video, wave
+from sample_bags import (
+    NAMES,
+    SteppedRecorder,
+    foreign_bag,
+    merged,
+    motion,
+    scene,
+    status,
+    video,
+    wave,
+)
+from ulna_client import Box
 from ulna_core import UlnaError
-from ulna_data import cli
+from ulna_data import cli, merge
 from ulna_data.export import export
 from ulna_data.lerobot import actions
+from ulna_data.lerobot.dataset import ENVIRONMENT
 from ulna_data.lerobot.stats import RESERVOIR, Stats
 from ulna_data.run import Run
 
@@ -155,16 +167,82 @@ def test_a_reset_within_an_episode_is_reported(tmp_path):
 
 def test_a_refused_or_failed_export_leaves_nothing_behind(tmp_path):
     pictures = video(np.arange(30) / 30)
-    pictures[20][2].data = pictures[20][2].data[:100]
+    for *_, picture in pictures:
+        picture.data = picture.data[:100]
     run = Run(foreign_bag(tmp_path / "bag", merged(motion(0, 1), pictures)))
     for output, options, cause in (
         ("bag", {}, "already exists"),
         ("out", {"cameras": ["rist"]}, "did you mean 'wrist'"),
-        ("out", {"cameras": ["wrist", "wrist"]}, "not a whole JPEG"),
+        ("out", {"cameras": ["wrist", "wrist"]}, "no image from the wrist camera is whole"),
     ):
         with pytest.raises(UlnaError, match=cause):
             export(run, tmp_path / output, **options)
     assert [path.name for path in tmp_path.iterdir()] == ["bag"]
+
+
+def sliding(start, goal_at, name="cube"):
+    """A cube that moves along x at 0.1 m/s, beside a table that is not tracked."""
+    table = Box("table", (0, 0, 0), (0, 0, 0, 1), (1, 1, 1), (1, 1, 1, 1))
+    for time in np.arange(25) / 25:
+        place, done = (0.1 * time, 0.2, 0.3), bool(time >= goal_at)
+        cube = Box(name, place, (0, 0, 0, 1), table.size, table.rgba, "sphere", "", True, done)
+        yield start + time, "/sim/scene_state", scene(start + time, [table, cube])
+
+
+def shard(folder, goal_at, mode="joint_pd_compensated", name="cube"):
+    """One episode from time zero, as a worker records it."""
+    recorder = SteppedRecorder(folder).hear([(0, "/status", status(mode=mode))])
+    pictures = video(np.arange(28) / 30)
+    recorder.episode(merged(motion(0, 1), sliding(0, goal_at, name), pictures), folder.name)
+    recorder.close()
+    return folder
+
+
+def test_joined_recordings_are_exported_with_the_scene_and_its_success(tmp_path):
+    for number, goal_at in enumerate((0.5, 9, 0.8), 1):
+        assert merge.append(shard(tmp_path / f"w{number}", goal_at), tmp_path / "all") == [number]
+    run = Run(tmp_path / "all")
+    done = export(run, tmp_path / "out", fps=25)
+    assert [(e.task, e.success) for e in done.episodes] == [
+        ("w1", True),
+        ("w2", False),
+        ("w3", True),
+    ]
+    assert run.notes == [] and len(done.warnings) == 1 and "episode 2 does not" in done.warnings[0]
+    rows, info = table(tmp_path / "out"), json.loads((tmp_path / "out/meta/info.json").read_text())
+    assert info["features"][ENVIRONMENT]["names"][::3] == ["cube.x", "cube.qx", "cube.qw"]
+    wanted = [(0.1 * time, 0.2, 0.3, 0, 0, 0, 1) for time in rows["timestamp"]]
+    assert np.array(rows[ENVIRONMENT]) == pytest.approx(np.array(wanted), abs=1e-6)
+    assert rows["next.success"] == [n >= first for first in (12, 99, 19) for n in range(25)]
+    assert rows["action"][:25] == rows["action"][50:]
+
+
+def test_scenes_with_different_objects_give_no_environment_state(tmp_path):
+    for name in ("cube", "ball"):
+        merge.append(shard(tmp_path / name, 0.5, name=name), tmp_path / "all")
+    done = export(Run(tmp_path / "all"), tmp_path / "out")
+    assert len(done.episodes) == 2 and "different objects" in done.warnings[0]
+    assert ENVIRONMENT not in table(tmp_path / "out")
+
+
+def test_a_dataset_says_which_kind_of_action_it_holds(tmp_path):
+    for mode in ("position", "task_pd_compensated", "joint_pd_raw"):
+        merge.append(shard(tmp_path / mode, 0.5, mode), tmp_path / "all")
+    done = export(Run(tmp_path / "all"), tmp_path / "out")
+    kinds = [actions.action_kind(tmp_path / "out", index) for index in (None, 0, 1, 2)]
+    assert kinds == ["servo_goal", "servo_goal", "reference", "servo_goal"]
+    assert done.warnings == ["the actions are servo_goals, but not those of episodes 2"]
+
+
+def test_only_recordings_are_joined(tmp_path):
+    own, other = shard(tmp_path / "own", 0), foreign_bag(tmp_path / "other", motion(0, 1))
+    for source, target, cause in (
+        (other, own, "not one of Ulna's"),
+        (own, other, "not empty"),
+        (own, own, "to itself"),
+    ):
+        with pytest.raises(UlnaError, match=cause):
+            merge.append(source, target)
 
 
 def test_statistics_hold_beyond_the_reservoir():

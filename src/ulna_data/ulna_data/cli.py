@@ -26,36 +26,42 @@ MAX_LISTED_STEPS = 60
 
 
 def replay(argv: list[str]) -> int:
+    """Run `ulna replay`, and return its exit code."""
     parser = _parser("replay", "Play recorded commands on the running robot, easing to the start.")
     add = parser.add_argument
     add("bag", type=Path, metavar="DIR", help="a bag, or a dataset from `ulna export`")
     add("--episode", type=int, help="default: all of a bag, or a dataset's episode 0")
     add("--speed", type=policy_cli.within(0.05, 4), default=1.0, help="0.05 to 4 (default: 1)")
     add("--states", action="store_true", help="play the measured positions, not the commands")
-    add("--mode", choices=JOINT_MODES, help="default: the joint mode in force, or the best")
+    add("--mode", choices=JOINT_MODES, help="default: one that suits the recorded actions")
     add_options(parser)
     given = _parse(parser, argv, "pyarrow")
+    from ulna_data import action_kinds
     from ulna_data.lerobot import actions
     from ulna_data.replay import play
 
     if actions.is_dataset(given.bag):
         key = "observation.state" if given.states else "action"
         names, samples = actions.read_episode(given.bag, given.episode or 0, key)
+        kind = actions.action_kind(given.bag, given.episode or 0)
     else:
-        run = _open(given.bag, given.namespace, given.salvage)
+        run = _open(given, given.bag, given.namespace)
         topic = "joint_states" if given.states else "joint_commands"
         names, samples = run.names, run.positions(topic, _window(run, given.episode))
+        kind = next(iter(action_kinds.of_run(run, _window(run, given.episode))), None)
     if (first := next(samples, None)) is None:
         raise BagError(f"{given.bag} has no position commands; --states plays what was measured")
     with _client_errors(), connect(given, rate=120) as client, sigterm_as_interrupt():
         stream = GoalStream(client, given.robot)
-        done = play(client, stream, names, chain([first], samples), given.speed, given.mode)
+        kind = action_kinds.REFERENCE if given.states else kind
+        done = play(client, stream, names, chain([first], samples), given.speed, given.mode, kind)
     _warn([f"some commands were clamped: {stream.clamped}"] if stream.clamped else [])
     parts = f", in {done.parts} parts with an ease between them" if done.parts > 1 else ""
-    return _report(given, asdict(done), f"replayed {done.seconds:.1f} s{parts}")
+    return _report(given, asdict(done), f"replayed {done.seconds:.1f} s in {done.mode}{parts}")
 
 
 def plot(argv: list[str]) -> int:
+    """Run `ulna plot`, and return its exit code."""
     parser = _parser("plot", "Draw a bag's targets, tracking and torque, and measure its steps.")
     add = parser.add_argument
     add("bag", type=Path, metavar="DIR", help="a bag's folder, or an .mcap or .db3 file")
@@ -68,7 +74,7 @@ def plot(argv: list[str]) -> int:
     output = given.output or Path(f"{name}.png")
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise ConfigError(f"{output} must end in .png, .svg or .pdf")
-    run = _open(given.bag, given.namespace, given.salvage)
+    run = _open(given, given.bag, given.namespace)
     result = tracking.measure(run, _window(run, given.episode))
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
@@ -84,6 +90,7 @@ def plot(argv: list[str]) -> int:
 
 
 def compare(argv: list[str]) -> int:
+    """Run `ulna compare`, and return its exit code."""
     parser = _parser("compare", "Lay two bags on one time line, and report how they differ.")
     add = parser.add_argument
     add("a", type=Path, metavar="A", help="the reference, such as the simulation's bag")
@@ -100,7 +107,7 @@ def compare(argv: list[str]) -> int:
     if given.output.suffix.lower() not in (".html", ".htm"):
         raise ConfigError(f"{given.output} must end in .html")
     other = given.namespace if given.namespace_b is None else given.namespace_b
-    runs = _open(given.a, given.namespace, given.salvage), _open(given.b, other, given.salvage)
+    runs = _open(given, given.a, given.namespace), _open(given, given.b, other)
     windows = _window(runs[0], given.episodes[0]), _window(runs[1], given.episodes[1])
     align = given.align if given.offset is None else given.offset
     result = comparison.compare(runs, windows, align)
@@ -112,6 +119,7 @@ def compare(argv: list[str]) -> int:
 
 
 def export(argv: list[str]) -> int:
+    """Run `ulna export`, and return its exit code."""
     parser = _parser("export", "Write a recording's kept episodes as a LeRobot v3.0 dataset.")
     add = parser.add_argument
     add("bag", type=Path, metavar="DIR", help="a recording; a bag with no episodes becomes one")
@@ -124,7 +132,7 @@ def export(argv: list[str]) -> int:
         raise ConfigError(f"--fps must be from 1 to 1000, not {given.fps}")
     from ulna_data.export import export as write
 
-    run = _open(given.bag, given.namespace, given.salvage)
+    run = _open(given, given.bag, given.namespace)
     cameras = None if given.cameras is None else given.cameras.replace(",", " ").split()
     done = write(run, given.output, fps=given.fps, task=given.task, cameras=cameras, progress=True)
     _warn(done.warnings)
@@ -145,17 +153,18 @@ def _parse(parser: argparse.ArgumentParser, argv: list[str], *needs: str) -> arg
         "--salvage", action="store_true", help="read a truncated bag as far as it goes"
     )
     parser.add_argument("--json", action="store_true", help="report as JSON")
-    given = parser.parse_args(argv)
+    given = parser.parse_args(argv, argparse.Namespace(opened=[]))
     if not all(map(importlib.util.find_spec, ("rosbags", *needs))):
         raise MissingExtra(parser.prog, "data")
     return given
 
 
-def _open(path: Path, namespace: str | None, salvage: bool) -> "Run":
+def _open(given: argparse.Namespace, path: Path, namespace: str | None) -> "Run":
     from ulna_data.run import Run
 
-    run = Run(path, namespace, salvage=salvage)
+    run = Run(path, namespace, salvage=given.salvage)
     _warn(f"{path}: {note}" for note in run.notes)
+    given.opened.append((run, len(run.notes)))
     return run
 
 
@@ -177,5 +186,7 @@ def _warn(warnings: Iterable[str]) -> None:
 
 
 def _report(given: argparse.Namespace, values: dict[str, Any], *lines: str) -> int:
-    print(json.dumps(values, default=asdict) if given.json else "\n".join(lines))
+    for run, said in given.opened:  # what came to light in reading
+        _warn(f"{run.path}: {note}" for note in run.notes[said:])
+    print(json.dumps({"version": 1} | values, default=asdict) if given.json else "\n".join(lines))
     return 0

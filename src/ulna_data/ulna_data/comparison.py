@@ -8,9 +8,7 @@ from ulna_core.geometry import Array
 from ulna_data.bag.storage import BagError, Window
 from ulna_data.run import Run
 from ulna_data.series import Series, best_shift, lag
-
-WALL_CLOCK = 10**18
-"""ns. A stamp beyond this is a date. Simulated time starts at zero, so it aligns nothing."""
+from ulna_data.timeline import WALL_CLOCK
 
 
 @dataclass(frozen=True)

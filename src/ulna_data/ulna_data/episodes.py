@@ -19,6 +19,7 @@ from ulna_core.schema import (
     parse,
     refuse,
 )
+from ulna_data.bag.metadata import DUMPER
 from ulna_data.bag.storage import ALWAYS, Window
 
 NAME = "episodes.yaml"
@@ -92,8 +93,6 @@ def save(folder: Path, episodes: Sequence[EpisodeSpan]) -> None:
         for e in episodes
     }
     document = {"version": VERSION, "episodes": entries}
-    # The C dumper keeps a button press quick in a recording of thousands of episodes.
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     write_atomically(
-        folder / NAME, yaml.dump(document, Dumper=dumper, sort_keys=False, allow_unicode=True)
+        folder / NAME, yaml.dump(document, Dumper=DUMPER, sort_keys=False, allow_unicode=True)
     )

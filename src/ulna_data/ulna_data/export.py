@@ -1,6 +1,7 @@
 """`ulna export`: a recording's kept episodes as a LeRobot dataset."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,8 +13,8 @@ from ulna_core.errors import unknown
 from ulna_data.bag.storage import ALWAYS, BagError
 from ulna_data.episodes import EpisodeSpan, Outcome
 from ulna_data.lerobot import actions, video
-from ulna_data.lerobot.dataset import DatasetWriter, Frame
-from ulna_data.resample import Capture, EmptyEpisode, Resampled
+from ulna_data.lerobot.dataset import ENVIRONMENT, DatasetWriter, Frame
+from ulna_data.resample import Capture, Resampled
 from ulna_data.run import Run
 
 _LEROBOT_NAMES = {"so101": "so_follower"}
@@ -32,10 +33,16 @@ class Exported:
     units: dict[str, list[float]]
     simulated: bool | None
     """None if the bag has no `status` to tell."""
+    action: str | None
+    """`reference` or `servo_goal`. None if the bag has no `status` to tell."""
+    success: bool | None
+    """Whether the scene's success test held at its end. None without a test."""
 
 
 @dataclass(frozen=True)
 class Export:
+    """What was written, and what the user should know of it."""
+
     fps: int
     episodes: list[Exported]
     warnings: list[str]
@@ -61,10 +68,10 @@ def export(
     for episode in _chosen(run, task):
         try:
             planned.append((episode, Resampled(run, episode.window, cameras, fps)))
-        except EmptyEpisode as why:
+        except BagError as why:
             warnings.append(f"episode {episode.number} is left out: {why}")
     if not planned:
-        raise BagError(f"{run.path} has nothing to export: {'; '.join(warnings)}")
+        raise _nothing(run, warnings)
     reset = (episode for episode, resampled in planned if resampled.was_reset)
     warnings += [f"episode {e.number} spans a reset, at which its frames jump" for e in reset]
     simulated = [str(episode.number) for episode, resampled in planned if resampled.simulated]
@@ -81,11 +88,16 @@ def export(
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=output.parent, prefix=".ulna-") as scratch:
             draft = Path(scratch, output.name)
-            exported = _write(run, draft, planned, cameras, fps, progress)
+            exported = _write(run, draft, planned, fps, progress, warnings)
             draft.replace(output)
     except OSError as error:
         raise ConfigError(f"cannot write {output}: {error.strerror or error}") from None
     return Export(fps, exported, warnings + [w for e in exported for w in _warnings(e, fps)])
+
+
+def _nothing(run: Run, warnings: Sequence[str]) -> BagError:
+    causes = [warning for warning in warnings if " is left out: " in warning]
+    return BagError(f"{run.path} has nothing to export: {'; '.join(causes[:3])}")
 
 
 def _chosen(run: Run, task: str) -> list[EpisodeSpan]:
@@ -103,13 +115,19 @@ def _write(
     run: Run,
     root: Path,
     planned: list[tuple[EpisodeSpan, Resampled]],
-    cameras: Sequence[str],
     fps: int,
     progress: bool,
+    warnings: list[str],
 ) -> list[Exported]:
-    first = next(planned[0][1].frames()).images
-    sizes = dict(zip(cameras, map(video.frame_size, first), strict=True))
-    writer, exported = DatasetWriter(root, fps, run.names, sizes), []
+    """An episode that cannot be read is left out, and `warnings` is told."""
+    layouts = {resampled.environment for _, resampled in planned}
+    if len(layouts) > 1:
+        warnings.append(
+            f"the episodes' scenes have different objects, so there is no {ENVIRONMENT}"
+        )
+    environment = layouts.pop() if len(layouts) == 1 else ()
+    success = all(resampled.success is not None for _, resampled in planned)
+    writer, exported = None, list[Exported]()
     total = sum(resampled.length for _, resampled in planned)
     with tqdm(total=total, unit="frame", desc="export", disable=not progress, mininterval=1) as bar:
 
@@ -118,16 +136,57 @@ def _write(
                 yield frame
                 bar.update()
 
-        for index, (episode, resampled) in enumerate(planned):
-            writer.add_episode(episode.task, counted(resampled.frames()))
-            figures = resampled.length, resampled.uncommanded, resampled.captures
-            source = resampled.units.pairs, resampled.simulated
-            exported.append(Exported(index, episode.number, episode.task, *figures, *source))
+        for episode, resampled in planned:
+            try:
+                if writer is None:
+                    first = map(video.frame_size, next(resampled.frames()).images)
+                    sizes = dict(zip(resampled.broken_images, first, strict=True))
+                    writer = DatasetWriter(
+                        root, fps, run.names, sizes, environment, success=success
+                    )
+                writer.add_episode(episode.task, counted(resampled.frames()))
+            except BagError as why:
+                warnings.append(f"episode {episode.number} is left out: {why}")
+                continue
+            exported.append(_exported(len(exported), episode, resampled))
+            warnings.extend(f"episode {episode.number}{fault}" for fault in _faults(resampled))
+    if writer is None or not exported:
+        raise _nothing(run, warnings)
+    kinds = Counter(episode.action for episode in exported if episode.action)
+    action = max(kinds, key=kinds.__getitem__, default=None)
+    if odd := [str(e.number) for e in exported if e.action not in (action, None)]:
+        warnings.append(f"the actions are {action}s, but not those of episodes {', '.join(odd)}")
     name = run.robot.name if run.robot else None
     writer.finish(name and _LEROBOT_NAMES.get(name, name))
     sources = {str(episode.index): asdict(episode) for episode in exported}
-    writer.write_json(actions.SOURCES, {"version": actions.VERSION, "episodes": sources})
+    document = {"version": actions.VERSION, "action": action, "episodes": sources}
+    writer.write_json(actions.SOURCES, document)
     return exported
+
+
+def _exported(index: int, episode: EpisodeSpan, resampled: Resampled) -> Exported:
+    return Exported(
+        index,
+        episode.number,
+        episode.task,
+        frames=resampled.length,
+        uncommanded_frames=resampled.uncommanded,
+        captures=resampled.captures,
+        units=resampled.units.pairs,
+        simulated=resampled.simulated,
+        action=next(iter(resampled.action_kinds), None),
+        success=resampled.success,
+    )
+
+
+def _faults(resampled: Resampled) -> Iterator[str]:
+    for camera, count in resampled.broken_images.items():
+        if count:
+            yield f": the {camera} camera has broken images ({count}); the nearest whole stands in"
+    if len(resampled.action_kinds) > 1:
+        yield f" was partly raw and partly compensated; it counts as {resampled.action_kinds[0]}s"
+    if resampled.success is False:
+        yield " does not end in success; `ulna episodes --discard failed` leaves such ones out"
 
 
 def _warnings(episode: Exported, fps: int) -> Iterator[str]:

@@ -9,21 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from ulna_client import Box, State
+from ulna_client import State
 from ulna_core import ConfigError
 from ulna_core.answers import result_values
 from ulna_core.cameras import JPEG_FORMAT
 from ulna_core.component import diagnostic, pose_fields, status_level, xyz_fields
 from ulna_core.direct import Event, SharedRobot
-from ulna_data import recording
+from ulna_data import markers, recording
 from ulna_data.bag import cdr
 from ulna_data.bag.storage import Message, Topic
 from ulna_data.topics import RECORDED
 
 BACKLOG = 20_000
 """Events that wait for a slow disk: a minute or more, with two cameras."""
-GAP = 2 * 10**9
-"""ns between a recording and what a simulated clock adds to it."""
 _DIAGNOSTIC = "diagnostic_msgs/msg/DiagnosticStatus"
 _LATCHED = ("status", "robot_description", "sim/scene_state", "episode/status", "teleop/status")
 
@@ -48,7 +46,7 @@ class JournalMessages:
         if extra := [pattern for pattern in patterns if pattern not in RECORDED]:
             raise ConfigError(f"record_topics needs ROS, and there is no topic {extra[0]} without")
         if self._simulated_time:
-            self._epoch = recording.last_arrival(folder) + GAP
+            self._epoch = recording.last_arrival(folder) + recording.GAP
         robot = self._robot
         robot.journal = self._events
         robot.log("robot_description", ("std_msgs/msg/String", {"data": self._description.urdf}))
@@ -83,8 +81,8 @@ class JournalMessages:
             level, values = result_values(name, self._epoch + time, answer)
             yield topic, _DIAGNOSTIC, diagnostic(level, name, answer.result, values)
         elif topic == "sim/scene_state":
-            markers = [self._marker(time, box) for box in payload]
-            yield topic, "visualization_msgs/msg/MarkerArray", {"markers": markers}
+            header = self._header(time, self._description.base)
+            yield topic, markers.TYPE, {"markers": [markers.fields(box, header) for box in payload]}
         elif topic.endswith("_camera"):
             stamp, jpeg, intrinsics = payload
             header = {"header": self._header(stamp, f"{topic}_optical_frame")}
@@ -132,16 +130,6 @@ class JournalMessages:
             yield "battery", "sensor_msgs/msg/BatteryState", fields
         if state.latch is not None:
             yield "latch", "std_msgs/msg/Bool", {"data": state.latch}
-
-    def _marker(self, stamp: int, box: Box) -> Fields:
-        return {
-            "header": self._header(stamp, self._description.base),
-            "ns": box.name,
-            "type": 1,  # CUBE
-            "pose": pose_fields(box.position, box.quaternion),
-            "scale": xyz_fields(box.size),
-            "color": dict(zip("rgba", box.rgba, strict=True)),
-        }
 
     def _header(self, stamp: int, frame: str = "") -> dict[str, Any]:
         sec, nanosec = divmod(self._epoch + stamp, 10**9)

@@ -1,12 +1,10 @@
 """A recording: a bag's folder, with what Ulna stores beside the data. See docs/recording.md."""
 
-import fcntl
 import glob
 import itertools
-import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -14,7 +12,7 @@ from typing import Annotated, Any
 
 import yaml
 
-from ulna_core import ConfigError, RobotConfig, UlnaError, load_robot
+from ulna_core import ConfigError, RobotConfig, UlnaError, load_robot, process
 from ulna_core.files import read_yaml, write_atomically
 from ulna_core.schema import (
     OpenSection,
@@ -28,6 +26,8 @@ from ulna_data.episodes import EpisodeSpan, Outcome
 
 MANIFEST, ROBOT, URDF, SETTINGS = "recording.yaml", "robot.yaml", "robot.urdf", "settings.yaml"
 VERSION = 1
+GAP = 2 * 10**9
+"""ns between a recording and what is added to it on a simulated clock."""
 
 
 class Busy(UlnaError):
@@ -94,15 +94,12 @@ def require_same_robot(folder: Path, name: str, joints: Sequence[str]) -> None:
 @contextmanager
 def locked(folder: Path, *, wait: bool = False) -> Iterator[None]:
     """Be the folder's only writer. The lock ends with the process, however that ends."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
+    with ExitStack() as stack:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            stack.enter_context(process.locked(folder, wait=wait))
         except BlockingIOError:
             raise Busy(f"{folder} is being recorded") from None
         yield
-    finally:
-        os.close(descriptor)
 
 
 def last_arrival(folder: Path) -> int:

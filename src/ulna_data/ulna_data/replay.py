@@ -9,8 +9,8 @@ from ulna_client import Refused, Robot
 from ulna_client.policy.stream import MAX_TICK, Ease, GoalStream
 from ulna_core.errors import unknown
 from ulna_core.geometry import Array
-from ulna_data.run import Sample
-from ulna_data.track import Track
+from ulna_data.action_kinds import modes_for
+from ulna_data.track import Sample, Track
 
 LONGEST_GAP = 0.5
 """s. A longer silence in the recording is cut out."""
@@ -28,6 +28,7 @@ class Replayed:
 
     seconds: float = 0.0
     parts: int = 0
+    mode: str = ""
 
 
 class ReplayPlayer:
@@ -99,8 +100,12 @@ def play(
     samples: Iterable[Sample[Array]],
     speed: float = 1.0,
     mode: str | None = None,
+    kind: str | None = None,
 ) -> Replayed:
-    """Any refusal or silence ends the replay, and the robot holds where it is."""
+    """Play positions in rad, in `mode` or else in one that suits their `kind` of action.
+
+    Any refusal or silence ends the replay, and the robot holds where it is.
+    """
     robot = stream.robot
     for name in names:
         if name not in robot.joint_names:
@@ -108,7 +113,9 @@ def play(
             raise Refused(f"the recording is not of this {robot.name}: {problem}")
     limits = [robot.max_speed[robot.joint_names.index(name)] for name in names]
     player = ReplayPlayer(names, samples, limits, speed)
-    stream.set_mode(mode)
+    if mode is None and kind is not None:
+        mode = next((each for each in modes_for(kind) if each in robot.modes), None)
+    player.replayed.mode = stream.set_mode(mode)
     before, last = None, None
     with stream.held_on_failure():
         for state in client.states(robot.index, timeout=SILENCE):

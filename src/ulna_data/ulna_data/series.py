@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from ulna_core.geometry import Array
-from ulna_data.run import Sample
+from ulna_data.track import Sample
 
 GRID = 0.02
 """s. The coarse search's step."""

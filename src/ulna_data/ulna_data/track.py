@@ -1,12 +1,20 @@
 """Reading a stream of samples at chosen times, with only two of them in memory."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from ulna_core.geometry import Array
-from ulna_data.run import Sample
 
 T = TypeVar("T")
+
+
+@dataclass(slots=True)
+class Sample(Generic[T]):
+    """A value, and its time in ns."""
+
+    stamp: int
+    value: T
 
 
 class Track(Generic[T]):
@@ -24,6 +32,7 @@ class Track(Generic[T]):
         return self._before
 
     def nearest(self, stamp: int) -> Sample[T] | None:
+        """The sample that is nearest to a time."""
         around = [sample for sample in (self.latest(stamp), self._after) if sample is not None]
         return min(around, key=lambda sample: abs(sample.stamp - stamp), default=None)
 

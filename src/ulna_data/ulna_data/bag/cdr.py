@@ -1,17 +1,25 @@
 """Stock ROS messages as CDR, from nested fields and without ROS."""
 
+import struct
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 import numpy as np
 from rosbags.interfaces import Nodetype
+from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
 from ulna_data.bag.storage import Topic, offered_qos
 
 _STORE = get_typestore(Stores.ROS2_JAZZY)
+"""The stock messages that Ulna uses have the same layout in every ROS 2 distribution."""
 _DEFAULTS = {"string": "", "bool": False}
+_STAMPS = struct.Struct(">iI"), struct.Struct("<iI")
+_STAMPED_ITEMS = {
+    "tf2_msgs/msg/TFMessage": "transforms",
+    "visualization_msgs/msg/MarkerArray": "markers",
+}
 
 
 @cache
@@ -25,6 +33,47 @@ def topic(name: str, message_type: str, *, latched: bool = False) -> Topic:
 def serialize(message_type: str, fields: Mapping[str, Any]) -> bytes:
     """Return the CDR of a message. A field that is left out is zero or empty."""
     return bytes(_STORE.serialize_cdr(_builder(message_type)(fields), message_type))
+
+
+def deserialize(message_type: str, data: bytes) -> Any:
+    """Return a message as an object. Raises `ValueError` if the data is not of that type."""
+    try:
+        return _STORE.deserialize_cdr(data, message_type)
+    except (SerdeError, AssertionError, IndexError, struct.error) as error:
+        raise ValueError(f"not a {message_type}") from error
+
+
+def leading_stamp(data: bytes, offset: int = 0) -> int:
+    """Return in ns the stamp that is `offset` bytes into a message, without decoding the rest."""
+    try:
+        seconds, nanoseconds = _stamp_format(data).unpack_from(data, 4 + offset)
+    except struct.error as error:
+        raise ValueError("too short for a stamp") from error
+    return int(seconds * 10**9 + nanoseconds)
+
+
+def restamped(entry: Topic, data: bytes, shift: int) -> bytes:
+    """Return a message with `shift` ns added to its header's stamp, or to those of its items."""
+    if entry.type in _STAMPED_ITEMS:
+        message = deserialize(entry.type, data)
+        for item in getattr(message, _STAMPED_ITEMS[entry.type]):
+            stamp = item.header.stamp
+            stamp.sec, stamp.nanosec = divmod(stamp.sec * 10**9 + stamp.nanosec + shift, 10**9)
+        return bytes(_STORE.serialize_cdr(message, entry.type))
+    if not _starts_with_header(entry.definition) or not (old := leading_stamp(data)):
+        return data
+    return data[:4] + _stamp_format(data).pack(*divmod(old + shift, 10**9)) + data[12:]
+
+
+def _stamp_format(data: bytes) -> struct.Struct:
+    return _STAMPS[data[1:2] == b"\x01"]
+
+
+@cache
+def _starts_with_header(definition: str) -> bool:
+    lines = (line.partition("#")[0].split() for line in definition.splitlines())
+    fields = (words[0] for words in lines if words and "=" not in "".join(words))
+    return next(fields, "").rpartition("/")[2] == "Header"
 
 
 @cache

@@ -16,6 +16,8 @@ from ulna_core.schema import (
 from ulna_data.bag.storage import BagError, Contents
 
 NAME = "metadata.yaml"
+DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+"""The C one keeps a recording of thousands of files or episodes quick."""
 _ROOT = "rosbag2_bagfile_information"
 _MAX_BYTES = 16 * 1024 * 1024
 
@@ -76,7 +78,7 @@ def write(folder: Path, files: Mapping[str, Contents]) -> None:
         "custom_data": None,
         "ros_distro": os.environ.get("ROS_DISTRO", ""),
     }
-    write_atomically(folder / NAME, yaml.safe_dump({_ROOT: information}, sort_keys=False))
+    write_atomically(folder / NAME, yaml.dump({_ROOT: information}, Dumper=DUMPER, sort_keys=False))
 
 
 def _extent(contents: Contents) -> dict[str, Any]:

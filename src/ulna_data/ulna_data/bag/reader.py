@@ -3,6 +3,7 @@
 import re
 import tempfile
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import zstandard
@@ -42,13 +43,22 @@ class Bag:
             raise BagError(f"{path} is empty: it holds no ROS 2 messages")
 
     def messages(self, topics: Collection[str], window: Window = ALWAYS) -> Iterator[Message]:
+        """Yield the messages of these topics that arrived within `window`, in the files' order."""
         for file in self._files:
-            if not window.meets(file.contents.start, file.contents.end):
-                continue
-            for message in file.messages(topics, window):
-                if self._packed_messages:
-                    message = message._replace(data=self._unpacked_message(message))
-                yield message
+            if window.meets(file.contents.start, file.contents.end):
+                yield from self._read(file, topics, window)
+
+    def sound_messages(self, topics: Collection[str]) -> Iterator[Message]:
+        """As `messages`, but damage only ends the file that has it."""
+        for file in self._files:
+            with suppress(BagError):
+                yield from self._read(file, topics, ALWAYS)
+
+    def _read(self, file: StorageFile, topics: Collection[str], span: Window) -> Iterator[Message]:
+        for message in file.messages(topics, span):
+            if self._packed_messages:
+                message = message._replace(data=self._unpacked_message(message))
+            yield message
 
     def _unpacked_message(self, message: Message) -> bytes:
         try:

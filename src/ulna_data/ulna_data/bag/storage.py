@@ -62,7 +62,13 @@ class Window(NamedTuple):
     end: int = 2**63 - 1
 
     def meets(self, start: int, end: int) -> bool:
+        """Return whether it has a moment in common with another span."""
         return start <= self.end and end >= self.start
+
+    def widened(self) -> "Window":
+        """Return it with 1.5 s more at each end, which hold a status and the images in flight."""
+        margin = 1_500_000_000
+        return Window(max(self.start - margin, 0), min(self.end + margin, ALWAYS.end))
 
 
 ALWAYS = Window()

@@ -48,6 +48,8 @@ class FileWriter:
 
     def finish(self) -> None:
         self._mcap.finish()  # type: ignore[no-untyped-call]
+        self._file.flush()
+        os.fsync(self._file.fileno())
         self._file.close()
 
     def abandon(self) -> None:
@@ -114,7 +116,6 @@ def _repair(path: Path) -> None:
     try:
         for message in torn.messages(None, ALWAYS):
             copy.write(torn.contents.topics[message.topic], message)
-        copy.flush(sync=True)
         copy.finish()
         draft.replace(path)
     finally:

@@ -19,10 +19,13 @@ from ulna_core.schema import (
     Version,
     Whole,
     between,
+    one_of,
     parse,
 )
+from ulna_data.action_kinds import KINDS
+from ulna_data.action_kinds import modes_for as modes_for
 from ulna_data.lerobot.units import Units
-from ulna_data.run import Sample
+from ulna_data.track import Sample
 
 SOURCES = "meta/ulna.json"
 """What LeRobot's own files do not say: each episode's source, units and gaps."""
@@ -45,15 +48,25 @@ class _Feature(OpenSection):
 
 class _Source(OpenSection):
     units: dict[Text, Any]
+    action: Annotated[Text, one_of(KINDS)] | None = None
 
 
 class _Sources(OpenSection):
     version: Version = VERSION
+    action: Annotated[Text, one_of(KINDS)] | None = None
     episodes: dict[Text, Any]
 
 
 def is_dataset(path: Path) -> bool:
+    """Return whether a folder is a LeRobot dataset."""
     return (path / "meta" / "info.json").is_file()
+
+
+def action_kind(root: Path, index: int | None = None) -> str | None:
+    """Return `reference` or `servo_goal` for a dataset or an episode; None if it does not say."""
+    if not (root / SOURCES).is_file():
+        return None
+    return _read(_Sources, root / SOURCES).action if index is None else _source(root, index).action
 
 
 def read_episode(root: Path, index: int, key: str) -> tuple[list[str], Iterator[Sample[Array]]]:
@@ -82,9 +95,13 @@ def _units(root: Path, index: int, names: list[str]) -> Units:
             f"{root} has no {SOURCES}, so its units are unknown: LeRobot's may be degrees or "
             "-100 to 100. Only a dataset from `ulna export` can be replayed"
         )
-    keys, entry = ("episodes", str(index)), _read(_Sources, root / SOURCES).episodes.get(str(index))
-    units = parse(_Source, entry, root / SOURCES, *keys).units
-    return Units.of(names, units, root / SOURCES, *keys, "units")
+    keys = "episodes", str(index), "units"
+    return Units.of(names, _source(root, index).units, root / SOURCES, *keys)
+
+
+def _source(root: Path, index: int) -> _Source:
+    entry = _read(_Sources, root / SOURCES).episodes.get(str(index))
+    return parse(_Source, entry, root / SOURCES, "episodes", str(index))
 
 
 def _read(kind: type[T], path: Path) -> T:

@@ -1,5 +1,6 @@
 """Writing a dataset, a frame at a time. Each episode has a data file and videos of its own."""
 
+import copy
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from PIL import Image
 
 from ulna_core.geometry import Array
 from ulna_data.lerobot import video
@@ -22,7 +24,7 @@ FILES_A_CHUNK = 1000
 _ROW_GROUP = 1000
 _PIXELS_EVERY = 10
 """Frames. As in LeRobot, a camera's statistics come from a sample."""
-_VECTORS = ("action", "observation.state")
+ENVIRONMENT, SUCCESS = "observation.environment_state", "next.success"
 _SCALARS = {
     "intervention": "bool",
     "timestamp": "float32",
@@ -31,31 +33,46 @@ _SCALARS = {
 
 
 class Frame(NamedTuple):
-    """In LeRobot's units. `images` holds a compressed image for each camera, in order."""
+    """Joints in LeRobot's units, an image for each camera, and the scene in SI units."""
 
     action: Array
     state: Array
     intervention: bool
-    images: Sequence[bytes]
+    images: Sequence[Image.Image]
+    environment: Sequence[float] = ()
+    success: bool = False
+    """Whether the scene's success test holds after this frame."""
 
 
 class DatasetWriter:
-    """`cameras` gives each camera's width and height. Nothing loads until `finish` is called."""
+    """`cameras` gives each camera's width and height. Nothing loads until `finish` is called.
+
+    With `environment`, the names of its numbers, and with `success`, those features are written.
+    """
 
     def __init__(
-        self, root: Path, fps: int, names: Sequence[str], cameras: Mapping[str, tuple[int, int]]
+        self,
+        root: Path,
+        fps: int,
+        names: Sequence[str],
+        cameras: Mapping[str, tuple[int, int]],
+        environment: Sequence[str] = (),
+        *,
+        success: bool = False,
     ) -> None:
         self._root, self._fps = root, fps
         self._videos = {f"observation.images.{name}": size for name, size in cameras.items()}
-        vector = {"dtype": "float32", "shape": [len(names)], "names": [f"{n}.pos" for n in names]}
+        vectors = {key: [f"{n}.pos" for n in names] for key in ("action", "observation.state")}
+        vectors |= {ENVIRONMENT: list(environment)} if environment else {}
+        scalars = ({SUCCESS: "bool"} if success else {}) | _SCALARS
         self._features: dict[str, Any] = {
-            **dict.fromkeys(_VECTORS, vector),
+            **{k: {"dtype": "float32", "shape": [len(v)], "names": v} for k, v in vectors.items()},
             **{key: video.feature(size, fps) for key, size in self._videos.items()},
-            **{key: {"dtype": kind, "shape": [1], "names": None} for key, kind in _SCALARS.items()},
+            **{key: {"dtype": kind, "shape": [1], "names": None} for key, kind in scalars.items()},
         }
         self._schema = pa.schema(
-            [(key, pa.list_(pa.float32(), len(names))) for key in _VECTORS]
-            + [(key, pa.type_for_alias(kind)) for key, kind in _SCALARS.items()]
+            [(key, pa.list_(pa.float32(), len(labels))) for key, labels in vectors.items()]
+            + [(key, pa.type_for_alias(kind)) for key, kind in scalars.items()]
         )
         self._stats = self._new_stats()
         self._tasks: dict[str, int] = {}
@@ -63,6 +80,18 @@ class DatasetWriter:
         self.frames = 0
 
     def add_episode(self, task: str, frames: Iterable[Frame]) -> None:
+        """Write an episode. If `frames` raises, the dataset stays as it was."""
+        before = copy.deepcopy((self._stats, self._tasks, self.frames))
+        try:
+            self._write_episode(task, frames)
+        except Exception:
+            self._stats, self._tasks, self.frames = before
+            chunk, file = divmod(len(self._episodes), FILES_A_CHUNK)
+            for path in self._root.rglob(f"chunk-{chunk:03d}/file-{file:03d}.*"):
+                path.unlink()
+            raise
+
+    def _write_episode(self, task: str, frames: Iterable[Frame]) -> None:
         number, first = len(self._episodes), self.frames
         task_index = self._tasks.setdefault(task, len(self._tasks))
         chunk, file = divmod(number, FILES_A_CHUNK)
@@ -81,17 +110,23 @@ class DatasetWriter:
                 path = self._path(VIDEO_PATH.format(video_key=key, **place))
                 videos[key] = stack.enter_context(closing(video.VideoWriter(path, size, self._fps)))
 
-            def row(index: int, frame: Frame) -> tuple[Any, ...]:
+            def row(index: int, frame: Frame) -> dict[str, Any]:
                 for (key, writer), image in zip(videos.items(), frame.images, strict=True):
                     pixels = writer.add(image)
                     if index % _PIXELS_EVERY == 0:
                         note(key, pixels)
                 places = (index / self._fps, index, number, first + index, task_index)
-                return frame.action.tolist(), frame.state.tolist(), frame.intervention, *places
+                return {
+                    "action": frame.action.tolist(),
+                    "observation.state": frame.state.tolist(),
+                    ENVIRONMENT: frame.environment,
+                    SUCCESS: frame.success,
+                    **dict(zip(_SCALARS, (frame.intervention, *places), strict=True)),
+                }
 
             rows = (row(index, frame) for index, frame in enumerate(frames))
             while group := list(islice(rows, _ROW_GROUP)):
-                columns = dict(zip(self._schema.names, zip(*group, strict=True), strict=True))
+                columns = {key: [each[key] for each in group] for key in self._schema.names}
                 table.write_table(pa.table(columns, self._schema))
                 for key, column in columns.items():
                     note(key, np.array(column, dtype=float).reshape(len(group), -1))
@@ -99,6 +134,7 @@ class DatasetWriter:
         self._episodes.append(self._describe(number, task, first, place, stats))
 
     def finish(self, robot_type: str | None) -> None:
+        """Write the files in meta/."""
         pq.write_table(pa.Table.from_pylist(self._episodes), self._path(EPISODES_PATH))
         pq.write_table(_task_table(list(self._tasks)), self._path("meta/tasks.parquet"))
         self.write_json("meta/stats.json", self._results(self._stats, self.frames))
@@ -120,6 +156,7 @@ class DatasetWriter:
         self.write_json("meta/info.json", info)
 
     def write_json(self, name: str, document: Mapping[str, Any]) -> None:
+        """Write a file at `name` within the dataset."""
         self._path(name).write_text(json.dumps(document, indent=2), encoding="utf-8")
 
     def _describe(

@@ -1,6 +1,5 @@
 """A camera's compressed images to an MP4 in which frame n is at exactly n / fps."""
 
-import io
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +9,21 @@ from PIL import Image
 
 from ulna_core.geometry import Array
 from ulna_data.bag.storage import BagError
+from ulna_data.images import decoded
 
 _OPTIONS = {"g": "2", "bf": "0", "crf": "23", "preset": "veryfast"}
 """A key frame every second frame, as in LeRobot: training reads frames at random."""
 _PIXEL_GRID = 32
 
 
-def frame_size(compressed: bytes) -> tuple[int, int]:
+def frame_size(image: bytes | Image.Image) -> tuple[int, int]:
     """Width and height. 4:2:0 video needs both to be even."""
-    width, height = _decode(compressed).size
+    width, height = _decode(image).size
     return width + width % 2, height + height % 2
 
 
 def feature(size: tuple[int, int], fps: int) -> dict[str, Any]:
+    """Return a camera's entry in the features of info.json."""
     width, height = size
     details = {"height": height, "width": width, "codec": "h264", "pix_fmt": "yuv420p"}
     details |= {"is_depth_map": False, "fps": fps, "channels": 3}
@@ -35,6 +36,8 @@ def feature(size: tuple[int, int], fps: int) -> dict[str, Any]:
 
 
 class VideoWriter:
+    """One H.264 file. `size` is its width and height, to which each image is scaled."""
+
     def __init__(self, path: Path, size: tuple[int, int], fps: int) -> None:
         self._size, self._count = size, 0
         self._container = av.open(str(path), "w")
@@ -42,9 +45,9 @@ class VideoWriter:
         self._stream.width, self._stream.height = size
         self._stream.pix_fmt = "yuv420p"
 
-    def add(self, compressed: bytes) -> Array:
+    def add(self, picture: bytes | Image.Image) -> Array:
         """Returns a grid of the frame's pixels, (n, 3) from 0 to 1, for the statistics."""
-        image = _decode(compressed)
+        image = _decode(picture)
         pixels = np.asarray(image if image.size == self._size else image.resize(self._size))
         frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
         frame.pts, self._count = self._count, self._count + 1
@@ -53,12 +56,12 @@ class VideoWriter:
         return pixels[::step, ::step].reshape(-1, 3) / 255
 
     def close(self) -> None:
+        """Finish the file."""
         with self._container:
             self._container.mux(self._stream.encode())
 
 
-def _decode(compressed: bytes) -> Image.Image:
-    try:
-        return Image.open(io.BytesIO(compressed)).convert("RGB")
-    except (OSError, ValueError, Image.DecompressionBombError):
-        raise BagError("a camera's image is not a whole JPEG or PNG; see --cameras") from None
+def _decode(picture: bytes | Image.Image) -> Image.Image:
+    if (image := decoded(picture) if isinstance(picture, bytes) else picture) is None:
+        raise BagError("an image is not a whole JPEG or PNG")
+    return image
