@@ -16,12 +16,12 @@ from PIL import Image
 from sample_bags import NAMES, SteppedRecorder, foreign_bag, joints, motion, wave
 from ulna_core import UlnaError, load_robot
 from ulna_core.model import Model
+from ulna_core.steps import StepFinder
 from ulna_data import cli
 from ulna_data.bag.storage import ALWAYS
 from ulna_data.comparison import compare
 from ulna_data.envelope import BUCKETS, Envelope
 from ulna_data.run import Run
-from ulna_data.steps import StepFinder
 
 ZETA, WN = 0.5, 10.0
 

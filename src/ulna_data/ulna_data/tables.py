@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TypeAlias
 
+from ulna_core.steps import StepResponse
 from ulna_data.comparison import Comparison
-from ulna_data.steps import StepResponse
 
 Table: TypeAlias = list[tuple[str, ...]]
 """The first row is the heading."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ulna_core.steps import StepFinder, StepResponse
 from ulna_data.bag.storage import BagError, Window
 from ulna_data.envelope import Envelope
 from ulna_data.run import Run
-from ulna_data.steps import StepFinder, StepResponse
 from ulna_data.track import Track
 
 PAIRED_WITHIN = 100_000_000
