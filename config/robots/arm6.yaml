@@ -7,7 +7,7 @@ tcp: gripper_frame_link
 wrist: {link: wrist_link}
 gripper: gripper
 
-all_joints: {armature: 0.02, damping: 0.4, friction: 0.04, max_speed: 4.0}
+all_joints: {armature: 0.02, damping: 0.4, friction: 0.04, max_speed: 4.0, max_acceleration: 40.0}
 
 joints:
   base_yaw: {home: 0.0, rest: 0.0}

@@ -9,7 +9,7 @@ wrist: {link: wrist_link, offset: [0, 0, 0.0181]}  # where the flex and roll axe
 gripper: gripper
 
 # Motor and gearbox, from Rhoban's BAM fit of the 7.4 V servo.
-all_joints: {armature: 0.028, damping: 0.60, friction: 0.052, max_speed: 4.0}
+all_joints: {armature: 0.028, damping: 0.60, friction: 0.052, max_speed: 4.0, max_acceleration: 40.0}
 
 joints:
   shoulder_pan: {home: 0.0, rest: 0.0}
@@ -27,6 +27,9 @@ servo:
   slew: 5.22
   steps_per_turn: 4096
   delay: 0.01         # assumed
+
+guard:
+  table: -0.0024  # the underside of the base
 
 sim:
   table_height: -0.0024  # the underside of the base

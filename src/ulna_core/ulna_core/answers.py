@@ -9,6 +9,9 @@ from ulna_core.errors import CommandOverridden, CommandRefused, UlnaError, one_l
 TARGETS = {
     "joints": "target_joints",
     "tcp": "target_point",
+    "line": "target_line",
+    "arc": "target_arc",
+    "poses": "target_joint_poses",
     "trajectory": "joint_trajectory_controller/joint_trajectory",
     "positions": "forward_position_controller/commands",
     "efforts": "forward_effort_controller/commands",
@@ -33,7 +36,8 @@ def answer(command: Command, handler: Callable[[Command], str | None]) -> Answer
 
 def topic_of(command: Command) -> str:
     """Return the name by which status and recordings know a command: its topic, or else its op."""
-    return "target_pose" if command.orientation is not None else TARGETS.get(command.op, command.op)
+    is_pose = command.op == "tcp" and command.orientation is not None
+    return "target_pose" if is_pose else TARGETS.get(command.op, command.op)
 
 
 def result_values(topic: str, stamp: int, outcome: Answer) -> tuple[Level, dict[str, str]]:

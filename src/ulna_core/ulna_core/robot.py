@@ -1,5 +1,6 @@
 """A robot as data. Everything is in SI units; a sliding joint reads m and N for rad and N m."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -44,6 +45,7 @@ class Joint:
     armature: float
     damping: float
     friction: float
+    max_acceleration: float = math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +131,11 @@ class RobotConfig:
     @cached_property
     def max_speed(self) -> Array:
         return self.per_joint("max_speed")
+
+    @cached_property
+    def max_acceleration(self) -> Array:
+        """Each joint's acceleration limit in rad/s², infinite where it has none."""
+        return self.per_joint("max_acceleration")
 
     @cached_property
     def max_torque(self) -> Array:

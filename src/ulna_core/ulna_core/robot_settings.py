@@ -42,6 +42,7 @@ class JointSettings(Section):
     home: Number | None = None
     rest: Number | None = None
     max_speed: Positive | None = None
+    max_acceleration: Positive | None = None
     max_torque: Positive | None = None
     armature: NonNegative | None = None
     damping: NonNegative | None = None
@@ -53,6 +54,29 @@ class WristSettings(Section):
 
     link: Text
     offset: Xyz = ZERO
+
+
+class BoxSettings(Section):
+    """A box of whole extents `size`, in metres, whose centre is at `pose`."""
+
+    size: Annotated[tuple[Positive, ...], of_length(3)]
+    pose: Placement = Placement()
+
+
+class GuardSettings(Section):
+    """What the arm is kept from hitting. docs/guard.md describes each key."""
+
+    self_collision: Flag = True
+    table: Number | None = None
+    """The height of a real robot's table, in metres in the base link's frame."""
+    margin: Annotated[Number, between(0, 0.1)] = 0.003
+    keep_out: dict[Text, BoxSettings] = Field(default_factory=dict)
+    """In the base link's frame."""
+    tool: BoxSettings | None = None
+    """In the TCP's frame."""
+    ignore: tuple[tuple[Text, Text], ...] = ()
+    limits: tuple[Text, ...] = ()
+    """Further `Limit` classes, as `file.py:Class` or `module:Class`."""
 
 
 class RobotSettings(Section):
@@ -76,6 +100,7 @@ class RobotSettings(Section):
     dynamics: Flag = True
     on_fault: Annotated[Text, one_of(("hold", "limp"))] = "hold"
     floor_height: Number | None = None
+    guard: GuardSettings = GuardSettings()
     payload: NonNegative = 0.0
     servo: ServoSettings | None = None
     all_joints: JointSettings = JointSettings()

@@ -9,11 +9,11 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from geometry_msgs.msg import PointStamped, PoseStamped, WrenchStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint, MultiDOFJointTrajectory
 
 from ulna_client import Answer, Command
 from ulna_core.answers import topic_of
-from ulna_core.ros import messages, qos
+from ulna_core.ros import messages, moves, qos
 from ulna_core.ros.inbox import Inbox
 
 ANSWER_TIMEOUT = 0.5
@@ -23,6 +23,9 @@ _TOPICS = {
     "joints": {"target_joints": JointState},
     "tcp": {"target_point": PointStamped, "target_pose": PoseStamped},
     "trajectory": {"joint_trajectory_controller/joint_trajectory": JointTrajectory},
+    "line": {"target_line": MultiDOFJointTrajectory},
+    "arc": {"target_arc": MultiDOFJointTrajectory},
+    "poses": {"target_joint_poses": JointTrajectory},
     "push": {"sim/wrench": WrenchStamped},
 }
 
@@ -87,6 +90,10 @@ class TargetPublishers:
 
 
 def _message(command: Command) -> Any:
+    if command.op in ("line", "arc"):
+        return moves.path_message(command)
+    if command.op == "poses":
+        return moves.poses_message(command)
     if command.joints:
         return JointState(name=list(command.joints), position=list(command.joints.values()))
     if command.points and command.times:
