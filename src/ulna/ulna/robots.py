@@ -8,8 +8,9 @@ from typing import Any
 from ulna_bringup.description import Kind, NodeSpec
 from ulna_bringup.plan import Plan, make_plan
 from ulna_client import Robot
-from ulna_core import ConfigError, Controller, load_robot
+from ulna_core import ConfigError, Controller, RobotConfig, load_robot
 from ulna_core.cameras import camera_names
+from ulna_core.scene_file import load_scene, scene_argument
 
 
 def simulate(robot: str | PathLike[str] = "so101", **arguments: Any) -> Robot:
@@ -31,8 +32,11 @@ def simulate(robot: str | PathLike[str] = "so101", **arguments: Any) -> Robot:
     if "speed" in arguments:
         raise ConfigError("a stepped run has no speed: it is as fast as the computer allows")
     plan, controller = _plan("sim", arguments | {"robot": robot})
-    if arguments.get("cameras") is None and camera_names(load_robot(str(robot))):
-        plan = replace(plan, nodes=[*plan.nodes, *_cameras_on_demand(plan)])
+    if arguments.get("cameras") is None:
+        cameras = _cameras_on_demand(
+            plan, load_robot(str(robot)), arguments.get("scene") or "empty"
+        )
+        plan = replace(plan, nodes=[*plan.nodes, *cameras])
     launch = SteppedLaunch(plan, controller)
     launch.start()
     _show(launch.notes)
@@ -99,17 +103,12 @@ def _text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _cameras_on_demand(plan: Plan) -> list[NodeSpec]:
-    return [
-        NodeSpec(
-            "ulna_sim",
-            "sim_cameras",
-            spec.namespace,
-            {"robot": spec.parameters["robot"], "on_demand": True},
-        )
-        for spec in plan.nodes
-        if spec.executable == "controller_manager"
-    ]
+def _cameras_on_demand(plan: Plan, robot: RobotConfig, scene: str) -> list[NodeSpec]:
+    if not camera_names(load_scene(scene, robot).with_cameras(robot)):
+        return []
+    parameters = {"robot": str(robot.path), "scene": scene_argument(scene), "on_demand": True}
+    namespaces = (s.namespace for s in plan.nodes if s.executable == "controller_manager")
+    return [NodeSpec("ulna_sim", "sim_cameras", name, parameters) for name in namespaces]
 
 
 def _show(notes: list[str]) -> None:

@@ -27,13 +27,14 @@ def _launch(kind: Kind, argv: list[str]) -> int:
 
 def start(plan: Plan) -> int:
     """Run a plan until it is interrupted: as ROS nodes, or as one process."""
-    has_ros = plan.ros != "false" and environment.has_rclpy()
+    has_ros = plan.ros != "false" and not plan.shares_a_world and environment.has_rclpy()
     if plan.ros == "true" and not has_ros:
         raise ConfigError("this Python has no ROS 2: source one, or run pip install '.[ros]'")
     if not has_ros:
         from ulna_bringup.local import real_time
 
         why = "ros:=false" if plan.ros == "false" else "rclpy does not import"
+        why = "its robots share a world" if plan.shares_a_world else why
         print(f"ulna: running as one process, without ROS ({why})", flush=True)
         real_time.run(plan)
         return 0

@@ -12,6 +12,7 @@ from ulna_bringup import manager_spec, parameter_file, parts
 from ulna_bringup.description import FLAG, Argument, Kind, NodeSpec, Setup
 from ulna_core import ConfigError, load_robot
 from ulna_core.errors import unknown
+from ulna_core.scene_file import load_scene
 
 _COMMON = (
     Argument("robot", "so101", "a built-in robot, or the path of a robot YAML"),
@@ -31,6 +32,11 @@ class Plan:
     discovery: str
     ros: str = "true"
 
+    @property
+    def shares_a_world(self) -> bool:
+        """Whether its robots stand in one simulation, and so need one process."""
+        return any("hardware.world" in spec.parameters for spec in self.nodes)
+
 
 def arguments(kind: Kind) -> dict[str, Argument]:
     declared = [*_COMMON, *manager_spec.ARGUMENTS]
@@ -49,7 +55,11 @@ def make_setup(kind: Kind, given: Mapping[str, str]) -> Setup:
         values[name] = value.lower() if set(FLAG) <= set(argument.choices) else value
         if argument.choices and values[name] not in (*argument.choices, argument.default):
             raise ConfigError(unknown(name, value, argument.choices))
-    return Setup(kind, values, load_robot(values["robot"]), split_namespaces(values["namespace"]))
+    robot = load_robot(values["robot"])
+    values["namespace"] = values["namespace"] or ",".join(
+        load_scene(values["scene"], robot).settings.robots
+    )
+    return Setup(kind, values, robot, split_namespaces(values["namespace"]))
 
 
 def make_plan(kind: Kind, given: Mapping[str, str]) -> Plan:

@@ -71,8 +71,8 @@ def _start(context: LaunchContext, kind: Kind) -> list[Action]:
     if pushed := context.launch_configurations.get("ros_namespace", "").strip("/"):
         given["namespace"] = ",".join(f"{pushed}/{n}" for n in split_namespaces(given["namespace"]))
     plan = make_plan(kind, given)
-    if plan.ros == "false":
-        raise UlnaError(f"ros:=false is for `ulna {kind}`; ros2 launch always starts nodes")
+    if plan.ros == "false" or plan.shares_a_world:
+        raise UlnaError(f"this launch is one process, not nodes: start it with `ulna {kind}`")
     nodes = {node_action(s, plan.discovery, _prefix(s, context)): s for s in plan.nodes}
     return [*nodes, *StopOrder(nodes).handlers()]
 
