@@ -23,20 +23,22 @@ ROSDEP = {
     "filelock": "python3-filelock",
     "matplotlib": "python3-matplotlib",
     "numpy": "python3-numpy",
-    "pinocchio": "pinocchio",
     "pydantic": "python3-pydantic",
     "pydantic_core": "python3-pydantic",
     "serial": "python3-serial",
+    "tf2_ros": "tf2_ros_py",
     "tqdm": "python3-tqdm",
     "websockets": "python3-websockets",
     "xacro": "xacro",
     "yaml": "python3-yaml",
 }
+"""Each key is in ros/rosdistro. Other libraries come from pyproject.toml, by `make colcon`:
+most have no key, and rosdep refuses to run pip on a system's Python."""
 
 
 def is_ros(module):
     top = module.split(".")[0]
-    return top in ("rclpy", "launch", "launch_ros") or top.endswith(
+    return top in ("rclpy", "launch", "launch_ros", "tf2_ros") or top.endswith(
         ("_msgs", "_srvs", "_interfaces")
     )
 
@@ -69,12 +71,9 @@ def test_package_xml_declares_what_is_imported(package):
     manifest = ET.parse(ROOT / "src" / package / "package.xml")
     declared = {element.text for element in manifest.iter("exec_depend")}
 
-    def key(module):
-        if is_ros(module) or module in PACKAGES:
-            return module
-        return ROSDEP.get(module, f"python3-{module.replace('_', '-')}-pip")
-
-    assert set(map(key, imported_by(package))) - declared == set()
+    modules = imported_by(package)
+    keys = {ROSDEP.get(m, m) for m in modules if m in ROSDEP or m in PACKAGES or is_ros(m)}
+    assert keys - declared == set()
 
 
 @pytest.mark.parametrize("package", PACKAGES)

@@ -6,6 +6,7 @@ import pytest
 from ulna_core import CommandRefused, ConfigError, load_robot, meshes
 from ulna_core.cameras import camera_names
 from ulna_core.model import Model
+from ulna_core.robot_file import default_places, place_text, placed
 
 URDF = """<robot name="pair">
   <link name="base"/><link name="upper"/><link name="tip"/>
@@ -207,3 +208,13 @@ def test_an_endless_yaml_is_refused(load, section, cause):
 def test_an_anchor_can_be_shared(load):
     robot = load("urdf: pair.urdf\njoints: {turn: &slow {max_speed: 0.1}, slide: {<<: *slow}}")
     assert robot.max_speed.tolist() == [0.1, 0.1]
+
+
+@pytest.mark.parametrize("names", [("a", "b"), ("right", "left"), ("arm_right", "b", "Left_arm")])
+def test_several_robots_stand_in_a_row_with_left_on_the_left(load, names):
+    robot = load("extends: so101\nbase_pose: {xyz: [1, 0, 0.7], rpy: [0, 0, 0.5]}")
+    places = default_places(robot, names)
+    bases = {name: placed(robot, place_text(places[name])).base_pose for name in names}
+    leftmost = names[0] if names[0] == "a" else names[-1]
+    assert bases[leftmost].position == pytest.approx([1, 0.425 * (len(names) - 1), 0.7])
+    assert len({round(base.position[1], 3) for base in bases.values()}) == len(names)

@@ -47,6 +47,7 @@ def _candidates(uri: str, folder: Path) -> Iterator[Path]:
         yield from (root / inside for root in package_folders(package, folder))
     # CAD exporters write a package that never existed, or none, before a path from the URDF.
     yield from (root / rest for rest in (address.lstrip("/"), inside) for root in nearby)
+    yield from (folder / beside / Path(address).name for beside in ("", "meshes", "assets"))
 
 
 def load(uri: str, folder: Path) -> Triangles:

@@ -118,7 +118,7 @@ class LinkPoses:
 
     def __init__(self, urdf: Urdf) -> None:
         self._coupling = Coupling(urdf)
-        self._model = pin.buildModelFromXML(_one_coordinate_a_joint(urdf, self._coupling.moving))
+        self._model = pin.buildModelFromXML(one_coordinate_a_joint(urdf, self._coupling.moving))
         self._data = self._model.createData()
         self._frames = _frame_ids(self._model, urdf)
 
@@ -132,7 +132,7 @@ class LinkPoses:
 
 def _build(robot: RobotConfig, moving: Collection[str]) -> pin.Model:
     try:
-        model = pin.buildModelFromXML(_one_coordinate_a_joint(robot.urdf, moving))
+        model = pin.buildModelFromXML(one_coordinate_a_joint(robot.urdf, moving))
     except ValueError as error:
         raise ConfigError(f"{robot.urdf.path}: Pinocchio cannot read it: {error}") from None
     armature = {joint.name: joint.armature for joint in robot.joints}
@@ -145,7 +145,7 @@ def _frame_ids(model: pin.Model, urdf: Urdf) -> dict[str, int]:
     return {link: int(model.getFrameId(link, pin.FrameType.BODY)) for link in urdf.links}
 
 
-def _one_coordinate_a_joint(urdf: Urdf, moving: Collection[str]) -> str:
+def one_coordinate_a_joint(urdf: Urdf, moving: Collection[str]) -> str:
     """Pinocchio gives a continuous joint two coordinates, and a mimic joint one of its own.
 
     The first becomes revolute, and a joint that is not `moving` fixed. Limits come from the robot.
@@ -162,3 +162,6 @@ def _one_coordinate_a_joint(urdf: Urdf, moving: Collection[str]) -> str:
         joint[:] = [child for child in joint if child.tag in ("parent", "child", "origin", "axis")]
         ET.SubElement(joint, "limit", lower="-1", upper="1", effort="1", velocity="1")
     return ET.tostring(xml, encoding="unicode")
+
+
+_one_coordinate_a_joint = one_coordinate_a_joint

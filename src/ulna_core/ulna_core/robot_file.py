@@ -1,9 +1,11 @@
 """The robot YAML format, which docs/robots.md describes."""
 
+import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -11,17 +13,30 @@ from pydantic import Field
 from ulna_core import meshes
 from ulna_core.errors import ConfigError, unknown
 from ulna_core.files import read_yaml, warn_once
+from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_core.inertia import with_sound_inertias
 from ulna_core.modes import MODES, Space
 from ulna_core.paths import share_dir
 from ulna_core.process import LAUNCHER_PID
 from ulna_core.robot import Joint, LinkPoint, RobotConfig
 from ulna_core.robot_settings import VERSION, JointSettings, RobotSettings
-from ulna_core.schema import OpenSection, Text, Version, fail, parse, require_known
+from ulna_core.schema import (
+    Numbers,
+    OpenSection,
+    Text,
+    Version,
+    fail,
+    of_length,
+    parse,
+    require_known,
+)
 from ulna_core.urdf import Urdf, UrdfJoint
 
 _DEFAULT_SPEED = 4.0
 _MAX_EXTENDS = 32
+_Place: Any = Annotated[Numbers, of_length(4)]
+MIN_SPACING = 0.85
+"""m between the bases of robots that stand side by side: room for the built-in scenes."""
 
 
 def built_in_robots() -> dict[str, Path]:
@@ -71,6 +86,37 @@ def load_robot(name_or_path: str | Path) -> RobotConfig:
         settings=file,
     )
     return robot.with_payload(file.payload) if file.payload else robot
+
+
+def default_places(robot: RobotConfig, namespaces: Sequence[str]) -> dict[str, Pose]:
+    """Return where each of several robots stands: in a row across `base_pose`, facing along x.
+
+    They are in the order given, from the left, but for those whose names say a side.
+    """
+    origins = robot.urdf.xml().findall("joint/origin")
+    length = sum(math.hypot(*map(float, o.get("xyz", "0").split())) for o in origins)
+    spacing = max(MIN_SPACING, round(length, 1))
+    row = sorted(namespaces, key=lambda name: ("right" in name.lower()) - ("left" in name.lower()))
+    sideways = robot.base_pose.rotation.T[:, 1]  # the world's y, which keeps them level
+    return {
+        name: Pose(spacing * ((len(row) - 1) / 2 - index) * sideways)
+        for index, name in enumerate(row)
+    }
+
+
+def place_text(place: Pose) -> str:
+    """Return an upright pose as the parameter `place` has it: "x y z yaw", in m and rad."""
+    yaw = math.atan2(place.rotation[1, 0], place.rotation[0, 0])
+    return " ".join(f"{number + 0.0:.9g}" for number in (*place.position, yaw))
+
+
+def placed(robot: RobotConfig, place: str) -> RobotConfig:
+    """Return the robot moved from its `base_pose` by "x y z yaw"; by "", not at all."""
+    if not place:
+        return robot
+    *position, yaw = parse(_Place, place.split(), "the parameters", "place")
+    shift = Pose(np.array(position), rotation_from_rpy((0, 0, yaw)))
+    return replace(robot, base_pose=robot.base_pose @ shift)
 
 
 def _load_urdf(path: Path, file: RobotSettings) -> Urdf:
