@@ -17,6 +17,10 @@ setup(
     extras_require={"test": ["pytest"]},
     entry_points={
         "console_scripts": [f"{n.removesuffix('_node')} = {NAME}.{n}:main" for n in NODES],
+        "ulna.servos": [
+            f"{name} = {NAME}.servo_models:{name.upper()}"
+            for name in ("sts3215_7v4", "sts3215_12v", "sts3250")
+        ],
         "ulna.backends": [
             "feetech = ulna_hardware.backends:FEETECH",
             "ouro = ulna_hardware.backends:OURO",

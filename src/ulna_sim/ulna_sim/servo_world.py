@@ -7,6 +7,7 @@ import numpy as np
 from ulna_core import ConfigError, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.scene import SceneBox
+from ulna_core.servo_model import ServoModel
 from ulna_sim.plants import ServoPlant
 from ulna_sim.spec import TIMESTEP
 from ulna_sim.world import World
@@ -34,22 +35,35 @@ class ServoWorld(ServoPlant):
 
     @property
     def angle(self) -> Array:
+        """Where the links really are, rad."""
         return self.world.position
 
     @property
+    def shaft(self) -> Array:
+        """What the servos' own loops read, rad."""
+        return self._encoder()
+
+    @property
     def velocity(self) -> Array:
+        """rad/s."""
         return self.world.velocity
 
     @property
     def drive(self) -> Array:
         """What each position loop asks of its motor, as the torque at standstill."""
-        wanted = self.stiffness * (self._target - self.position())
+        wanted = self.stiffness * (self._target - self._encoder())
         drive: Array = np.clip(wanted, -self.max_drive, self.max_drive) * self.powered
         return drive
 
     def boxes(self) -> list[SceneBox]:
         """Return the objects around the arm."""
         return self.world.boxes()
+
+    def refit(self, index: int, model: ServoModel) -> None:
+        """Give a joint the friction, damping and stall torque of another servo."""
+        physics, dof = self.world.model, self.world.velocity_index[index]
+        physics.dof_frictionloss[dof], physics.dof_damping[dof] = model.friction, model.viscous
+        self.back_emf[index], self.stall_torque[index] = model.back_emf, model.stall_torque
 
     def confine(self, index: int, lower: float, upper: float) -> None:
         """Move a joint's stops. If it is outside them, it is carried along."""
