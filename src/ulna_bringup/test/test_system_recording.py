@@ -4,8 +4,10 @@ import json
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 pytest.importorskip("rclpy")
@@ -21,7 +23,7 @@ from headsets import SocketHeadset
 from pilot import Pilot
 from processes import ULNA, free_port, wait_for
 from ulna_bringup.plan import make_plan
-from ulna_client import Robot
+from ulna_client import Refused, Robot
 from ulna_core import ConfigError, load_robot
 from ulna_core.files import read_yaml
 from ulna_core.ros import messages, qos
@@ -117,6 +119,32 @@ def test_a_killed_recorder_comes_back_and_the_numbering_goes_on(ros, tmp_path):
     assert outcomes(tmp_path / "bag") == ["kept", "kept", "kept", "incomplete"]
     done = export(Run(tmp_path / "bag"), tmp_path / "out")
     assert [episode.number for episode in done.episodes] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("on_ros", [True, False])
+def test_a_stall_or_a_lost_folder_is_never_answered_kept(ros, tmp_path, on_ros):
+    bag = tmp_path / "bag"
+    launch = ros.launch("sim", record=bag, ros=on_ros)
+    recorder = launch.child("recorder_node") if on_ros else psutil.Process(launch.pid)
+    with Robot(f"ws://127.0.0.1:{launch.given['port']}") as robot:
+        robot.start_episode()
+        recorder.suspend()
+        time.sleep(4)  # the fault itself
+        recorder.resume()
+        launch.wait_for_output("recorder: ")
+    with Robot(f"ws://127.0.0.1:{launch.given['port']}") as robot:
+        with pytest.raises(Refused, match="episode 1 is not kept"):
+            robot.keep_episode()
+        robot.start_episode()
+        shutil.rmtree(bag)
+        with pytest.raises(Refused, match="deleted"):
+            robot.keep_episode()
+        wait_for(lambda: (bag / "robot.yaml").exists())
+        robot.start_episode()
+        robot.sleep(0.2)
+        robot.keep_episode()
+    assert launch.stop() == 0 and outcomes(bag) == ["kept"]
+    assert {"/robot_description", "/tf_static", "/tf"} <= Run(bag).bag.contents.counts.keys()
 
 
 def test_the_parking_is_recorded_although_the_launcher_is_killed(ros, tmp_path):

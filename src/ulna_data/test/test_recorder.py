@@ -1,6 +1,7 @@
 """Episodes, crashes and full disks, on a stepped clock."""
 
 import resource
+import shutil
 import signal
 from contextlib import contextmanager
 
@@ -13,6 +14,8 @@ from rosbags.rosbag2 import Reader
 from sample_bags import SteppedRecorder, motion, nanoseconds, status
 from ulna_core import CommandRefused, UlnaError, load_robot
 from ulna_data import episodes, recording
+from ulna_data.bag import writer
+from ulna_data.bag.storage import Loss, Window
 from ulna_data.run import Run
 
 
@@ -157,6 +160,99 @@ def test_with_no_room_a_killed_recording_is_still_read_and_its_recorder_still_re
     assert recorder.error and recorder.status()["number"] == "5"
     assert recorder.episode(motion(20, 21)) == "kept episode 5"
     recorder.close()
+
+
+def test_the_last_kept_episode_can_be_taken_back(tmp_path):
+    recorder = SteppedRecorder(tmp_path / "bag")
+    for second, keep in enumerate((True, True, False)):
+        recorder.episode(motion(second, second + 1), keep=keep)
+    assert recorder.undo() == "discarded episode 2" and recorder.current().kept == 1
+    assert outcomes(recorder.folder) == {1: "kept", 2: "discarded", 3: "discarded"}
+    recorder.undo()
+    with pytest.raises(CommandRefused, match="no episode has been kept"):
+        recorder.undo()
+    recorder.start()
+    with pytest.raises(CommandRefused, match="episode 4 is running"):
+        recorder.undo()
+    recorder.close()
+
+
+ACCIDENTS = {
+    "deleted": shutil.rmtree,
+    "renamed": lambda folder: folder.rename(folder.with_name("other")),
+    "parent renamed": lambda folder: folder.parent.rename(folder.parent.with_name("others")),
+    "replaced": lambda folder: (shutil.rmtree(folder), folder.mkdir()),
+    "emptied": lambda folder: [path.unlink() for path in folder.iterdir()],
+    "bag deleted": lambda folder: (folder / "bag_0.mcap").unlink(),
+    "bag cut short": lambda folder: (folder / "bag_0.mcap").write_bytes(b""),
+}
+
+
+@pytest.mark.parametrize("later", [0, 0.5, 3])
+@pytest.mark.parametrize("accident", ACCIDENTS)
+def test_an_episode_whose_files_have_gone_is_not_kept(tmp_path, accident, later):
+    recorder = SteppedRecorder(tmp_path / "runs" / "bag")
+    recorder.episode(motion(0, 1))
+    recorder.start()
+    recorder.hear(motion(1, 2))
+    ACCIDENTS[accident](recorder.folder)
+    recorder.hear(motion(2, 2 + later))
+    with pytest.raises(CommandRefused, match="deleted"):
+        recorder.keep()
+    assert recorder.current().kept == 0 and "episode 2 is incomplete" in recorder.warnings[0]
+    recorder.hear(motion(2 + later, 6)).episode(motion(6, 7))
+    assert recorder.close().endswith("episodes kept: 1")
+    run = Run(recorder.folder)
+    (kept,) = (episode for episode in run.episodes if episode.outcome == "kept")
+    assert len(list(run.stamps("joint_states", kept.window))) == 120
+    if accident == "renamed":
+        assert [e.outcome for e in Run(tmp_path / "runs/other").episodes] == ["kept", "incomplete"]
+
+
+def test_what_takes_the_folders_place_is_left_alone(tmp_path):
+    recorder = SteppedRecorder(tmp_path / "bag").hear(motion(0, 1))
+    recorder.folder.rename(tmp_path / "other")
+    recorder.folder.mkdir()
+    (recorder.folder / "mine.txt").write_text("mine")
+    with pytest.raises(CommandRefused, match="deleted or renamed"):
+        recorder.hear(motion(1, 6)).start()
+    assert "nothing is in" in recorder.close()
+    assert [path.name for path in recorder.folder.iterdir()] == ["mine.txt"]
+
+
+def test_an_earlier_file_that_has_gone_takes_only_its_own_episodes(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "SPLIT_AFTER", 15 * 10**8)
+    recorder = SteppedRecorder(tmp_path / "bag")
+    recorder.episode(motion(0, 1))
+    recorder.episode(motion(2, 3))
+    (recorder.folder / "bag_0.mcap").unlink()
+    assert recorder.close().endswith("episodes kept: 1")
+    assert outcomes(recorder.folder) == {1: "incomplete", 2: "kept"}
+
+
+@pytest.mark.parametrize("after", [[], [(5, 6)]])
+def test_an_episode_with_a_hole_is_not_kept(tmp_path, after):
+    recorder = SteppedRecorder(tmp_path / "bag").hear(motion(0, 0.5))
+    recorder.start()
+    recorder.hear(motion(0.5, 1))
+    recorder.time = 5
+    recorder.write([])
+    recorder.hear(entry for span in after for entry in motion(*span))
+    with pytest.raises(CommandRefused, match=r"episode 1 is not kept: .* for 4.0 s"):
+        recorder.keep()
+    assert recorder.episode(motion(10, 11)) == "kept episode 2"
+    recorder.close()
+    assert outcomes(recorder.folder) == {1: "incomplete", 2: "kept"}
+
+
+def test_a_loss_that_comes_to_light_later_takes_back_a_keep(tmp_path):
+    recorder = SteppedRecorder(tmp_path / "bag")
+    for second in range(3):
+        recorder.episode(motion(second, second + 1))
+    recorder.lose(Loss(Window(nanoseconds(1.2), nanoseconds(1.9)), "a camera"))
+    assert outcomes(recorder.folder) == {1: "kept", 2: "incomplete", 3: "kept"}
+    recorder.close()
+    assert "0.7 s are lost" in Run(recorder.folder).notes[0]
 
 
 def test_the_stored_robot_needs_no_other_file(tmp_path):

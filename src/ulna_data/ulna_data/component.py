@@ -11,9 +11,10 @@ from ulna_core import ConfigError, UlnaError, load_robot
 from ulna_core.component import Component, Host, diagnostic
 from ulna_core.errors import one_line
 from ulna_data import recording
-from ulna_data.bag.storage import Message, Topic
+from ulna_data.bag.storage import Loss, Message, Topic
 from ulna_data.recorder import Recorder
 from ulna_data.topics import RECORDED
+from ulna_data.transforms import TransformMessages
 
 PATIENCE = 5.0
 """Seconds for which `ready` waits for the state and settings of a robot that has been heard."""
@@ -36,6 +37,9 @@ class MessageSource(Protocol):
     def take(self) -> list[tuple[Topic, Message]]:
         """Return the messages since the last call, in the order of their arrival."""
 
+    def losses(self) -> list[Loss]:
+        """Return, once, what `take` has found to be missing."""
+
 
 class RecorderComponent(Component):
     """Writes the bag, stores the robot and its settings beside it, and keeps the episodes."""
@@ -51,7 +55,10 @@ class RecorderComponent(Component):
         resume = host.setting("resume", False, "add to an earlier recording")
         more = host.setting("topics", "", "further topics, comma-separated; * matches any text")
         self._launch, self._source = host.options("launch"), source
-        source.open(Path(folder), [*RECORDED, *filter(None, map(str.strip, more.split(",")))])
+        patterns = [*RECORDED, *filter(None, map(str.strip, more.split(",")))]
+        source.open(Path(folder), patterns)
+        self._makes_transforms = "/tf" not in patterns
+        self._transforms: TransformMessages | None = None
         self._recorder = recorder = Recorder(
             Path(folder), session, self._say, resume=resume, clock=source.now
         )
@@ -63,10 +70,11 @@ class RecorderComponent(Component):
         # Nothing is added to an earlier recording until the robot is known to be the same.
         self._listening = recorder.restarted or not (recorder.folder / recording.ROBOT).is_file()
         self._calibration, self._stored_settings = "", False
+        self._beginnings = recorder.beginnings
         kind = "diagnostic_msgs/msg/DiagnosticStatus"
         self._status = host.output("episode/status", kind, latched=True)
         self._episode: Episode | None = None
-        for name in ("start", "keep", "discard"):
+        for name in ("start", "keep", "discard", "undo"):
             host.serve(f"{name}_episode", partial(self._serve, getattr(recorder, name)))
 
     def run(self) -> None:
@@ -95,17 +103,26 @@ class RecorderComponent(Component):
             recording.require_same_robot(self._recorder.folder, robot.name, robot.joint_names)
             self._listening = True
         if self._listening:
-            self._recorder.write(self._source.take())
+            self._write()
             self._store_what_is_new()
         self._publish_status()
 
     def close(self) -> None:
         """Seal the recording, and say what it holds."""
         if self._listening:
-            self._recorder.write(self._source.take())
+            self._write()
         outcome, folder = self._recorder.close(), self._recorder.folder
         self._port.view.episode = None
         print(outcome if self._listening else f"nothing was added to {folder}", flush=True)
+
+    def _write(self) -> None:
+        robot, known = self._port.view.description, self._transforms
+        if robot and self._makes_transforms and not (known and known.robot.urdf == robot.urdf):
+            self._transforms = TransformMessages(robot, self.host.frame_prefix)
+        now, batch = self._source.now(), self._source.take()
+        for loss in self._source.losses():
+            self._recorder.lose(loss)
+        self._recorder.write(self._transforms.added_to(batch) if self._transforms else batch, now)
 
     def _record_parking(self) -> None:
         """A launcher that is killed cannot stop the manager first, so both end at once."""
@@ -137,6 +154,11 @@ class RecorderComponent(Component):
             self._status.publish(diagnostic("error" if episode.error else "ok", name, text, values))
 
     def _store_what_is_new(self) -> None:
+        if self._recorder.error:
+            return
+        if self._beginnings != self._recorder.beginnings:
+            self._beginnings = self._recorder.beginnings
+            self._calibration, self._stored_settings = "", False
         status, parameters = self._port.view.status, self._source.manager_parameters
         path = status.details.get("calibration", "") if status else ""
         if path and path != self._calibration:

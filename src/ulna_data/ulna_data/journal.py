@@ -17,7 +17,7 @@ from ulna_core.component import diagnostic, pose_fields, status_level, xyz_field
 from ulna_core.direct import Event, SharedRobot
 from ulna_data import markers, recording
 from ulna_data.bag import cdr
-from ulna_data.bag.storage import Message, Topic
+from ulna_data.bag.storage import Loss, Message, Topic, Window
 from ulna_data.topics import RECORDED
 
 BACKLOG = 20_000
@@ -40,6 +40,8 @@ class JournalMessages:
         self._prefix = f"{robot.namespace}/".lstrip("/")
         self._simulated_time, self._epoch = simulated_time, 0
         self._events: deque[Event] = deque(maxlen=BACKLOG)
+        self._losses: list[Loss] = []
+        self._last = 0
 
     def open(self, folder: Path, patterns: Sequence[str]) -> None:
         """Begin the robot's journal. Simulated time goes on from an earlier recording's end."""
@@ -48,7 +50,7 @@ class JournalMessages:
         if self._simulated_time:
             self._epoch = recording.last_arrival(folder) + recording.GAP
         robot = self._robot
-        robot.journal = self._events
+        robot.journal, self._last = self._events, self.now()
         robot.log("robot_description", ("std_msgs/msg/String", {"data": self._description.urdf}))
         for topic, payload in list(robot.latched.items()):
             robot.log(topic, payload)
@@ -60,13 +62,21 @@ class JournalMessages:
     def take(self) -> list[tuple[Topic, Message]]:
         """Return the messages since the last call, in the order of their events."""
         events = [self._events.popleft() for _ in range(len(self._events))]
+        if len(events) == self._events.maxlen:  # so the oldest were pushed out
+            span = Window(self._last, self._epoch + events[0].time)
+            self._losses.append(Loss(span, "the recorder fell too far behind"))
         batch = []
         for event in sorted(events, key=lambda event: event.time):
-            time = self._epoch + event.time
+            time = self._last = self._epoch + event.time
             for name, kind, fields in self._messages(event):
                 topic = cdr.topic(f"/{self._prefix}{name}", kind, latched=name in _LATCHED)
                 batch.append((topic, Message(topic.name, time, time, cdr.serialize(kind, fields))))
         return batch
+
+    def losses(self) -> list[Loss]:
+        """Return, once, the spans in which the queue overflowed."""
+        losses, self._losses = self._losses, []
+        return losses
 
     def _messages(self, event: Event) -> Iterator[tuple[str, str, Fields]]:
         time, topic, payload = event

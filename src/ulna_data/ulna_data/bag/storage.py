@@ -23,6 +23,8 @@ class Truncated(BagError):
 
 @dataclass(frozen=True)
 class Topic:
+    """A topic's entry in a bag. `definition` is the text of its .msg files."""
+
     name: str
     type: str
     definition: str = ""
@@ -74,6 +76,13 @@ class Window(NamedTuple):
 ALWAYS = Window()
 
 
+class Loss(NamedTuple):
+    """Messages of this span never reached the bag, or are no longer in it."""
+
+    span: Window
+    cause: str
+
+
 @dataclass
 class Contents:
     """A file's topics, how many messages each has, and when the first and last were received."""
@@ -84,10 +93,12 @@ class Contents:
     end: int = 0
 
     def count(self, message: Message) -> None:
+        """Take one more message into account."""
         self.counts[message.topic] = self.counts.get(message.topic, 0) + 1
         self.start, self.end = min(self.start, message.received), max(self.end, message.received)
 
     def absorb(self, other: "Contents") -> None:
+        """Add another file's contents."""
         self.topics |= other.topics
         for name, count in other.counts.items():
             self.counts[name] = self.counts.get(name, 0) + count
@@ -96,12 +107,16 @@ class Contents:
 
     @property
     def total(self) -> int:
+        """The number of messages."""
         return sum(self.counts.values())
 
 
 class StorageFile(Protocol):
+    """One file of a bag."""
+
     contents: Contents
     whole: bool
     """False if the file was opened for salvage, and has lost its end."""
 
-    def messages(self, topics: Collection[str], window: Window) -> Iterator[Message]: ...
+    def messages(self, topics: Collection[str], window: Window) -> Iterator[Message]:
+        """Yield the messages of these topics that arrived within `window`."""

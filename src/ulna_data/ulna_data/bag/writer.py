@@ -10,7 +10,7 @@ from mcap.writer import Writer
 from ulna_data.bag import metadata
 from ulna_data.bag.mcap_file import McapFile, is_finished
 from ulna_data.bag.reader import storage_files
-from ulna_data.bag.storage import ALWAYS, Message, Topic
+from ulna_data.bag.storage import ALWAYS, Message, Topic, Window
 
 SPLIT_AFTER = 120 * 10**9
 """ns. A file's index stays in memory until it is closed, and a repair rewrites the whole file."""
@@ -20,13 +20,19 @@ class FileWriter:
     """One MCAP file, which must not exist yet. Any method may raise `OSError`."""
 
     def __init__(self, path: Path) -> None:
-        self._file = path.open("xb")
+        self._path, self._file = path, path.open("xb")
+        self._status = os.fstat(self._file.fileno())
+        self._size = 0
+        self.span: Window | None = None
+        """When its first and last messages arrived."""
         self._mcap = Writer(self._file)
         self._mcap.start(profile="ros2", library="ulna")
         self._schemas: dict[str, int] = {}
         self._channels: dict[str, int] = {}
 
     def write(self, topic: Topic, message: Message) -> None:
+        """Add a message. It is in memory until the next flush."""
+        self.span = Window(self.span.start if self.span else message.received, message.received)
         if topic.type not in self._schemas:
             definition = topic.definition.encode()
             self._schemas[topic.type] = self._mcap.register_schema(
@@ -41,18 +47,33 @@ class FileWriter:
             self._channels[topic.name], message.received, message.data, message.sent
         )
 
+    @property
+    def intact(self) -> bool:
+        """Whether its path still leads to this very file, with all that was flushed."""
+        try:
+            status = self._path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        return os.path.samestat(status, self._status) and status.st_size >= self._size
+
     def flush(self, *, sync: bool = False) -> None:
+        """Hand what was written to the system and, with `sync`, wait until it is on the disk."""
         self._mcap.flush()  # type: ignore[no-untyped-call]
+        self._size = self._file.tell()
         if sync:
             os.fsync(self._file.fileno())
 
     def finish(self) -> None:
+        """Write the file's index, and close it once it is on the disk."""
         self._mcap.finish()  # type: ignore[no-untyped-call]
         self._file.flush()
+        self._size = self._file.tell()
         os.fsync(self._file.fileno())
         self._file.close()
+        del self._mcap  # and its index
 
     def abandon(self) -> None:
+        """Close the file as it is."""
         with suppress(OSError):
             self._file.close()
 
@@ -64,15 +85,46 @@ class BagWriter:
         self._folder = folder
         self._file: FileWriter | None = None
         self._opened_at = 0
+        self._written: list[FileWriter] = []
+        self._static: dict[bytes | str, tuple[Topic, Message]] = {}
 
     def write(self, topic: Topic, message: Message) -> None:
+        """Add a message. Each file begins with what is needed to draw the robot."""
         if self._file is not None and message.received - self._opened_at > SPLIT_AFTER:
             self.finish()
         if self._file is None:
             self._file, self._opened_at = FileWriter(self._next_path()), message.received
+            self._written.append(self._file)
+            for its_topic, earlier in self._static.values():
+                self._file.write(its_topic, earlier._replace(received=message.received))
         self._file.write(topic, message)
+        if topic.name == "/tf_static":  # its messages add up, where a description is replaced
+            self._static[message.data] = topic, message
+        elif topic.name.endswith("/robot_description"):
+            self._static[topic.name] = topic, message
+
+    def vanished(self, *, everywhere: bool) -> list[Window]:
+        """Return, once, the spans of files that were deleted, moved or cut short by another.
+
+        Unless `everywhere` is asked for, the older files are looked at only if the newest is gone.
+        """
+        if not everywhere and all(file.intact for file in self._written[-1:]):
+            return []
+        gone = [file for file in self._written if not file.intact]
+        self._written = [file for file in self._written if file not in gone]
+        if self._file in gone:
+            self.abandon()
+        return [file.span for file in gone if file.span]
+
+    def leave(self) -> None:
+        """Finish with the files so far, wherever they now are."""
+        with suppress(OSError):
+            self.finish()
+        self.abandon()
+        self._written = []
 
     def flush(self, *, sync: bool = False) -> None:
+        """As `FileWriter.flush`."""
         if self._file is not None:
             self._file.flush(sync=sync)
 
@@ -94,6 +146,17 @@ class BagWriter:
         numbered = ((int(match[2]), match[1]) for match in found if match)
         number, name = max(numbered, default=(-1, self._folder.resolve().name))
         return self._folder / f"{name}_{number + 1}.mcap"
+
+
+def sync_folder(folder: Path) -> None:
+    """Wait until the names in a folder are on the disk. Windows has no such call."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            with suppress(OSError):  # nor have some network file systems
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def seal(folder: Path) -> None:

@@ -14,19 +14,36 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from ulna_core.ros.inbox import NeverExecuted
 from ulna_data.bag.definitions import definition
-from ulna_data.bag.storage import Message, Topic, offered_qos
+from ulna_data.bag.storage import Loss, Message, Topic, Window, offered_qos
 from ulna_data.ros.parameters import ParameterReader
 
 DISCOVERY_PERIODS = (0.1, 0.5)
 """Seconds between looks at the graph: at first, and once the manager has answered."""
 DEPTH, IMAGE_DEPTH = 2400, 300
 """Twenty seconds of state and ten of video, so that a slow disk loses nothing."""
+LONGEST_LOSS = 500_000_000
+"""ns of states, commands or images that may go missing before that counts as a hole."""
+_STREAMS = ("JointState", "Image", "CompressedImage")
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Subscription:
     topic: Topic
     subscription: Any
+    last: Message | None = None
+    number: int = 0
+    """The publisher's own count at the last message. Not every RMW gives it."""
+
+    def loss_before(self, message: Message, number: int) -> Loss | None:
+        """A publisher keeps only so much for a subscriber that has stalled."""
+        last, skipped = self.last, number > self.number + 1
+        self.last, self.number = message, number
+        if not (last and skipped and self.topic.type.rpartition("/")[2] in _STREAMS):
+            return None
+        if (silence := message.sent - last.sent) <= LONGEST_LOSS:
+            return None
+        span = Window(message.received - silence, message.received)
+        return Loss(span, f"{message.topic} did not reach the recorder")
 
 
 class RawSubscriptions:
@@ -43,6 +60,7 @@ class RawSubscriptions:
         self._subscriptions: dict[str, _Subscription] = {}
         self._unknown: set[str] = set()
         self._early: list[tuple[Topic, Message]] = []
+        self._losses: list[Loss] = []
 
     def open(self, folder: Path, patterns: Sequence[str]) -> None:
         """Take the topics that match `patterns`: relative names, in which * matches any text."""
@@ -74,11 +92,21 @@ class RawSubscriptions:
                     data, info = taken
                     received = info["received_timestamp"] or began  # not every RMW gives it
                     sent = info["source_timestamp"] or received
-                    batch.append((tap.topic, Message(tap.topic.name, received, sent, data)))
+                    message = Message(tap.topic.name, received, sent, data)
+                    batch.append((tap.topic, message))
+                    if loss := tap.loss_before(
+                        message, info.get("publication_sequence_number") or 0
+                    ):
+                        self._losses.append(loss)
         # A later arrival waits a turn, since a topic read before it may hold an earlier one.
         self._early = [entry for entry in batch[carried:] if entry[1].received > began]
         due = batch[:carried] + [entry for entry in batch[carried:] if entry[1].received <= began]
         return sorted(due, key=lambda entry: entry[1].received)
+
+    def losses(self) -> list[Loss]:
+        """Return, once, the spans that the publishers' sequence numbers show to be missing."""
+        losses, self._losses = self._losses, []
+        return losses
 
     def _wanted(self, name: str) -> bool:
         """As in a shell, * does not cross a slash, which keeps other robots' topics out."""
