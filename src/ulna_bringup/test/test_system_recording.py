@@ -125,7 +125,7 @@ def test_a_killed_recorder_comes_back_and_the_numbering_goes_on(ros, tmp_path):
 def test_a_stall_or_a_lost_folder_is_never_answered_kept(ros, tmp_path, on_ros):
     bag = tmp_path / "bag"
     launch = ros.launch("sim", record=bag, ros=on_ros)
-    recorder = launch.child("recorder_node") if on_ros else psutil.Process(launch.pid)
+    recorder = launch.child("recorder_node") if on_ros else psutil.Process(launch.popen.pid)
     with Robot(f"ws://127.0.0.1:{launch.given['port']}") as robot:
         robot.start_episode()
         recorder.suspend()
