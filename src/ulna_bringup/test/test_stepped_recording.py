@@ -13,7 +13,6 @@ from rosbags.highlevel import AnyReader
 import ulna
 from ulna_client.policy.stream import GoalStream
 from ulna_core import load_robot
-from ulna_core.component import xyz_fields
 from ulna_core.geometry import Pose, rotation_from_quaternion
 from ulna_core.model import Model
 from ulna_data import journal, merge
@@ -99,7 +98,7 @@ def test_an_episode_that_overflowed_the_journal_is_not_kept(tmp_path, monkeypatc
         with monkeypatch.context() as patch:
             patch.setattr(RecorderComponent, "update", lambda _: None)
             robot.sleep(0.6)
-        with pytest.raises(ulna.Refused, match="episode 1 is not kept.*too far behind"):
+        with pytest.raises(ulna.Refused, match=r"episode 1 is not kept.*too far behind"):
             robot.keep_episode()
         robot.start_episode()
         robot.sleep(0.6)
