@@ -1,12 +1,15 @@
 """The command topics: each message becomes one `Command`."""
 
+from functools import partial
+
 from geometry_msgs.msg import PointStamped, PoseStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
-from trajectory_msgs.msg import JointTrajectory
+from trajectory_msgs.msg import JointTrajectory, MultiDOFJointTrajectory
 
 from ulna_client import Command
 from ulna_core.answers import TARGETS
+from ulna_core.ros import moves
 from ulna_core.ros.commands import CommandInbox
 from ulna_core.ros.messages import nanoseconds, numbers
 
@@ -45,6 +48,10 @@ def subscribe_commands(inbox: CommandInbox, frame_prefix: str) -> None:
     inbox.subscribe(PointStamped, TARGETS["tcp"], point)
     inbox.subscribe(PoseStamped, "target_pose", pose)
     inbox.subscribe(JointState, TARGETS["override"], override)
+    for op in ("line", "arc"):
+        read = partial(moves.path_command, op, frame_prefix)
+        inbox.subscribe(MultiDOFJointTrajectory, TARGETS[op], read)
+    inbox.subscribe(JointTrajectory, TARGETS["poses"], moves.poses_command)
     inbox.subscribe(JointTrajectory, TARGETS["trajectory"], trajectory)
     inbox.subscribe(
         Float64MultiArray, TARGETS["positions"], lambda m: Command("positions", positions=m.data)
