@@ -45,6 +45,7 @@ class Command:
     seed: int | None = None
     via: Sequence[float] | None = None
     speed: float | None = None
+    value: float | None = None
 
     # What ROS topics and operators can say, and the wire cannot.
     positions: Sequence[float] | None = None
@@ -52,6 +53,8 @@ class Command:
     velocities: Sequence[Sequence[float]] | None = None
     frame: str | None = None
     owner: str | None = None
+    issued: float | None = None
+    """When it was given, on the robot's monotonic clock, if it may have waited since."""
 
     def encode(self) -> str:
         return encode({key: value for key, value in vars(self).items() if value is not None})
@@ -59,7 +62,7 @@ class Command:
 
 _PLAIN = (
     *("ping", "home", "hold", "stop", "enable", "disable", "step"),
-    *("keep_episode", "discard_episode", "engage_leader", "release_leader"),
+    *("keep_episode", "discard_episode", "undo_episode", "engage_leader", "release_leader"),
 )
 OPS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "mode": (("name",), ()),
@@ -67,6 +70,7 @@ OPS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "tcp": (("position",), ("orientation",)),
     "trajectory": (("names", "times", "points"), ()),
     "gains": ((), ("natural_frequency", "damping_ratio")),
+    "parameter": (("name", "value"), ()),
     "push": (("link", "force"), ("torque",)),
     "reset": ((), ("seed",)),
     "pause": (("paused",), ()),
@@ -201,6 +205,7 @@ _READERS: dict[str, _Reader] = {
     "names": _list(_text, 1, MAX_JOINTS),
     "times": _list(_seconds, 1, MAX_POINTS),
     "points": _list(_list(_number, 1, MAX_JOINTS), 1, MAX_POINTS),
+    "value": _number,
     "paused": _flag,
     "max_age": _seconds,
 }

@@ -11,7 +11,7 @@ from typing import Any, SupportsIndex, TypeAlias
 from ulna_client.errors import Refused, Unanswered
 from ulna_client.observer import Observer, Which
 from ulna_client.protocol import Command, checked
-from ulna_client.records import Answer, Image, State, from_wire
+from ulna_client.records import Answer, Image, State, from_wire, scene_success
 
 Joints: TypeAlias = Mapping[str, float] | Iterable[float]
 """Positions by name, or for every joint in the order of `joint_names`."""
@@ -40,6 +40,10 @@ class Robot(Observer):
         given = {"natural_frequency": natural_frequency, "damping_ratio": damping_ratio}
         gains = {key: _floats(key, [gain])[0] for key, gain in given.items() if gain is not None}
         return self._call("gains", robot, **gains)
+
+    def set_parameter(self, name: str, value: float, robot: Which = 0) -> Answer:
+        """Set a `Parameter` of your own controller. `status().parameters` lists them."""
+        return self._call("parameter", robot, name=name, value=_floats(name, [value])[0])
 
     def move_to(self, target: Joints, robot: Which = 0) -> Answer:
         """Needs a joint mode, unless the gripper alone is named."""
@@ -140,6 +144,19 @@ class Robot(Observer):
 
     def discard_episode(self, robot: Which = 0) -> Answer:
         return self._call("discard_episode", robot)
+
+    def undo_episode(self, robot: Which = 0) -> Answer:
+        """Discard the last kept episode, while none is running."""
+        return self._call("undo_episode", robot)
+
+    def success(self, robot: Which = 0) -> bool:
+        """Return whether the simulated scene's success test holds. Raises `Refused` without one."""
+        if self.clock.real_time:
+            self.sleep(0.1)  # the scene comes at 30 Hz, and must be from after the last command
+        verdict = scene_success(self.scene(robot))
+        if verdict is None:
+            raise Refused("there is no scene with a success test; start with scene:=cube")
+        return verdict
 
     def release_leader(self, robot: Which = 0) -> Answer:
         """Have a leader arm hand the robot back, until `engage_leader`."""

@@ -62,6 +62,17 @@ class Contact:
     """The point of each body that is nearest to the other, in the base link's frame."""
 
 
+class ControllerParameter(NamedTuple):
+    """A number that the user's controller declares, and its present value."""
+
+    name: str
+    value: float
+    default: float
+    low: float
+    high: float
+    unit: str
+
+
 @dataclass(frozen=True, init=False)
 class Status:
     """What a controller manager is doing. docs/topics.md describes each field.
@@ -88,6 +99,9 @@ class Status:
     """What keeps the robot from its target, while something does."""
     natural_frequency: float = 0.0
     damping_ratio: float = 0.0
+    parameters: tuple[ControllerParameter, ...] = ()
+    controller_error: str = ""
+    """Why the user's controller failed or did not load, with the file and line."""
     simulated: bool = False
     command_interface: str = ""
     estimated: tuple[str, ...] = ()
@@ -174,6 +188,10 @@ _TEXT = {
     **dict.fromkeys(("sim_time", "real_time_factor"), _number(".3f")),
     "lifecycle": _Text(Lifecycle),
     "contact": _Text(_read_contact, lambda contact: json.dumps(asdict(contact))),
+    "controller_error": _Text(str),
+    "parameters": _Text(
+        lambda text: tuple(ControllerParameter(*row) for row in json.loads(text)), json.dumps
+    ),
     "enabled_at": _number(".6f"),
     "state_age": _number(".4f"),
     "resets": _Text(int),
@@ -184,7 +202,7 @@ def _parse(values: Mapping[str, str]) -> dict[str, Any]:
     """A value that cannot be read keeps its default: a bag's `status` may be another node's."""
     fields: dict[str, Any] = {"lifecycle": _lifecycle_of_first_release(values)}
     for key in _TEXT.keys() & values.keys() & Status.__dataclass_fields__.keys():
-        with suppress(ValueError):
+        with suppress(ValueError, TypeError):
             fields[key] = _TEXT[key].read(values[key])
     details = {key: text for key, text in values.items() if key not in _TEXT and key != "state"}
     return fields | {"details": details}

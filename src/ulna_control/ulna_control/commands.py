@@ -7,12 +7,14 @@ Each either takes effect whole and returns how it was clamped ("" if it was not)
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ulna_client import Command
 from ulna_client.easing import PEAK_SLOPE
 from ulna_control import targets
+from ulna_control.controllers.custom import Custom
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.controllers.task import TaskGoal
 from ulna_control.controllers.torque import ForwardEffort
@@ -35,8 +37,9 @@ REPEAT_WITHIN = 1.5
 
 def waypoints(command: Command) -> list[Waypoint]:
     """Return the points of a `trajectory` command."""
-    times, points = command.times or (), command.points or ()
-    rows = zip(times, points, command.velocities or [()] * len(points), strict=True)
+    times, points = (() if rows is None else rows for rows in (command.times, command.points))
+    speeds = [()] * len(points) if command.velocities is None else command.velocities
+    rows: Any = zip(times, points, speeds, strict=True)
     return [Waypoint(time, tuple(q), tuple(v)) for time, q, v in rows]
 
 
@@ -73,7 +76,11 @@ class Commands:
                 return str(getattr(manager, command.op)())
             case "mode":
                 manager.set_mode(command.name or "")
+            case "parameter":
+                manager.user_code.set(command.name or "", command.value or 0.0)
             case "gains":
+                if isinstance(self._motion.controller, Custom):
+                    self._motion.controller.require_gains()
                 given = {key: getattr(command, key) for key in vars(manager.drive.gains)}
                 changes = {key: gain for key, gain in given.items() if gain is not None}
                 manager.drive.set_gains(replace(manager.drive.gains, **changes))

@@ -22,6 +22,7 @@ from ulna_control.lifecycle import ACTIVATED, RUNNING, WRITING, Event, after
 from ulna_control.limiter import BadCommand
 from ulna_control.motion import Motion
 from ulna_control.parking import PARK_GRACE, is_parked, parking_move
+from ulna_control.user_code import UserCode
 from ulna_core import (
     CommandRefused,
     ConfigError,
@@ -76,7 +77,7 @@ class Manager:
         self.last_refusal = ""
         self.owner: str | None = None
         """Who has taken over."""
-        self._custom_class = controller
+        self.user_code = UserCode(controller, watch=self.clock.real_time)
         self._budget = (controller_budget or hardware.period) if self.clock.real_time else None
         self._custom: Custom | None = None
         self._custom_failure = ""
@@ -105,6 +106,8 @@ class Manager:
 
     def tick(self) -> None:
         """Control, limit and write, from the state that `sense` last read."""
+        if self.user_code.reloaded():
+            self._restart_custom()
         state = self.state
         elapsed, self._ticked_at = state.time - self._ticked_at, state.time
         if self.commanding and elapsed > 0:
@@ -252,6 +255,8 @@ class Manager:
         self._custom = None
         self._custom_failure = f"the {self.motion.source} controller gave way to a hold: {error}"
         self.last_refusal = self._custom_failure
+        if self.motion.source == "custom":
+            self.user_code.fail(self._custom_failure)
         self.motion.hold(compensated=True)
 
     def _control(self, state: HardwareState, elapsed: float) -> None:
@@ -312,13 +317,22 @@ class Manager:
     def _resume(self) -> None:
         """Hand the robot to its mode, holding where it is."""
         self.motion.hold(self.mode.compensated)
-        if self.mode.space is Space.CUSTOM and self._custom_class is not None:
+        if self.mode.space is Space.CUSTOM and self.user_code.controller is not None:
             self.motion.source = "custom"
             try:
-                self._custom = Custom(self.robot, self._custom_class, self._budget)
+                self._custom = Custom(self.robot, self.user_code, self._budget)
                 self.motion.start(self._custom, "custom", compensated=True)
             except BadCommand as error:
                 self.give_way(error)
+
+    def _restart_custom(self) -> None:
+        """New code takes the place of the old, from a hold. A stop, hold or override stands."""
+        wanted = self.motion.controller is self._custom or (
+            self._custom_failure and self.motion.source == "hold"
+        )
+        self._custom, self._custom_failure = None, ""
+        if wanted and self.lifecycle is Lifecycle.ACTIVE and self.mode.space is Space.CUSTOM:
+            self._resume()
 
     def _float_once_still(self) -> None:
         """`gravity_comp` has no brake, so it takes over only when a hold or `home` has settled."""

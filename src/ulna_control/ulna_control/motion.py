@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable
 
+from ulna_control.controllers.custom import Custom
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.controllers.task import TaskGoal
 from ulna_control.drive import Drive
-from ulna_core import Controller, HardwareState, RobotConfig
+from ulna_core import Controller, HardwareState, JointTarget, PoseTarget, RobotConfig
 from ulna_core.geometry import Array, Pose
 from ulna_core.model import Model
 
@@ -35,16 +36,21 @@ class Motion:
         """Where each joint should go if the next command does not name it."""
         if isinstance(self.controller, JointGoal):
             return self.controller.standing_goal(self._drive.limiter.reference)
+        if isinstance(self.controller, Custom) and isinstance(self.controller.target, JointTarget):
+            return self.controller.target.position.copy()
         return self._drive.hold_goal(self._state(), self.compensated)
 
     def tcp_goal(self) -> Pose:
         """Where the TCP is being sent."""
         controller, reference = self.controller, self._drive.limiter.reference
-        if not isinstance(controller, TaskGoal):
+        target = controller.target if isinstance(controller, TaskGoal | Custom) else None
+        if isinstance(target, JointTarget):
+            return self._model.pose(target.position)
+        if not isinstance(target, PoseTarget):
             return self._model.pose(
                 controller.goal if isinstance(controller, JointGoal) else reference
             )
-        position, rotation = controller.target.position, controller.target.rotation
+        position, rotation = target.position, target.rotation
         return Pose(
             position, self._model.pose(reference).rotation if rotation is None else rotation
         )

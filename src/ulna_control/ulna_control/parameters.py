@@ -8,6 +8,7 @@ from typing import Any
 from ulna_client import Answer, Command
 from ulna_client.clock import Clock
 from ulna_control.manager import Manager
+from ulna_control.user_code import UserCode
 from ulna_core import Controller, Hardware, load_robot
 from ulna_core.answers import require
 from ulna_core.component import Host
@@ -57,3 +58,21 @@ def declare_controls(host: Host, manager: Manager, execute: Callable[[Command], 
         for key, text in (("natural_frequency", "wn, rad/s"), ("damping_ratio", "zeta"))
     }
     drive.set_gains(replace(drive.gains, **gains))
+    _declare_user_parameters(host, manager.user_code)
+
+
+def _declare_user_parameters(host: Host, code: UserCode) -> None:
+    """Each is `custom.NAME`. A reload may add some, and change the values of others."""
+    declared: set[str] = set()
+
+    def declare() -> None:
+        for name, value, _, low, high, unit in code.parameters:
+            if name in declared:
+                host.change_setting(f"custom.{name}", value)
+            else:
+                declared.add(name)
+                text = f"{low:g} to {high:g} {unit}".strip()
+                code.set(name, host.setting(f"custom.{name}", value, text, partial(code.set, name)))
+
+    code.on_load, code.say = declare, host.say
+    declare()

@@ -38,7 +38,8 @@ class StateSampler:
         manager, drive = self._manager, self._manager.drive
         interfaces = {"position", *manager.hardware.state_interfaces}
         fields = {_KEYS[name]: _numbers(getattr(manager.state, name)) for name in interfaces}
-        if manager.commanding and drive.tracking:
+        # After `enable` or a reset, and before the first tick, nothing has been sent yet.
+        if manager.commanding and (drive.tracking or drive.effort is None):
             fields["reference"] = _numbers(drive.limiter.reference)
         if manager.commanding and drive.effort is not None:
             fields["commanded_effort"] = _numbers(drive.effort)

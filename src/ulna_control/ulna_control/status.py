@@ -64,6 +64,8 @@ def _fields(manager: Manager) -> dict[str, Any]:
         "last_refusal": manager.last_refusal,
         "natural_frequency": gains.natural_frequency,
         "damping_ratio": gains.damping_ratio,
+        "parameters": manager.user_code.parameters,
+        "controller_error": manager.user_code.error,
         "simulated": hardware.simulated,
         "command_interface": hardware.command_interface,
         "estimated": hardware.estimated,
