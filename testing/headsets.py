@@ -50,6 +50,21 @@ _SYNC = """async (hands) => {
   return pulses.splice(0);
 }"""
 
+_FIND_CELL = """async (label) => {
+  const {panel} = await import("/main.js");
+  const cell = panel.cells.find((cell) => cell.label === label && cell.press);
+  if (!cell) return null;
+  const scale = panel.width / panel.pixels.width;
+  const across = (cell.x + cell.width / 2) * scale - panel.width / 2;
+  const {x, y, z} = panel.place.transformPoint({x: across, y: -(cell.y + cell.height / 2) * scale});
+  return [x, y, z];
+}"""
+_FRAMES = """async () => {
+  for (let frame = 0; frame < 3; frame++) {
+    await new Promise((resolve) => quest.activeSession.requestAnimationFrame(resolve));
+  }
+}"""
+
 
 @dataclass
 class Hand:
@@ -138,6 +153,17 @@ class PageHeadset(Headset):
     def __init__(self, page):
         super().__init__()
         self.page = page
+
+    def tap(self, side, button):
+        for value in (1, 0):
+            self.press(side, **{button: value})
+            self.page.evaluate(_FRAMES)
+
+    def point_and_press(self, label):
+        """Press the panel's first button of this label with the left hand, once it is enabled."""
+        x, y, z = wait_for(lambda: self.page.evaluate(_FIND_CELL, label), f"the button {label}")
+        self.hands["left"].position = (x, y + HEAD[1], z + 0.4)  # the page's origin is the head
+        self.tap("left", "trigger")
 
     def screenshot(self, path, size=(960, 720)):
         """The operator's view, as PNG bytes. iwer sizes its canvas only once, so this does it."""

@@ -50,7 +50,7 @@ def test_a_quest_picks_up_the_cube_feels_the_grasp_and_sees_the_camera(ros, tmp_
         def red(name):
             """On the wrist camera's panel, and on the status panel below it."""
             pixels = red_pixels(quest.screenshot(tmp_path / name))
-            return pixels[:390, 480:].sum(), pixels[400:].sum()
+            return pixels[:390, 480:].sum(), pixels[400:480].sum()
 
         pilot.start_episode()
         pilot.pick_cube()
@@ -61,6 +61,9 @@ def test_a_quest_picks_up_the_cube_feels_the_grasp_and_sees_the_camera(ros, tmp_
         pilot.keep_episode()
         wait_for(lambda: red("kept.png")[1] == 0, "the recording sign to go")
         assert pilot.episode["kept"] == "1"
+        wait_for(lambda: quest.tap("left", "upper") or "stopped" in pilot.text, "Y to stop it")
+        quest.point_and_press("Enable")
+        arm.wait_for_status(state="active")
         wait_for(relaying, "the camera's reader")
         assert quest.page.errors == []
         origin = f"http://127.0.0.1:{port}/"

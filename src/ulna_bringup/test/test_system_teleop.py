@@ -93,7 +93,7 @@ def test_two_arms_behind_a_tunnel_need_the_token_and_settings_are_parameters(ros
 
 def test_a_slow_page_gets_only_the_newest_frame_of_each_camera():
     async def watch():
-        video = Video(lambda _: None)
+        video = Video()
         async with server.serve(video.serve, "127.0.0.1", 0) as listening:
             port = listening.sockets[0].getsockname()[1]
             async with client.connect(f"ws://127.0.0.1:{port}", proxy=None) as page:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ulna_client import Answer, Command
 from ulna_client.port import CameraFrames, RobotPort, RobotView, answered
+from ulna_core.answers import require
 
 
 class SteppedPort(RobotPort):
@@ -24,7 +25,7 @@ class SteppedPort(RobotPort):
 
     def override(self, owner, names, positions, *, logged=True):
         command = Command("override", owner=owner, names=names, positions=positions)
-        assert self.sim.runtime.execute(command) == Answer("accepted")
+        assert require(self.sim.runtime.execute(command)) == ""
 
     def send(self, command):
         self.calls.append(command.op)

@@ -9,8 +9,10 @@ from PIL import Image
 
 from browser import open_page, require_chromium
 from headsets import page_headset, require_iwer
+from operators import Finger
 from processes import wait_for
 from stepped_port import SteppedPort
+from ulna_client import Episode
 from ulna_control.stepped import SteppedRobot
 from ulna_gateway import credentials
 from ulna_gateway.access import Access
@@ -20,6 +22,19 @@ from ulna_teleop.profile import Profile
 from ulna_teleop.server import TeleopServer
 from ulna_teleop.session import TeleopSession
 from ulna_teleop.video import Video
+
+SLOW_LINK = """
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (text) { setTimeout(() => send.call(this, text), 100); };
+"""
+QUICK_STEPS = """async () => {
+  const slider = document.querySelector("[name=translation_gain]");
+  for (let step = 0; step < 10; step++) {
+    slider.stepUp();
+    slider.dispatchEvent(new Event("input"));
+    await new Promise((resolve) => setTimeout(resolve, 40));
+  }
+}"""
 
 
 class Served:
@@ -43,6 +58,9 @@ class Served:
         return self
 
     def __exit__(self, *_):
+        self.close()
+
+    def close(self):
         self._done = True
         self._thread.join()
 
@@ -121,50 +139,95 @@ def test_in_passthrough_over_tls_each_loss_holds_until_a_new_squeeze(tmp_path):
             page.get_by_text("Refused: a token is needed").wait_for()
 
 
-def test_without_a_headset_mouse_keyboard_and_sliders_work(tmp_path):
+def test_the_page_fits_keeps_still_and_changes_only_what_was_meant(tmp_path):
     require_chromium()
-    with Served(Access()) as served, open_page(1000, 860) as page:
+    with Served(Access()) as served, open_page(1366, 768, has_touch=True) as page:
+        page.add_init_script(SLOW_LINK)
         page.goto(f"http://127.0.0.1:{served.port}/")
         page.get_by_text("No headset found").wait_for()
-        assert page.is_disabled("#enter-vr")
-        page.locator("#cameras canvas[width='64']").wait_for()
-        page.fill("[name=translation_gain]", "2")
-        page.click("[name=follow_estimated]")  # `check` fails if an older status unticks it
-        wait_for(lambda: served.profile.settings.follow_estimated)
-        assert served.profile.settings.translation_gain == 2
-        served.profile.choose("arm_speed", 2.5)
+        page.locator("#picture canvas[width='64']").wait_for()
+        profile, calls = served.profile, served.arm.port.calls
+
+        def on_screen(*selectors):
+            size = page.viewport_size
+            boxes = [page.locator(selector).bounding_box() for selector in selectors]
+            return all(
+                0 <= box[start] <= size[extent] - box[extent]
+                for box in boxes
+                for start, extent in (("x", "width"), ("y", "height"))
+            )
+
+        assert on_screen("#pad", "#wrist", "#status", "#episode", "#help")
+        page.screenshot(path=tmp_path / "1366.png")
+
+        # Driving keys press no button and move no slider, wherever the focus is. Esc stops.
+        page.click("#enable")
+        page.keyboard.press("Space")
+        page.focus("[name=arm_speed]")
+        page.keyboard.press("ArrowRight")
+        page.keyboard.press("Escape")
+        wait_for(lambda: "stop" in calls)
+        assert calls == ["enable", "stop"] and profile.settings == profile.defaults
+        page.mouse.wheel(0, 2000)
+        assert on_screen("#stop")
+
+        # No step is lost on a slow link, and a default can be had back.
+        page.evaluate(QUICK_STEPS)
+        wait_for(lambda: profile.settings.translation_gain == 1.5)
+        page.get_by_role("button", name="default 1", exact=True).first.click()
+        wait_for(lambda: profile.settings.translation_gain == 1)
+        profile.choose("arm_speed", 2.5)
         page.get_by_text("2.5 rad/s").wait_for()
 
-        page.click("#use-desktop")
-        box, arm = page.locator("#pad").bounding_box(), served.arm
-        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-        home = arm.ik.tcp
+        page.set_viewport_size({"width": 390, "height": 740})
+        page.evaluate("scrollTo(0, 0)")
+        assert on_screen("#pad", "#wrist", "#status", "#episode", "#task")
+        pad = page.locator("#pad").bounding_box()
+        served.arbiter.session.notify("a long notice " * 30)
+        page.get_by_text("a long notice").wait_for()
+        assert page.locator("#pad").bounding_box() == pad
 
-        def frames():
-            page.evaluate("new Promise((resolve) => setTimeout(resolve, 60))")
+        # A swipe that starts on a slider scrolls, and one along it slides.
+        finger, slider = Finger(page), page.locator("[name=arm_speed]")
+        slider.evaluate("slider => slider.scrollIntoView({block: 'center'})")
+        scrolled = page.evaluate("scrollY")
+        finger.drag("[name=arm_speed]", 0, 120, across=0.9)
+        page.wait_for_function(f"scrollY < {scrolled}")
+        page.fill("[name=rotation_gain]", "2")
+        wait_for(lambda: profile.settings.rotation_gain == 2)
+        assert profile.settings.arm_speed == 2.5
 
-        def dragged(act, condition):
-            """A starved machine may hold the arm, and then it takes another go."""
-            page.mouse.move(x, y)
-            frames()
-            page.mouse.down()
-            frames()
-            act()
-            frames()
-            reached = condition()
-            page.mouse.up()
-            return reached
+        def slid():
+            slider.scroll_into_view_if_needed()
+            finger.drag("[name=arm_speed]", 120, 0, across=0.25)
+            return profile.settings.arm_speed > 4
 
-        for act, condition in (
-            (lambda: page.mouse.move(x - 20, y), lambda: arm.ik.tcp[1] > 0.01),
-            (lambda: page.mouse.wheel(0, -100), lambda: arm.ik.tcp[2] > home[2] + 0.01),
-            (lambda: page.keyboard.press("s", delay=150), lambda: arm.ik.tcp[0] < home[0] - 0.01),
-            (lambda: page.keyboard.press("ArrowUp", delay=150), lambda: arm.ik.q[3] < 0.5),
-            (lambda: page.keyboard.press("c", delay=400), lambda: arm.gripper.position < 0.4),
-        ):
-            wait_for(lambda a=act, c=condition: dragged(a, c), "the arm to follow")
-        page.screenshot(path=tmp_path / "desktop.png")
-        page.click("#stop")
-        wait_for(lambda: arm.port.calls == ["stop"])
+        wait_for(slid, "the slider to follow a finger")
         assert [url for url in page.requested if not url.startswith(page.url)] == []
+
+        # Without the node nothing can be set.
+        served.close()
+        page.get_by_text("No connection").wait_for()
+        assert slider.is_disabled()
         assert page.errors == []
+
+
+def test_in_vr_the_ray_presses_the_panel_and_y_stops(tmp_path):
+    require_iwer()
+    with Served(Access()) as served:
+        view, calls = served.arm.port.view, served.arm.port.calls
+        view.episode = Episode(False, 3, 2, "", "")
+        with page_headset(served.port) as quest:
+            wait_for(lambda: quest.tap("left", "upper") or "stop" in calls)
+            for label in ("Enable", "Undo last", "Reset scene", "Task", "u", "p"):
+                quest.point_and_press(label)
+            quest.screenshot(tmp_path / "keyboard.png")
+            for label in ("Done", "Settings", "+"):
+                quest.point_and_press(label)
+            wait_for(lambda: served.profile.settings.translation_gain == 1.05)
+            assert [op for op in calls if op != "stop"] == ["enable", "undo_episode", "reset"]
+            assert served.arbiter.session.episodes.task == "Up"
+            quest.screenshot(tmp_path / "settings.png")
+            quest.point_and_press("Back")
+            quest.screenshot(tmp_path / "panel.png")
+            assert served.arm.clutch == "free" and quest.page.errors == []

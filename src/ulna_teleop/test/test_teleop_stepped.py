@@ -11,14 +11,15 @@ from hypothesis import strategies as st
 
 from stepped_port import SteppedPort
 from ulna_bringup.plan import make_plan
-from ulna_client import Episode
+from ulna_client import Contact, Episode
 from ulna_control.stepped import SteppedRobot
 from ulna_core import CommandRefused, ConfigError, load_robot
+from ulna_core.cameras import load_camera
 from ulna_core.errors import CommandOverridden
 from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_sim.simulator import MujocoSimulator
 from ulna_teleop import vectors as v
-from ulna_teleop.arbiter import SEAT_KEPT, TAKEN, OperatorArbiter
+from ulna_teleop.arbiter import IDLE_AFTER, SEAT_KEPT, TAKEN, OperatorArbiter
 from ulna_teleop.arm import OWNER, SLACK, Arm
 from ulna_teleop.profile import Profile
 from ulna_teleop.protocol import MalformedInput, parse
@@ -335,6 +336,9 @@ def test_episode_buttons():
     scene.press("right", upper=0)
     scene.port.view.episode = Episode(True, 1, 0, "", "")
     scene.press("right", upper=1)
+    assert scene.port.calls == ["start_episode"] and "second press" in scene.session.notice
+    scene.press("right", upper=0, seconds=1)
+    scene.press("right", upper=1)
     scene.press("left", upper=1, seconds=0.9)
     scene.press("left", upper=0)
     assert scene.port.calls == ["start_episode", "keep_episode"]
@@ -357,6 +361,111 @@ def test_the_calibration_gesture(swing):
     assert scene.profile.pivots["right"] == pytest.approx(offset if good else v.ZERO, abs=1e-3)
     assert scene.session.notice.startswith("Calibrated" if good else "Calibration refused")
     assert scene.sim.manager.owner is None
+
+
+def test_an_idle_operator_gives_up_the_seat_and_the_first_press_of_another_counts():
+    scene = Scene()
+    scene.press(grip=1)
+    scene.press(grip=0)
+    first, scene.page = scene.page, object()
+    idle = json.loads(scene.frame())
+
+    def both(text):
+        scene.arbiter.receive(first, json.dumps(idle | {"t": json.loads(text)["t"]}), scene.now)
+        return scene.send(text)
+
+    assert scene.arbiter.watching(scene.page)
+    assert scene.send('{"type": "call", "name": "enable"}') is None
+    assert scene.port.calls == ["enable"]
+    scene.run(IDLE_AFTER, deliver=both)
+    assert not scene.arbiter.watching(scene.page)
+    scene.hands["right"]["buttons"][1] = 1
+    scene.run(0.1, deliver=both)
+    assert scene.rises() == 20 and scene.arbiter.watching(first)
+
+
+def test_once_a_stop_or_fault_has_been_ended_the_page_says_ready():
+    scene = Scene()
+    scene.press(grip=1)
+    scene.sim.manager.stop()
+    scene.run(0.1)
+    assert scene.text.startswith("Cannot move")
+    scene.sim.manager.enable()
+    scene.run(0.1)
+    assert scene.text.startswith("Ready") and scene.rises() == 0
+
+
+def test_a_jogged_jaw_moves_from_where_it_is_and_only_while_it_is_asked_to():
+    scene = Scene()
+    jaw, hand = scene.sim.robot.gripper_index, scene.hands["right"]
+    start = scene.references[-1][jaw]
+    hand["jaw"] = 0
+    scene.press(grip=1, trigger=1, seconds=0.3)
+    assert scene.references[-1][jaw] == pytest.approx(start)
+    for rate, expected in ((-1, start + 0.21), (1, start)):
+        hand["jaw"] = rate
+        scene.run(0.2)
+        hand["jaw"] = 0
+        scene.run(0.5)
+        assert scene.references[-1][jaw] == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["overhead", "wrist"])
+@pytest.mark.parametrize(("axis", "sign", "seen"), [(0, 1, (1, 0)), (2, -1, (0, -1))])
+def test_a_drag_moves_the_arm_the_same_way_in_the_picture(name, axis, sign, seen):
+    scene = Scene()
+    scene.profile.choose("standpoint", 90)
+    camera = load_camera(scene.sim.robot, name)
+    lens = scene.sim.manager.model.pose(scene.sim.state.position, camera.link) @ camera.pose
+    start = scene.sim.tcp.position
+
+    def in_view(text):
+        return scene.send(json.dumps(json.loads(text) | {"desktop": True, "view": name}))
+
+    scene.run(0.05, deliver=in_view)
+    scene.hands["right"]["buttons"][1] = 1
+    for _ in range(20):
+        scene.run(0.02, deliver=in_view)
+        scene.hands["right"]["pose"][axis] += sign * 0.001
+    scene.run(0.4, deliver=in_view)
+    moved = (lens.rotation.T @ (scene.sim.tcp.position - start))[:2]
+    assert np.linalg.norm(moved) > 0.005
+    assert moved @ seen / np.linalg.norm(moved) > 0.9
+
+
+def test_a_near_contact_is_shown_and_felt_more_as_the_gap_closes():
+    scene = Scene()
+    poll, felt = scene.port.poll, []
+    scene.press(grip=1)
+    for gap in (0.009, 0.002):
+        contact = Contact(("gripper_link", "table"), gap, ((0, 0, 0), (0, 0, 0)))
+
+        def near(contact=contact):
+            poll()
+            view = scene.port.view
+            view.status = replace(view.status, contact=contact)
+            view.state = replace(view.state, status=view.status)
+
+        scene.port.poll = near
+        scene.run(0.2)
+        felt.append(scene.pulses[-1])
+    assert 0.1 < felt[0] < felt[1] <= 0.6
+    assert scene.arbiter.status()["arms"][0]["contact"] == "gripper_link is 2 mm from table"
+
+
+def test_the_grasp_ramp_cannot_be_crossed_and_defaults_come_back_from_either_side():
+    scene = Scene()
+    for values in (
+        (("grasp_full", 5), ("grasp_threshold", 3)),
+        (("grasp_threshold", 0), ("grasp_full", 0.1)),
+    ):
+        for name, value in values:
+            scene.profile.choose(name, value)
+        with pytest.raises(CommandRefused, match="felt from less"):
+            scene.profile.choose("grasp_threshold", 5)
+        scene.send('{"type": "defaults"}')
+        assert scene.profile.settings == scene.profile.defaults
+        assert "settings: {}" in scene.profile.text()
 
 
 def test_one_operator_at_a_time():

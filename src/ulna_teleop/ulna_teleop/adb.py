@@ -25,6 +25,7 @@ class AdbReverse:
 
     @property
     def possible(self) -> bool:
+        """Whether `adb` is installed."""
         return self._adb is not None
 
     async def watch(self) -> None:
@@ -38,6 +39,7 @@ class AdbReverse:
                 await self._run("-s", serial, "reverse", "--remove", f"tcp:{self._port}")
 
     async def look(self) -> None:
+        """Set up each headset that has been plugged in since the last look."""
         listed, output = await self._run("devices", "-l")
         news = set() if listed else {f"adb failed: {output}"}
         still_reversed = set()

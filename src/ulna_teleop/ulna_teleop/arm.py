@@ -12,7 +12,7 @@ from ulna_client import Phase, State
 from ulna_client.port import RobotPort
 from ulna_core import RobotConfig
 from ulna_teleop.gripper import Gripper
-from ulna_teleop.haptics import Haptics
+from ulna_teleop.haptics import Haptics, contact_intensity
 from ulna_teleop.homing import Homing
 from ulna_teleop.ik import DecoupledIK
 from ulna_teleop.mapping import Mapping
@@ -30,6 +30,8 @@ SLACK = 0.4
 
 
 class Clutch(StrEnum):
+    """Whether an arm follows a hand."""
+
     FREE = "free"
     FOLLOWING = "following"
     HOMING = "homing"
@@ -37,6 +39,8 @@ class Clutch(StrEnum):
 
 
 class Arm:
+    """One robot under teleoperation: its IK, its gripper and its clutch."""
+
     def __init__(self, robot: RobotConfig, port: RobotPort) -> None:
         self.robot, self.port, self.ik = robot, port, DecoupledIK(robot)
         self.name, index = port.namespace or robot.name, robot.gripper_index
@@ -44,6 +48,8 @@ class Arm:
         self.clutch, self.reason = Clutch.FREE, ""
         self.side = ""
         """The hand that last took the arm."""
+        self.tracked = True
+        """Whether that hand is a real one, and not keys, a pointer or a gamepad."""
         self.pulse = 0.0
         self._names = [robot.names[i] for i in (*robot.arm, index) if i is not None]
         self._mapping: Mapping | None = None
@@ -53,19 +59,30 @@ class Arm:
 
     @property
     def moving(self) -> bool:
+        """Whether commands are being sent."""
         return self.clutch in (Clutch.FOLLOWING, Clutch.HOMING)
 
-    def squeeze(self, side: str) -> None:
+    @property
+    def standing(self) -> Clutch:
+        """`clutch`, but free once the manager has ended a hold, as `enable` does."""
+        status = self.port.view.status
+        ended = self.clutch is Clutch.HOLDING and not self.obstacle
+        return Clutch.FREE if ended and status and status.owner != OWNER else self.clutch
+
+    def squeeze(self, side: str, *, tracked: bool = True) -> None:
+        """Follow a hand from the next frame on, if the robot can be taken."""
         if self._take(side):
-            self.clutch = Clutch.FOLLOWING
+            self.clutch, self.tracked = Clutch.FOLLOWING, tracked
 
     def go_home(self, side: str, settings: Settings) -> None:
-        before = self.clutch
+        """Begin to ease home, if the robot can be taken."""
+        before = self.standing
         if before is not Clutch.HOMING and self._take(side):
             self._homing = Homing(self.robot, self.ik.q, settings)
             self.clutch, self._after_homing = Clutch.HOMING, before
 
     def let_go(self) -> None:
+        """Hand the arm back; on its way home, once it is there."""
         if self.clutch is Clutch.FOLLOWING:
             self._hand_back()
         elif self.clutch is Clutch.HOMING and self._after_homing is Clutch.FOLLOWING:
@@ -99,8 +116,16 @@ class Arm:
             self.hold("the simulation was reset")
         return state
 
-    def move(self, hand: Hand, facing: float, pivot: Vec, settings: Settings, dt: float) -> None:
-        """Send the command for one frame. `facing` counts only in the first of a squeeze."""
+    def move(
+        self,
+        hand: Hand,
+        facing: float,
+        pivot: Vec,
+        settings: Settings,
+        dt: float,
+        picture: tuple[Vec, Vec] | None = None,
+    ) -> None:
+        """Send the command for one frame. `facing` and `picture` count in a squeeze's first."""
         state, robot = self.watch(), self.port.view.description
         if not (state and robot and self.moving and hand.pose):
             return
@@ -112,9 +137,15 @@ class Arm:
             x, y, z, w = robot.base_quaternion  # a calibration may have changed it
             base = (x, y, z, w)
             self._mapping = Mapping(self.robot, ik, hand.pose, facing, pivot, settings, base)
+            if not self.tracked:
+                self._mapping.turn_with_arm()
+            if picture:
+                self._mapping.move_as_in_picture(*picture)
         ik.tether([state.q[index] for index in self.robot.arm], SLACK)
         self._mapping.follow(hand.pose, settings, hand.value(Button.LOWER) > 0.5, dt)
-        if gripper:
+        if gripper and hand.jaw is not None:
+            gripper.jog(hand.jaw, dt)
+        elif gripper:
             gripper.follow(hand.value(Button.TRIGGER), dt)
         self._send()
         torque = speed = 0.0
@@ -122,7 +153,8 @@ class Arm:
             torque = state.effort[gripper.index]
             measured = state.v[gripper.index] if state.v else 0.0
             speed = max(abs(measured), abs(gripper.speed))
-        self.pulse = self._haptics.update(torque, speed, ik.trouble(), settings, dt)
+        contact = contact_intensity(state.status)
+        self.pulse = self._haptics.update(torque, speed, ik.trouble(), settings, dt, contact)
 
     def _take(self, side: str) -> bool:
         if (state := self.watch()) is None:

@@ -17,6 +17,7 @@ def usb_link(access: Access, port: int) -> str:
 
 
 def startup_banner(access: Access, port: int, has_adb: bool) -> str:
+    """Return what the launch prints: the link, its QR code, and how a headset can reach it."""
     link = access.page_link(port)
     code = io.StringIO()
     segno.make(link, micro=False, error="l").terminal(code, border=2, compact=True)

@@ -24,6 +24,7 @@ from ulna_teleop.server import TeleopServer
 from ulna_teleop.session import TeleopSession
 from ulna_teleop.settings import CONTROLS
 from ulna_teleop.video import Video
+from ulna_teleop.views import camera_label
 
 POLL, VIDEO_POLL, SAVE_EVERY = 0.025, 0.008, 0.5
 STALE_IMAGE = 2.0
@@ -51,7 +52,7 @@ class Teleop(Component):
             given = host.setting(name, saved, text, partial(profile.choose, name))
             profile.settings = profile.settings.changed(name, given)
 
-        ops = ("override", *CALLS, "start_episode", "keep_episode", "discard_episode")
+        ops = ("override", *CALLS)
         self._ports = [host.port(name, ops, ["joints", "cameras"]) for name in namespaces]
         self._outputs = OperatorOutputs(host)
         session = TeleopSession([Arm(robot, port) for port in self._ports], profile)
@@ -93,7 +94,7 @@ class Teleop(Component):
             for port in self._ports if self._video.watched else ():
                 port.poll()
                 for name in port.cameras.names:
-                    label = f"{port.namespace} {name}" if len(self._ports) > 1 else name
+                    label = camera_label(port.namespace, name, len(self._ports))
                     image = port.cameras.latest(name)
                     if image and image is not shown.get(label) and image.age < STALE_IMAGE:
                         shown[label] = image

@@ -19,6 +19,7 @@ class HandController:
         self.forget()
 
     def forget(self) -> None:
+        """Drop all that was seen, so that no button counts until it has been up."""
         self.pressed: set[Button] = set()
         """The buttons that went down in this frame."""
         self.held: dict[Button, float] = {}

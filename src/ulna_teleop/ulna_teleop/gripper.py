@@ -1,4 +1,4 @@
-"""The trigger as an analogue gripper."""
+"""The jaw, set by an analogue trigger or jogged by buttons."""
 
 from ulna_core import RobotConfig
 from ulna_core.schema import (
@@ -9,6 +9,8 @@ from ulna_core.schema import (
 from ulna_teleop.vectors import ramp
 
 CATCH = 0.05
+JOG_SPEED = 0.75
+"""Of the jaw's travel, per second."""
 
 
 class _JawSettings(OpenSection):
@@ -37,9 +39,20 @@ class Gripper:
         self.reset(joint.home)
 
     def reset(self, position: float) -> None:
+        """Start from a position in rad, and wait for the trigger to catch up with it."""
         self.position, self.speed, self.caught = position, 0.0, False
 
+    def jog(self, closing: float, dt: float) -> None:
+        """Move the jaw from where it is for `dt` seconds. `closing` is from -1 to 1."""
+        speed = closing * JOG_SPEED * (self._closed - self._open)
+        speed = min(max(speed, -self._max_speed), self._max_speed)
+        low, high = min(self._open, self._closed), max(self._open, self._closed)
+        last = self.position
+        self.position = min(max(last + speed * dt, min(low, last)), max(high, last))
+        self.speed = (self.position - last) / dt
+
     def follow(self, trigger: float, dt: float) -> None:
+        """Move for `dt` seconds towards the trigger, which is 0 for open and 1 for closed."""
         self.caught |= trigger >= max(ramp(self.position, self._open, self._closed) - CATCH, CATCH)
         if self.caught:
             wanted = (1.0 - trigger) * self._open + trigger * self._closed

@@ -24,9 +24,11 @@ class Homing:
 
     @property
     def done(self) -> bool:
+        """Whether the arm has had time to arrive."""
         return self._elapsed >= self._duration + DWELL
 
     def advance(self, dt: float) -> list[float]:
+        """Return the arm's joint positions in rad, `dt` seconds further on."""
         self._elapsed += dt
         share = smoothstep(self._elapsed / self._duration)
         return [start + way * share for start, way in self._legs]

@@ -25,7 +25,7 @@ from ulna_teleop.vectors import (
 XR_TO_ROS: Quaternion = (0.5, -0.5, -0.5, 0.5)
 """Takes WebXR's forward (-z), left (-x) and up (y) to x, y and z."""
 FLOOR_MARGIN = 0.002
-_UP: Vec = (0.0, 1.0, 0.0)
+_RIGHT, _UP, _BACK = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
 def heading(head: Quaternion) -> float:
@@ -44,12 +44,14 @@ class Lead:
         self._at_edge = False
 
     def before(self, lead: Vec, motion: Vec) -> Vec:
+        """Return the lead to which this frame's `motion` should be added."""
         if self._at_edge and dot(lead, motion) < 0.0:
             self._at_edge = False
             return ZERO
         return lead
 
     def after(self, lead: Vec, limit: float) -> Vec:
+        """Return the lead, cut to a length of `limit`."""
         size = hypot(*lead)
         self._at_edge = size > (limit / 2 if self._at_edge else limit)
         return scale(lead, limit / size) if size > limit else lead
@@ -74,16 +76,30 @@ class Mapping:
     ) -> None:
         self._ik, self._hand, self._pivot, self._floor = ik, hand, pivot, robot.floor_height
         to_world = multiply(XR_TO_ROS, about(_UP, radians(settings.standpoint) - facing))
-        self._to_base = multiply(inverse(base or robot.base_pose.quaternion), to_world)
+        self._from_world = inverse(base or robot.base_pose.quaternion)
+        self._turn_to_base = multiply(self._from_world, to_world)
+        self._axes = [rotate(self._turn_to_base, axis) for axis in (_RIGHT, _UP, _BACK)]
+        """Where the hand's x, y and z take the arm, in the base link."""
         self._position, self._rotation = Lead(), Lead()
         self._ahead = self._turned = self._unreachable = ZERO
+
+    def move_as_in_picture(self, right: Vec, up: Vec) -> None:
+        """Send the hand's right and forward along two vectors in `world`. Height stays height."""
+        self._axes[0] = rotate(self._from_world, right)
+        self._axes[2] = rotate(self._from_world, scale(up, -1.0))
+
+    def turn_with_arm(self) -> None:
+        """Take turns as if from behind the arm, so that one key tilts it from any standpoint."""
+        bearing = atan2(self._ik.point[1], self._ik.point[0])
+        self._turn_to_base = multiply(XR_TO_ROS, about(_UP, bearing))
 
     def follow(self, hand: Tracked, settings: Settings, precise: bool, dt: float) -> None:
         """Step the IK after the hand."""
         ik, last, self._hand = self._ik, self._hand, hand
         factor = settings.precision_factor if precise else 1.0
-        shift = rotate(self._to_base, sub(self._wrist(hand), self._wrist(last)))
-        turn = rotate(self._to_base, between(last.rotation, hand.rotation))
+        x, y, z = map(scale, self._axes, sub(self._wrist(hand), self._wrist(last)))
+        shift = add(add(x, y), z)
+        turn = rotate(self._turn_to_base, between(last.rotation, hand.rotation))
         shift = scale(shift, settings.translation_gain * factor)
         turn = scale(turn, settings.rotation_gain * factor)
 

@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 from pydantic import Field
 
-from ulna_core import RobotConfig
+from ulna_core import CommandRefused, RobotConfig
 from ulna_core.files import read_yaml
 from ulna_core.paths import user_dir
 from ulna_core.schema import (
@@ -51,8 +51,8 @@ class Profile:
             robot.path, "teleop", own, ("gripper_closed", "gripper_open", *CONTROLS), "key"
         )
         require_known(self.path, "settings", saved, CONTROLS, "key")
-        defaults = Settings().overlaid(own, robot.path, "teleop")
-        self.settings = defaults.overlaid(saved, self.path, "settings")
+        self.defaults = Settings().overlaid(own, robot.path, "teleop")
+        self.settings = self.defaults.overlaid(saved, self.path, "settings")
         self.pivots = {side: vec(getattr(file.pivots, side)) for side in SIDES}
         for side, pivot in self.pivots.items():
             if max(map(abs, pivot)) > MAX_OFFSET:
@@ -62,15 +62,22 @@ class Profile:
         self._chosen = {name: getattr(self.settings, name) for name in chosen}
 
     def choose(self, name: str, value: object) -> None:
-        self.settings = self.settings.changed(name, value)
-        self._chosen[name] = getattr(self.settings, name)
+        """Change a setting, and mark it to be saved. Raises `CommandRefused`."""
+        old, new = self.settings, self.settings.changed(name, value)
+        if old.grasp_threshold < old.grasp_full and new.grasp_threshold >= new.grasp_full:
+            raise CommandRefused("a grasp must be felt from less than it is felt fully at")
+        self.settings, self._chosen[name] = new, getattr(new, name)
+        if self._chosen[name] == getattr(self.defaults, name):
+            del self._chosen[name]
         self.unsaved = True
 
     def set_pivot(self, side: str, offset: Vec) -> None:
+        """Keep a wrist's place, in metres along its controller's axes."""
         self.pivots[side] = offset
         self.unsaved = True
 
     def text(self) -> str:
+        """Return the file's YAML."""
         pivots = {side: [round(x, 5) for x in pivot] for side, pivot in self.pivots.items()}
         file = {"version": VERSION, "settings": self._chosen, "pivots": pivots}
         return yaml.safe_dump(file, sort_keys=False)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, TypeAlias
 
+from ulna_client import Refused
+from ulna_client.protocol import checked
 from ulna_core import UlnaError
 from ulna_core.geometry import Quaternion
 from ulna_teleop.vectors import Vec
@@ -18,7 +20,11 @@ SIDES = ("left", "right")
 MAX_MESSAGE = 4096
 MAX_INPUTS = 16
 MAX_DISTANCE = 1e4
-CALLS = ("stop", "enable")
+CALLS = (
+    *("stop", "enable", "reset"),
+    *("start_episode", "keep_episode", "discard_episode", "undo_episode"),
+)
+PRESSED = 0.4
 
 
 class MalformedInput(UlnaError):
@@ -37,23 +43,32 @@ class Button(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Tracked:
+    """A pose in the page's space: metres, and a unit quaternion."""
+
     position: Vec
     rotation: Quaternion
 
 
 @dataclass(frozen=True, slots=True)
 class Hand:
+    """One controller in one frame. Buttons are from 0 to 1, and axes from -1 to 1."""
+
     pose: Tracked | None
     estimated: bool
     buttons: tuple[float, ...]
     axes: tuple[float, ...]
+    jaw: float | None = None
+    """In place of the trigger, how fast to close the jaw: from -1, which opens, to 1."""
 
     def value(self, button: Button) -> float:
+        """Return how far a button is down, from 0 to 1."""
         return self.buttons[button] if button < len(self.buttons) else 0.0
 
 
 @dataclass(frozen=True, slots=True)
 class InputFrame:
+    """The head and the hands at one instant."""
+
     time: float
     """Seconds on the page's clock."""
     epoch: float
@@ -61,7 +76,14 @@ class InputFrame:
     head: Tracked | None
     hands: Mapping[str, Hand]
     desktop: bool = False
-    """From mouse and keyboard, so there is no wrist to pivot about."""
+    """From keys, a pointer or a gamepad, so there is no wrist to pivot about."""
+    view: str = ""
+    """The camera whose picture the motion is relative to."""
+
+    @property
+    def idle(self) -> bool:
+        """Whether no button is down."""
+        return all(hand.value(b) < PRESSED for hand in self.hands.values() for b in Button)
 
 
 @dataclass(frozen=True)
@@ -71,24 +93,43 @@ class Pause:
 
 @dataclass(frozen=True)
 class Ping:
+    """A request for an echo of `time`, in seconds on the page's clock."""
+
     time: float
 
 
 @dataclass(frozen=True)
 class Choose:
+    """A new value for a setting."""
+
     name: str
     value: object
 
 
 @dataclass(frozen=True)
 class Call:
+    """One of `CALLS`."""
+
     service: str
 
 
-Message: TypeAlias = InputFrame | Pause | Ping | Choose | Call
+@dataclass(frozen=True)
+class RestoreDefaults:
+    """Put every setting back."""
+
+
+@dataclass(frozen=True)
+class NameTask:
+    """The task of the next episodes."""
+
+    text: str
+
+
+Message: TypeAlias = InputFrame | Pause | Ping | Choose | Call | RestoreDefaults | NameTask
 
 
 def parse(text: str | bytes) -> Message:
+    """Return the message in `text`, or raise `MalformedInput`."""
     if len(text) > MAX_MESSAGE:
         raise MalformedInput(f"longer than {MAX_MESSAGE} characters")
     try:
@@ -103,6 +144,7 @@ def parse(text: str | bytes) -> Message:
                 _pose(message.get("head")),
                 {side: _hand(hands[side]) for side in SIDES if side in hands},
                 message.get("desktop") is True,
+                view if isinstance(view := message.get("view"), str) else "",
             )
         case {"type": "pause"}:
             return Pause()
@@ -112,17 +154,25 @@ def parse(text: str | bytes) -> Message:
             return Choose(name, value)
         case {"type": "set", "name": str(name), "value": value}:
             return Choose(name, _number(value, "value", -1e15, 1e15))
+        case {"type": "defaults"}:
+            return RestoreDefaults()
+        case {"type": "task", "text": text}:
+            try:
+                return NameTask(checked({"op": "start_episode", "task": text}).task or "")
+            except Refused as refusal:
+                raise MalformedInput(str(refusal)) from None
         case {"type": "call", "name": str(name)} if name in CALLS:
             return Call(name)
     raise MalformedInput("not a known type of message, or a field is missing")
 
 
-def _hand(hand: object) -> Hand:
+def _hand(hand: Any) -> Hand:
     match hand:
         case {"pose": pose, "estimated": bool(estimated), "buttons": buttons, "axes": axes}:
             pressed, tilted = _numbers(buttons, "buttons", 0, 1), _numbers(axes, "axes", -1, 1)
             if len(pressed) > Button.GRIP:
-                return Hand(_pose(pose), estimated, pressed, tilted)
+                jaw = _number(hand["jaw"], "jaw", -1, 1) if "jaw" in hand else None
+                return Hand(_pose(pose), estimated, pressed, tilted, jaw)
     raise MalformedInput("a hand needs pose, estimated, axes, and buttons for trigger and grip")
 
 

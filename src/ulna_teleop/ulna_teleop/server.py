@@ -29,6 +29,8 @@ _HEADERS = {
 
 
 class TeleopServer:
+    """Serves the page's files, and passes its sockets to the arbiter and the video."""
+
     def __init__(self, access: Access, arbiter: OperatorArbiter, video: Video) -> None:
         self._access, self._arbiter, self._video = access, arbiter, video
         web = Path(__file__).with_name("web")
@@ -38,6 +40,7 @@ class TeleopServer:
         self._told: dict[ServerConnection, Json] = {}
 
     async def listen(self, port: int) -> Server:
+        """Open the port, or any free one for 0."""
         return await self._access.serve(
             self._serve,
             port,
@@ -50,8 +53,9 @@ class TeleopServer:
 
     def tell_status(self) -> None:
         """Send the status to each page that has another."""
-        status = self._arbiter.status() if self._told else {}
+        common = self._arbiter.status() if self._told else {}
         for socket, told in self._told.items():
+            status = common | {"watching": self._arbiter.watching(socket)}
             if status != told and socket.transport.get_write_buffer_size() < MAX_BUFFERED:
                 self._told[socket] = status
                 broadcast([socket], json.dumps(status))

@@ -9,11 +9,13 @@ from ulna_core import CommandRefused
 from ulna_teleop import pivot
 from ulna_teleop.arm import Arm, Clutch
 from ulna_teleop.controller import HandController
+from ulna_teleop.episodes import EpisodeControls
 from ulna_teleop.mapping import heading
 from ulna_teleop.profile import Profile
 from ulna_teleop.protocol import SIDES, Button, Hand, InputFrame, Tracked
 from ulna_teleop.stream import SILENCE, Punctuality
 from ulna_teleop.vectors import ZERO
+from ulna_teleop.views import CameraViews
 
 MAX_STEP = 0.1
 """s of motion that one frame may stand for."""
@@ -28,13 +30,21 @@ class TeleopSession:
         self.arms, self.profile = list(arms), profile
         self.late_frames = 0
         self.notice = ""
+        self.episodes = EpisodeControls([arm.port for arm in arms], profile, self.notify)
+        self.views = CameraViews(arms)
         self._arm_of = {"left": self.arms[0], "right": self.arms[-1]}
         self._controllers = {side: HandController() for side in SIDES}
         self._twists: dict[str, tuple[float, list[Tracked]]] = {}
         self._now = self._noticed_at = self._heard_at = self._facing = 0.0
         self.new_operator()
 
+    @property
+    def busy(self) -> bool:
+        """Whether an arm is being moved, or a wrist calibrated."""
+        return bool(self._twists) or any(arm.moving for arm in self.arms)
+
     def new_operator(self) -> None:
+        """Forget the last page's clock and buttons."""
         self.interrupt("the operator changed")
         self._punctuality = Punctuality()
         self._last: InputFrame | None = None
@@ -64,12 +74,12 @@ class TeleopSession:
             return False
         if self._punctuality.is_late(frame.time, now):
             self.late_frames += 1
-            self.interrupt("the headset's frames came late")
+            self.interrupt(f"{self._sender}'s frames came late")
             return False
         self._last, self._heard_at = frame, now
         dt = frame.time - last.time if last else math.inf
         if dt > SILENCE:
-            self.interrupt(f"nothing came from the headset for {SILENCE:g} s")
+            self.interrupt(f"nothing came from {self._sender} for {SILENCE:g} s")
         elif last is not None and (frame.epoch, frame.desktop) != (last.epoch, last.desktop):
             self.interrupt("the view was recentred")
         if frame.head is not None:
@@ -80,6 +90,7 @@ class TeleopSession:
         return True
 
     def pulses(self) -> dict[str, float]:
+        """Return, by hand, how strongly to vibrate: from 0 to 1."""
         return {arm.side: round(arm.pulse, 3) for arm in self.arms if arm.pulse}
 
     def call(self, op: str) -> None:
@@ -93,12 +104,17 @@ class TeleopSession:
             arm.port.send(Command(op)).add_done_callback(answered)
 
     def notify(self, text: str) -> None:
+        """Show the operator a line for a few seconds."""
         self.notice, self._noticed_at = text, self._now
+
+    @property
+    def _sender(self) -> str:
+        return "the page" if self._last and self._last.desktop else "the headset"
 
     def _advance(self, now: float) -> None:
         self._now = now
         if now - self._heard_at > SILENCE:
-            self.interrupt(f"nothing came from the headset for {SILENCE:g} s")
+            self.interrupt(f"nothing came from {self._sender} for {SILENCE:g} s")
         if now - self._noticed_at > NOTICE_LIFE:
             self.notice = ""
 
@@ -118,14 +134,14 @@ class TeleopSession:
         if arm.clutch is Clutch.FOLLOWING and arm.side != side:
             return
         if Button.GRIP in controller.pressed:
-            arm.squeeze(side)
+            arm.squeeze(side, tracked=not frame.desktop)
         elif Button.STICK in controller.pressed:
             self._stick_click(side, arm, frame.desktop)
         if arm.moving and arm.side == side:
             if Button.GRIP not in controller.held:
                 arm.let_go()
             offset = ZERO if frame.desktop else self.profile.pivots[side]
-            arm.move(hand, self._facing, offset, settings, dt)
+            arm.move(hand, self._facing, offset, settings, dt, self.views.axes(frame.view))
 
     def _stick_click(self, side: str, arm: Arm, desktop: bool) -> None:
         if Button.LOWER not in self._controllers[side].held:
@@ -156,8 +172,7 @@ class TeleopSession:
         """B starts and keeps. Y discards, and must be held, since that cannot be undone."""
         left, right = (self._controllers[side] for side in SIDES)
         if Button.UPPER in right.pressed:
-            recording = any((e := arm.port.view.episode) and e.recording for arm in self.arms)
-            self.call("keep_episode" if recording else "start_episode")
+            self.episodes.toggle(self._now)
         if left.held.get(Button.UPPER, 0.0) >= DISCARD_AFTER:
             left.held[Button.UPPER] = -math.inf  # once for each press
-            self.call("discard_episode")
+            self.episodes.ask("discard_episode", self._now)

@@ -29,9 +29,11 @@ def _tunable(default: float | bool, *control: Any) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
+    """The operator's settings. docs/teleop.md describes each."""
+
     translation_gain: float = _tunable(1.0, "Translation gain", "", 0.1, 3.0, 0.05)
     rotation_gain: float = _tunable(1.0, "Rotation gain", "", 0.0, 3.0, 0.05)
-    precision_factor: float = _tunable(0.3, "Gain while A or X is held", "", 0.05, 1.0, 0.05)
+    precision_factor: float = _tunable(0.3, "Gain for fine moves", "", 0.05, 1.0, 0.05)
     standpoint: float = _tunable(0.0, "Your place round the robot", "°", -180.0, 180.0, 15.0)
     arm_speed: float = _tunable(4.0, "Speed cap, joints 1 to 3", "rad/s", 0.1, 10.0, 0.1)
     wrist_speed: float = _tunable(4.0, "Speed cap, wrist", "rad/s", 0.1, 10.0, 0.1)
@@ -42,9 +44,10 @@ class Settings:
     grasp_full: float = _tunable(1.0, "Grasp felt fully at", "N m", 0.05, 10.0, 0.05)
     grasp_speed_term: float = _tunable(0.6, "Threshold's rise with speed", "N m s/rad", 0, 3, 0.05)
     follow_estimated: bool = _tunable(False, "Follow a controller whose position is estimated")
+    reset_between_episodes: bool = _tunable(False, "Reset a simulated scene after each episode")
 
     def changed(self, name: str, value: object) -> "Settings":
-        """Raises `CommandRefused` for an unknown name or an unfit value."""
+        """Return these with one value changed. Raises `CommandRefused` if it is unfit."""
         if name not in CONTROLS:
             raise CommandRefused(unknown("setting", name, CONTROLS))
         control = CONTROLS[name]

@@ -21,6 +21,7 @@ class Punctuality:
         """When the transit time last changed, and to what."""
 
     def is_late(self, sent: float, now: float) -> bool:
+        """Return whether a frame is stale. `sent` is on the page's clock, in seconds."""
         transit = now - sent
         if abs(transit - self._run[1]) > STEADY_WITHIN:
             self._run = (now, transit)

@@ -15,27 +15,33 @@ IDENTITY: Quaternion = (0.0, 0.0, 0.0, 1.0)
 
 
 def vec(values: Iterable[float]) -> Vec:
+    """Return three numbers as a tuple of floats."""
     x, y, z = map(float, values)
     return x, y, z
 
 
 def add(a: Vec, b: Vec) -> Vec:
+    """Return a + b."""
     return a[0] + b[0], a[1] + b[1], a[2] + b[2]
 
 
 def sub(a: Vec, b: Vec) -> Vec:
+    """Return a - b."""
     return a[0] - b[0], a[1] - b[1], a[2] - b[2]
 
 
 def scale(a: Vec, factor: float) -> Vec:
+    """Return a times a number."""
     return a[0] * factor, a[1] * factor, a[2] * factor
 
 
 def dot(a: Vec, b: Vec) -> float:
+    """Return the dot product."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
 def cross(a: Vec, b: Vec) -> Vec:
+    """Return the cross product, a × b."""
     ax, ay, az = a
     bx, by, bz = b
     return ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx
@@ -54,10 +60,12 @@ def multiply(a: Quaternion, b: Quaternion) -> Quaternion:
 
 
 def inverse(q: Quaternion) -> Quaternion:
+    """Return the opposite rotation of a unit quaternion."""
     return -q[0], -q[1], -q[2], q[3]
 
 
 def rotate(q: Quaternion, v: Vec) -> Vec:
+    """Return v turned by a unit quaternion."""
     x, y, z, w = q
     vx, vy, vz = v
     tx, ty, tz = 2.0 * (y * vz - z * vy), 2.0 * (z * vx - x * vz), 2.0 * (x * vy - y * vx)

@@ -15,9 +15,11 @@ class Video:
 
     @property
     def watched(self) -> bool:
+        """Whether any page is taking frames."""
         return bool(self._watchers)
 
     def offer(self, camera: str, jpeg: bytes) -> None:
+        """Give every page a camera's newest frame, in place of one that it has yet to get."""
         for news, unsent in self._watchers.items():
             unsent[camera] = jpeg
             news.set()

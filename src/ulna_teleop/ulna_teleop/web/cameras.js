@@ -37,9 +37,10 @@ export function caption(camera) {
 /** Draw a camera on the page, in a figure of its own inside `parent`. */
 export function showCamera(parent, camera) {
   if (!camera.figure) {
-    camera.figure = parent.appendChild(document.createElement("figure"));
+    camera.figure = document.createElement("figure");
     camera.figure.append(document.createElement("canvas"), document.createElement("figcaption"));
   }
+  if (camera.figure.parentNode !== parent) parent.append(camera.figure);
   const [canvas, label] = camera.figure.children;
   if (camera.drawn !== camera.image) {
     const { width, height } = (camera.drawn = camera.image);

@@ -1,11 +1,13 @@
 // A WebXR session: each frame's poses and buttons go out before anything is drawn.
 
-import { Scene } from "./scene.js";
+import { Presses } from "./actions.js";
+import { pulse } from "./gamepad.js";
+import { Scene, matrix } from "./scene.js";
 
-const PULSE_MS = 40;
+const [TRIGGER, GRIP, UPPER] = [0, 1, 5];
 
 /** `mode` is immersive-vr or immersive-ar. Resolves when the session has ended. */
-export async function runHeadset(mode, link, cameras) {
+export async function runHeadset(mode, link, cameras, panel) {
   const session = await navigator.xr.requestSession(mode);
   const ended = new Promise((resolve) => session.addEventListener("end", resolve));
   const pause = () => link.send({ type: "pause" });
@@ -18,7 +20,7 @@ export async function runHeadset(mode, link, cameras) {
     const options = { xrCompatible: true, antialias: false };
     const gl = document.createElement("canvas").getContext("webgl2", options);
     if (!gl) throw new Error("this browser has no WebGL2");
-    const scene = new Scene(gl, link, cameras, mode === "immersive-ar");
+    const scene = new Scene(gl, link, cameras, panel, mode === "immersive-ar");
     const layer = new XRWebGLLayer(session, gl);
     session.updateRenderState({ baseLayer: layer });
     const space = await session.requestReferenceSpace("local");
@@ -32,21 +34,27 @@ export async function runHeadset(mode, link, cameras) {
       if (session.visibilityState !== "visible") pause();
     });
     link.addEventListener("pulses", vibrate);
+    // Stop is sent from here, so that it also works while another page is operating.
+    const presses = new Presses({ [UPPER]: { tap: "stop" } }, link);
+    const pointer = new PanelPointer(panel);
 
     session.requestAnimationFrame(function onFrame(_, frame) {
       session.requestAnimationFrame(onFrame);
       const viewer = frame.getViewerPose(space);
-      const [hands, grips] = [{}, []];
-      for (const { handedness, gamepad, gripSpace, hand } of session.inputSources) {
+      const [hands, grips, rays] = [{}, [], {}];
+      for (const { handedness, gamepad, gripSpace, targetRaySpace, hand } of session.inputSources) {
         if (!gamepad || !gripSpace || hand || gamepad.buttons.length < 2) continue;
         const grip = frame.getPose(gripSpace, space);
         hands[handedness] = readHand(grip, gamepad);
         if (grip) grips.push(grip);
+        rays[handedness] = frame.getPose(targetRaySpace, space);
       }
       if (session.visibilityState === "visible") {
         link.sendFrame({ epoch, head: readPose(viewer), hands });
       }
-      if (viewer) scene.draw(layer, viewer, grips);
+      presses.update((button) => hands.left?.buttons[button] > 0.5);
+      const beams = pointer.update(hands, rays);
+      if (viewer) scene.draw(layer, viewer, grips, beams);
     });
     await ended;
   } catch (error) {
@@ -55,6 +63,41 @@ export async function runHeadset(mode, link, cameras) {
   } finally {
     link.removeEventListener("pulses", vibrate);
     pause();
+  }
+}
+
+/**
+ * A hand that is not holding an arm points at the panel. A button acts as the trigger is let go,
+ * so a trigger that is pulled ahead of a squeeze presses nothing. Stop alone acts at once.
+ */
+class PanelPointer {
+  #panel;
+  #pulledOn = {}; // by hand: the cell, "" for none, or undefined while the trigger is up
+
+  constructor(panel) {
+    this.#panel = panel;
+  }
+
+  /** Returns the rays that meet the panel, as {ray, distance}. */
+  update(hands, rays) {
+    const beams = [];
+    this.#panel.aimed = [];
+    for (const [side, { buttons }] of Object.entries(hands)) {
+      const ray = buttons[GRIP] < 0.4 && rays[side] && matrix(rays[side].transform.matrix);
+      const { distance, cell } = (ray && this.#panel.hit(ray)) || {};
+      if (distance) beams.push({ ray, distance });
+      const aimed = cell ? `${cell.x} ${cell.y}` : "";
+      this.#panel.aimed.push(aimed);
+      const pulledOn = this.#pulledOn[side];
+      if (buttons[TRIGGER] < 0.4) {
+        if (aimed && pulledOn === aimed && !cell.danger) cell.press();
+        delete this.#pulledOn[side];
+      } else if (pulledOn === undefined && buttons[TRIGGER] > 0.6) {
+        this.#pulledOn[side] = aimed;
+        if (cell?.danger) cell.press();
+      } else if (pulledOn && pulledOn !== aimed) this.#pulledOn[side] = "";
+    }
+    return beams;
   }
 }
 
@@ -71,14 +114,4 @@ function readPose(pose) {
   if (!pose) return null;
   const { position: p, orientation: q } = pose.transform;
   return [p.x, p.y, p.z, q.x, q.y, q.z, q.w];
-}
-
-/** Meta's browser has the first form, and Chromium the second. */
-function pulse(gamepad, strength) {
-  const actuator = gamepad?.hapticActuators?.[0];
-  if (actuator?.pulse) actuator.pulse(strength, PULSE_MS);
-  else {
-    const effect = { duration: PULSE_MS, strongMagnitude: strength, weakMagnitude: strength };
-    gamepad?.vibrationActuator?.playEffect("dual-rumble", effect);
-  }
 }

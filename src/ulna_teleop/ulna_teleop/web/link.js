@@ -15,7 +15,7 @@ export function address(path, protocol = location.protocol.replace("http", "ws")
   return url.href;
 }
 
-/** Dispatches `controls`, `status`, `pulses` and `refused`, with the node's words in `detail`. */
+/** Dispatches `controls`, `status`, `pulses`, and `answered` with the name of a setting. */
 export class Link extends EventTarget {
   status = null;
   roundTripMs = null;
@@ -81,10 +81,13 @@ export class Link extends EventTarget {
       this.status = message;
       tell("status", message);
     } else if (message.type === "controls") {
-      tell("controls", message.controls);
+      tell("controls", message);
+    } else if (message.type === "chosen") {
+      if (this.status) this.status.settings = message.settings;
+      tell("answered", message.name);
     } else if (message.type === "refused") {
       this.#refusal = { reason: message.reason, until: performance.now() + REFUSAL_SHOWN_MS };
-      tell("refused", message.reason);
+      tell("answered", message.name);
     }
   }
 }

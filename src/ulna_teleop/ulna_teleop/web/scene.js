@@ -1,5 +1,6 @@
-// The headset's view: camera panels, the status below them, and a marker at each controller.
+// The headset's view: camera panels, the status and the buttons below, and the controllers.
 
+import { WORDS } from "./actions.js";
 import { caption, isStale } from "./cameras.js";
 import { Quads } from "./quads.js";
 import { COLOURS, paintLines, statusLines } from "./status.js";
@@ -16,16 +17,18 @@ export class Scene {
   #quads;
   #link;
   #cameras;
+  #buttons;
   #passthrough;
   #canvas = document.createElement("canvas");
   #anchor = null;
   #status = { lines: [], at: -Infinity };
 
-  constructor(gl, link, cameras, passthrough) {
+  constructor(gl, link, cameras, buttons, passthrough) {
     this.#gl = gl;
     this.#quads = new Quads(gl);
     this.#link = link;
     this.#cameras = cameras;
+    this.#buttons = buttons;
     this.#passthrough = passthrough;
   }
 
@@ -33,9 +36,13 @@ export class Scene {
     this.#anchor = null;
   }
 
-  draw(layer, viewer, grips) {
+  draw(layer, viewer, grips, beams) {
     const gl = this.#gl;
-    const quads = [...this.#panels(viewer.transform), ...grips.flatMap((grip) => this.#marker(grip))];
+    const quads = [
+      ...this.#panels(viewer.transform),
+      ...grips.flatMap((grip) => this.#marker(grip)),
+      ...beams.flatMap(({ ray, distance }) => this.#rod(ray, distance, 0.003, COLOURS.plain)),
+    ];
     gl.bindFramebuffer(gl.FRAMEBUFFER, layer.framebuffer);
     gl.clearColor(...(this.#passthrough ? [0, 0, 0, 0] : [0.04, 0.05, 0.07, 1]));
     gl.clear(gl.COLOR_BUFFER_BIT | gl.DEPTH_BUFFER_BIT);
@@ -64,10 +71,16 @@ export class Scene {
       yield { texture: label, place: place.translate(0, width * label.aspect, 0), width };
     }
     if (performance.now() - this.#status.at > STATUS_EVERY_MS) {
-      this.#status = { lines: statusLines(this.#link), at: performance.now() };
+      this.#status = { lines: statusLines(this.#link, WORDS.headset), at: performance.now() };
     }
     const texture = this.#text("status", this.#status.lines, 900);
     yield { texture, place: at(0, -0.14), width: STATUS_WIDTH };
+
+    // Low and tilted like a desk, where a long status does not reach and a resting hand points.
+    const buttons = this.#buttons;
+    buttons.place = this.#anchor.place.translate(0, -0.42, -0.85).rotateAxisAngle(1, 0, 0, -35);
+    const face = this.#quads.texture("buttons", buttons.update(), () => buttons.paint(this.#canvas));
+    yield { texture: face, place: buttons.place, width: buttons.width };
   }
 
   /** The panels keep still in the room, but come along when the operator turns or walks away. */
@@ -84,16 +97,19 @@ export class Scene {
 
   #marker({ transform, emulatedPosition }) {
     const colour = emulatedPosition ? COLOURS.alarm : COLOURS.faint;
+    return this.#rod(matrix(transform.matrix).translate(0, 0, 0.04), 0.09, 0.015, colour);
+  }
+
+  /** Two crossed quads along the -z of `from`, in metres. */
+  #rod(from, length, width, colour) {
     const texture = this.#quads.texture(colour, colour, () => {
-      const context = Object.assign(this.#canvas, { width: 1, height: 6 }).getContext("2d");
+      const context = Object.assign(this.#canvas, { width: 1, height: 1 }).getContext("2d");
       context.fillStyle = colour;
-      context.fillRect(0, 0, 1, 6);
+      context.fillRect(0, 0, 1, 1);
       return this.#canvas;
     });
-    const along = matrix(transform.matrix).translate(0, 0, 0.04).rotateAxisAngle(1, 0, 0, 90);
-    return [0, 90].map((roll) => ({
-      texture, place: along.rotateAxisAngle(0, 1, 0, roll), width: 0.015,
-    }));
+    const along = from.rotateAxisAngle(1, 0, 0, 90).scale(1, length / width, 1);
+    return [0, 90].map((roll) => ({ texture, place: along.rotateAxisAngle(0, 1, 0, roll), width }));
   }
 
   #text(name, lines, pixels) {
@@ -105,4 +121,4 @@ export class Scene {
   }
 }
 
-const matrix = (values) => new DOMMatrix(Array.from(values));
+export const matrix = (values) => new DOMMatrix(Array.from(values));

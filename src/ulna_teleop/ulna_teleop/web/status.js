@@ -4,19 +4,24 @@ export const COLOURS = {
   plain: "#e8eaed", good: "#6fdc8c", alarm: "#ffc24b", recording: "#ff5c52", faint: "#9aa4b2",
 };
 
-/** A list of [text, colour]. */
-export function statusLines(link) {
+/** A list of [text, colour]. `words` are those of the device in use. */
+export function statusLines(link, { advice }) {
   const { status } = link;
   if (!status) return [[link.problem, COLOURS.alarm]];
-  const lines = status.arms.map((arm) => [
-    status.arms.length > 1 ? `${arm.name}: ${arm.text}` : arm.text,
-    arm.alarm ? COLOURS.alarm : arm.clutch === "free" ? COLOURS.plain : COLOURS.good,
-  ]);
+  const lines = [];
+  if (status.watching) lines.push(["Watching: another page is operating", COLOURS.alarm]);
+  for (const arm of status.arms) {
+    const name = status.arms.length > 1 ? `${arm.name}: ` : "";
+    const next = (!status.watching || arm.advice === "enable") && advice[arm.advice];
+    const colour = arm.alarm ? COLOURS.alarm : arm.clutch === "free" ? COLOURS.plain : COLOURS.good;
+    lines.push([`${name}${arm.situation}${next ? `. ${next}` : ""}`, colour]);
+    if (arm.contact) lines.push([`${name}${arm.contact}`, COLOURS.alarm]);
+  }
   const { state, number, kept, task, error } = status.episode;
-  if (error) lines.push([`Not recording: ${error}`, COLOURS.alarm]);
+  if (error) lines.push([`${kept} kept. Not recording: ${error}`, COLOURS.alarm]);
   else if (state === "recording") {
-    lines.push([`● Recording episode ${number}${task ? `: ${task}` : ""}`, COLOURS.recording]);
-  } else if (state) lines.push([`${kept} kept. B starts episode ${number}`, COLOURS.faint]);
+    lines.push([`● ${kept} kept. Recording episode ${number}: ${task || "no task"}`, COLOURS.recording]);
+  } else if (state) lines.push([`${kept} kept. ${advice.record} episode ${number}`, COLOURS.faint]);
   for (const text of [link.refusal, status.notice]) if (text) lines.push([text, COLOURS.alarm]);
   if (link.roundTripMs !== null) {
     lines.push([`Round trip ${link.roundTripMs.toFixed(0)} ms`, COLOURS.faint]);
