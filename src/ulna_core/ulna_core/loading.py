@@ -28,12 +28,7 @@ def load_class(spec: str, base: type[Any] = object) -> type[Any]:
     source, _, name = spec.rpartition(":")
     if not source or not name.isidentifier():
         raise ConfigError(f"{spec!r} must be file.py:Class or module:Class")
-    try:
-        module = _run(Path(source)) if source.endswith(".py") else importlib.import_module(source)
-    except UlnaError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise ConfigError(f"cannot load {source}: {located(error)}") from None
+    module = _load(source)
     classes: dict[str, Any] = dict(inspect.getmembers(module, inspect.isclass))
     if name not in classes:
         raise ConfigError(f"{source}: {unknown('class', name, classes)}")
@@ -43,6 +38,13 @@ def load_class(spec: str, base: type[Any] = object) -> type[Any]:
         missing = ", ".join(sorted(classes[name].__abstractmethods__))
         raise ConfigError(f"{spec} must define {missing}")
     return classes[name]
+
+
+def classes_in(path: Path, base: type[Any]) -> list[type[Any]]:
+    """Run a file, and return the subclasses of `base` that it defines. Raises `ConfigError`."""
+    module = _load(str(path))
+    found = dict.fromkeys(cls for _, cls in inspect.getmembers(module, inspect.isclass))
+    return [cls for cls in found if issubclass(cls, base) and cls.__module__ == module.__name__]
 
 
 def source_file(cls: type[Any]) -> Path | None:
@@ -76,6 +78,15 @@ def build(cls: type[T], robot: RobotConfig, options: Mapping[str, Any], **contex
     factory: Any = cls
     instance: T = factory(robot, **checked, **wanted)
     return instance
+
+
+def _load(source: str) -> ModuleType:
+    try:
+        return _run(Path(source)) if source.endswith(".py") else importlib.import_module(source)
+    except UlnaError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise ConfigError(f"cannot load {source}: {located(error)}") from None
 
 
 def _run(path: Path) -> ModuleType:
