@@ -2,14 +2,18 @@
 `make test`. What is installed is the last commit."""
 
 import json
+import math
 import os
 import subprocess
 import sys
 
 import pytest
 
+from headsets import page_headset, require_iwer
 from processes import ROOT, Process, free_port, wait_for
+from ulna_client import Robot
 from ulna_core.process import claim
+from ulna_data.run import Run
 
 UV = (sys.executable, "-m", "uv")
 POINT = (0.25, 0.05, 0.15)
@@ -104,6 +108,74 @@ def test_the_wheel_with_no_extra_and_no_ros(clone, client, tmp_path):
         assert (venv / "share/ulna_bringup" / name).is_file()
     reaches_a_target(client, venv / "bin/ulna", teleop="true", teleop_port=free_port())
     assert run(venv / "bin/python", "-c", SCRIPT).split() == ["True", "False"]
+
+
+@pytest.fixture(scope="module")
+def without_ros(clone, tmp_path_factory):
+    venv = tmp_path_factory.mktemp("without-ros") / "venv"
+    install(venv, f"{clone}[viewer,cameras,data]")
+    return venv / "bin/ulna"
+
+
+@pytest.mark.parametrize(
+    "words", ["sim", "hardware hardware_type:=feetech emulate:=true enable:=true"]
+)
+def test_without_rclpy_the_page_records_a_dataset(without_ros, tmp_path, words):
+    require_iwer()
+    small = "{width: 160, height: 120, rate: 10}"
+    robot, bag = tmp_path / "robot.yaml", tmp_path / "bag"
+    robot.write_text(f"extends: so101\ncameras: {{wrist: {small}, overhead: {small}}}")
+    given = {name: free_port() for name in ("port", "teleop_port", "viewer_port")}
+    given |= {"robot": robot, "scene": "cube", "record": bag, "task": "Rise"}
+    given |= dict.fromkeys(("viewer", "teleop", "cameras"), "true")
+    arguments = [*words.split(), *(f"{name}:={value}" for name, value in given.items())]
+    launch = Process([without_ros, *arguments], clean_environ())
+    try:
+        launch.wait_for_output("ulna: ready")
+        assert launch.output.startswith("ulna: running as one process")
+        assert launch.children() == []
+        with Robot(f"ws://127.0.0.1:{given['port']}", timeout=60) as client:
+            client.home()
+            assert client.wait_until_reached(client.description().home, 0.05, 60)
+            with page_headset(given["teleop_port"]) as quest:
+                demonstrate(quest, client)
+    finally:
+        assert launch.stop() == 0, launch.output
+    report = json.loads(run(without_ros, "export", bag, "-o", tmp_path / "set", "--json"))
+    assert [episode["task"] for episode in report["episodes"]] == ["Rise"]
+    assert len(list((tmp_path / "set/videos").rglob("*.mp4"))) == 2
+    recorded = Run(bag)
+    assert {"/teleop/status", "/teleop/right/pose"} <= recorded.bag.contents.topics.keys()
+    if words != "sim":
+        assert [*recorded.statuses()][-1].value.powered is False
+        assert [*recorded.positions("joint_states")][-1].value[1] < -1.6
+
+
+def demonstrate(quest, client):
+    """Start an episode with B, raise the hand until the arm has risen by 2 cm, and keep it."""
+
+    def press_b_until(recording):
+        def pressed():
+            quest.press("right", upper=0)
+            if client.episode().recording != recording:
+                quest.press("right", upper=1)
+            return client.wait_until(lambda _: client.episode().recording == recording, 2)
+
+        wait_for(pressed, "the recorder")
+
+    def risen():
+        if client.status().holding or not client.status().owner:  # a stall has let the arm go
+            quest.press("right", grip=0)
+            quest.press("right", grip=1)
+        x, y, z = quest.hands["right"].position
+        quest.hands["right"].position = (x, y + 0.002, z)
+        quest.sync()
+        return math.dist(client.state().tcp, start) > 0.02
+
+    start = client.state().tcp
+    press_b_until(True)
+    wait_for(risen, "the arm to rise")
+    press_b_until(False)
 
 
 def test_a_git_url(clone, client, venv):

@@ -73,12 +73,12 @@ class Domain(ExitStack):
         remap = ("-r", f"__ns:=/{namespace}")
         return self.start(sys.executable, "-m", module, "--ros-args", *remap, *words)
 
-    def launch(self, kind, *, ready=True, environ=None, **given):
+    def launch(self, kind, /, *, ready=True, environ=None, program=ULNA, **given):
         """`ulna sim` or `ulna hardware` on free ports. The result's `given` has the arguments."""
         ports = {"port", "teleop_port", "viewer_port"} & arguments(kind).keys()
         given = {name: free_port() for name in ports} | {"meshes": False} | given
         words = [f"{name}:={value}" for name, value in given.items()]
-        process = self.start(*ULNA, kind, *words, environ=environ)
+        process = self.start(*program, kind, *words, environ=environ)
         process.given = given
         if ready:
             process.wait_for_output("ulna: ready")
@@ -109,6 +109,10 @@ class Domain(ExitStack):
         future = self._clients[name].call_async(kind.Request(**fields))
         wait_for(future.done, f"the answer of {name}")
         return future.result()
+
+    def call_async(self, name, request):
+        """Call a service that has been called before, and return the future."""
+        return self._clients[name].call_async(request)
 
     def _server_of(self, service):
         for node, namespace in self.node.get_node_names_and_namespaces():

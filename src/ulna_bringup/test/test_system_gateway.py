@@ -67,7 +67,7 @@ def test_what_is_refused_moves_nothing_and_disturbs_nobody(ros):
 
         assert bystander.wait_until(lambda s: s.sequence > before.sequence + 120, TIMEOUT)
         assert bystander.state().target == pytest.approx(before.target, abs=1e-6)
-        assert bystander._link.attempts == 0
+        assert bystander._transport.attempts == 0
     assert launch.stop() == 0
     assert "Traceback" not in launch.output
 

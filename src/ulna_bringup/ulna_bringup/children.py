@@ -12,10 +12,23 @@ from pathlib import Path
 import yaml
 
 from ulna_bringup import environment
-from ulna_bringup.description import MAX_RESTARTS, RESTART_WINDOW, SHUTDOWN_GRACE, NodeSpec
+from ulna_bringup.description import (
+    MAX_RESTARTS,
+    NOT_PARKED,
+    RESTART_WINDOW,
+    SHUTDOWN_GRACE,
+    NodeSpec,
+)
 from ulna_bringup.plan import Plan
 from ulna_core import UlnaError
-from ulna_core.process import ENDINGS, EXIT_REFUSED, LAUNCHER_PID, end_with_parent
+from ulna_core.process import (
+    ENDINGS,
+    EXIT_NOT_PARKED,
+    EXIT_REFUSED,
+    HEARTBEAT_FILE,
+    LAUNCHER_PID,
+    end_with_parent,
+)
 
 
 class Child:
@@ -33,6 +46,8 @@ class Child:
         clean = environment.for_our_nodes if spec.ours else environment.for_other_nodes
         self._environ = clean(os.environ) | environment.discovery_variables(discovery)
         self._environ[LAUNCHER_PID] = str(os.getpid())
+        self._heartbeat = parameter_file.with_suffix(".alive")
+        self._environ[HEARTBEAT_FILE] = str(self._heartbeat)
         self._starts: list[float] = []
         self.start()
 
@@ -47,6 +62,15 @@ class Child:
             preexec_fn=partial(end_with_parent, os.getpid()),
         )
         self._starts.append(time.monotonic())
+
+    def wait(self, deadline: float) -> bool:
+        """Return whether it ends by a Unix time, which it puts off while it is parking."""
+        while self.process.poll() is None:
+            beat = self._heartbeat.stat().st_mtime if self._heartbeat.exists() else 0.0
+            if time.time() > max(deadline, beat + SHUTDOWN_GRACE):
+                return False
+            time.sleep(0.02)
+        return True
 
     @property
     def keeps_crashing(self) -> bool:
@@ -70,6 +94,12 @@ def run(plan: Plan) -> None:
         finally:
             _stop([child for child in children if child.spec.stops_first])
             _stop(children)
+    for child in children:
+        if child.spec.stops_first and child.process.returncode in (
+            EXIT_NOT_PARKED,
+            -signal.SIGKILL,
+        ):
+            raise UlnaError(f"{child.spec.full_name} {NOT_PARKED}")
 
 
 def _tend(child: Child) -> bool:
@@ -95,11 +125,9 @@ def _tend(child: Child) -> bool:
 def _stop(children: list[Child]) -> None:
     for child in children:
         child.process.terminate()
-    deadline = time.monotonic() + SHUTDOWN_GRACE
+    deadline = time.time() + SHUTDOWN_GRACE
     for child in children:
-        try:
-            child.process.wait(max(deadline - time.monotonic(), 0))
-        except subprocess.TimeoutExpired:
+        if not child.wait(deadline):
             print(f"ulna: {child.spec.full_name} did not stop; killing it", file=sys.stderr)
             child.process.kill()
             child.process.wait()

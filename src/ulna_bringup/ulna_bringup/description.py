@@ -13,7 +13,10 @@ from ulna_core.schema import (
 Kind: TypeAlias = Literal["sim", "hardware"]
 FLAG = ("false", "true")
 SHUTDOWN_GRACE = 20.0
-"""Seconds for a node to finish. Parking an arm takes several."""
+"""Seconds for a node to finish. A manager has longer, for as long as its parking gains."""
+LONGEST_PARKING = 600.0
+"""Seconds that `ros2 launch`, which cannot tell whether it gains, waits for a manager."""
+NOT_PARKED = "could not park its robot, which may still be powered"
 MAX_RESTARTS, RESTART_WINDOW = 5, 30.0
 
 

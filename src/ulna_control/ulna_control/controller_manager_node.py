@@ -11,6 +11,7 @@ from ulna_control.ros.state_topics import StateTopics, StatusTopics
 from ulna_control.runtime import Runtime
 from ulna_core import ConfigError
 from ulna_core.answers import require
+from ulna_core.process import EXIT_NOT_PARKED, still_at_work
 from ulna_core.ros.commands import CommandInbox
 from ulna_core.ros.node import UlnaNode, run_node
 from ulna_core.ros.sim_topics import SimTopics
@@ -34,9 +35,10 @@ class ControllerManagerNode(UlnaNode):
         self._enable = self.setting("enable", False, "power the robot at start")
 
         self._inbox = CommandInbox(self, runtime.execute, partial(setattr, manager, "last_refusal"))
+        self._inbox.before_response = lambda: self._status_topics.publish(runtime.status())
         subscribe_commands(self._inbox, self.frame_prefix)
         for op in ("home", "hold", "stop", "enable", "disable"):
-            self.trigger(op, partial(self._serve, Command(op)))
+            self._inbox.trigger(op, Command(op))
         self._after_state: list[Callable[[], None]] = []
         if importlib.util.find_spec("control_msgs"):
             from ulna_control.ros.trajectory_action import TrajectoryAction
@@ -59,11 +61,14 @@ class ControllerManagerNode(UlnaNode):
         try:
             self._runtime.shut_down()
             while self._runtime.parking:
+                still_at_work()
                 self._cycle()
             self._status_topics.publish(self._runtime.status())
         finally:
             if warning := self._runtime.close():
                 self.get_logger().warning(warning)
+            if self._runtime.failed_to_park:
+                self.exit_code = EXIT_NOT_PARKED
 
     def _cycle(self) -> None:
         runtime = self._runtime
@@ -80,7 +85,7 @@ class ControllerManagerNode(UlnaNode):
         self.spin_until(runtime.deadline)
 
     def _serve(self, command: Command) -> Answer:
-        """Carry out a service or a parameter change, after the targets that came before it."""
+        """Carry out a parameter change, after the commands that came before it."""
         self._inbox.deliver()
         answer = self._runtime.execute(command)
         self._status_topics.publish(self._runtime.status())

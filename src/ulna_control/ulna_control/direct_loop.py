@@ -100,7 +100,8 @@ class RealTimeLoop(DirectLoop):
 
     def submit(self, command: Command) -> Future[Answer]:
         """Queue a command for the next cycle."""
-        return self.call(lambda: self.execute(command))
+        issued = command.issued or time.monotonic()
+        return self.call(lambda: self.execute(replace(command, issued=issued)))
 
     def call(self, function: Callable[[], Answer]) -> Future[Answer]:
         """Have `function` called between two cycles."""

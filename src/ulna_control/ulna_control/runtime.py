@@ -1,15 +1,19 @@
 """The control loop that every host runs: one clock, one world, and a manager for each robot."""
 
 import math
+import time
 from collections.abc import Sequence
+from functools import partial
 
 from ulna_client import Answer, Box, Command, Description, State, Status
 from ulna_control.commands import Commands
+from ulna_control.lifecycle import ACTIVATED
 from ulna_control.manager import Manager
 from ulna_control.sampling import StateSampler
 from ulna_control.status import StatusReporter
 from ulna_core import CommandRefused, Simulator
 from ulna_core.answers import SIMULATION_OPS, answer, not_simulated, topic_of
+from ulna_core.command_order import CommandOrder
 from ulna_core.simulation import Simulation, as_boxes
 
 STATE_RATE = 120.0
@@ -38,6 +42,8 @@ class Runtime:
         self._cycles, self._cycles_a_state = 0, max(round(1 / (STATE_RATE * self.period)), 1)
         rate = 1 / (self.period * self._cycles_a_state)
         self._reporters = [StatusReporter(manager, rate) for manager in managers]
+        now = time.monotonic if self.clock.real_time else self.clock.now
+        self._orders = [CommandOrder(now) for _ in managers]
         self._samplers = [StateSampler(manager) for manager in managers]
 
     def tick(self) -> None:
@@ -72,8 +78,13 @@ class Runtime:
         return self._cycles % self._cycles_a_state == 0
 
     def execute(self, command: Command) -> Answer:
-        """Carry out a command for the robot `command.robot`, whole or not at all."""
-        outcome = answer(command, self._carry_out)
+        """Carry out a command for the robot `command.robot`, whole or not at all.
+
+        One that has waited too long, or that a later `stop` has overtaken, is refused.
+        """
+        outcome = self._orders[command.robot].execute(
+            command, partial(answer, handler=self._carry_out)
+        )
         if not outcome.carried_out:
             self.managers[command.robot].last_refusal = f"{topic_of(command)}: {outcome.reason}"
         return outcome
@@ -106,6 +117,11 @@ class Runtime:
     def parking(self) -> bool:
         """Whether a real robot is on its way to its rest pose."""
         return any(m.parking and not m.hardware.simulated for m in self.managers)
+
+    @property
+    def failed_to_park(self) -> bool:
+        """After parking, whether a real robot that this runtime has powered still is."""
+        return any(m.lifecycle in ACTIVATED and not m.hardware.simulated for m in self.managers)
 
     def close(self) -> str:
         """Close the hardware. Returns a warning if a real robot is left powered, and else ""."""

@@ -8,13 +8,18 @@ import socket
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 LAUNCHER_PID = "ULNA_LAUNCHER_PID"
 """The environment variable in which a launcher tells its nodes who it is."""
 EXIT_REFUSED = 2
 """The exit code of a process that has said why it cannot run. Restarting it would not help."""
+EXIT_NOT_PARKED = 3
+"""The exit code of a manager that has had to leave its robot powered."""
+HEARTBEAT_FILE = "ULNA_HEARTBEAT_FILE"
+"""The environment variable that names a file, which a node touches to ask for more time to end."""
+
 HANG_UPS = tuple(signal.Signals[n] for n in ("SIGTERM", "SIGHUP") if hasattr(signal, n))
 """The signals that end a process as Ctrl-C does, but with nobody at its terminal."""
 ENDINGS = (signal.SIGINT, *HANG_UPS)
@@ -30,6 +35,12 @@ def end_with_parent(parent: int) -> None:
         os.kill(parent, 0)
     except ProcessLookupError:  # it ended before the request took effect
         os.kill(os.getpid(), signal.SIGTERM)
+
+
+def still_at_work() -> None:
+    """Tell a launcher that is waiting for this process to end that it has not hung."""
+    with suppress(KeyError, OSError):
+        Path(os.environ[HEARTBEAT_FILE]).touch()
 
 
 @contextmanager

@@ -15,7 +15,7 @@ class Hung(Exception):
 
 
 class Worker:
-    """Its thread ends when it is dropped. One caller at a time."""
+    """Its thread ends when it is closed or dropped. One caller at a time."""
 
     def __init__(self, name: str) -> None:
         self._calls: queue.SimpleQueue[Callable[[], Any] | None] = queue.SimpleQueue()
@@ -23,7 +23,9 @@ class Worker:
         queues = (self._calls, self._results)
         self._thread = threading.Thread(target=_serve, args=queues, name=name, daemon=True)
         self._thread.start()
-        weakref.finalize(self, self._calls.put, None).atexit = False
+        self.close = weakref.finalize(self, self._calls.put, None)
+        """Ends the thread."""
+        self.close.atexit = False
 
     def call(self, function: Callable[[], T], timeout: float | None = None) -> T:
         """Return or raise what `function` does.

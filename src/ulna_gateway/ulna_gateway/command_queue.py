@@ -26,12 +26,15 @@ class CommandQueue:
     ) -> None:
         self._start, self._refuse = start, refuse
         self._waiting: deque[Command] = deque()
-        self._unanswered: set[asyncio.Task[None]] = set()
+        self._unanswered: dict[asyncio.Task[None], Command] = {}
         self._topic: tuple[str, bool] | None = None
 
     def add(self, command: Command) -> None:
         if len(self._waiting) >= MAX_WAITING and command.op != "stop":
             return self._refuse(command, f"{MAX_WAITING} commands are waiting before it")
+        pending = (*self._waiting, *self._unanswered.values())
+        if command.op == "disable" and any(each.op == "disable" for each in pending):
+            return self._refuse(command, "it confirms nothing before the last one's answer is read")
         self._waiting.append(command)
         self._advance()
         if command.op == "stop" and self._waiting:
@@ -60,12 +63,12 @@ class CommandQueue:
             return self._refuse(command, "it was held up until it expired")
         self._topic = _topic(command)
         task = self._start(command)
-        self._unanswered.add(task)
+        self._unanswered[task] = command
         task.add_done_callback(self._answered)
         return None
 
     def _answered(self, task: asyncio.Task[None]) -> None:
-        self._unanswered.discard(task)
+        del self._unanswered[task]
         if not task.cancelled():  # which is the gateway shutting down
             self._advance()
 

@@ -4,12 +4,14 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from ulna_client import Answer, Command, State
 from ulna_client.port import RobotPort
 from ulna_client.protocol import encode
 from ulna_core.answers import TARGETS
+from ulna_core.command_order import StallWatch, perished
 
 HEARTBEAT = 1.0
 LONGEST_ANSWER = 15.0
@@ -30,6 +32,7 @@ class RobotStream:
         self._told: tuple[object, ...] = ()
         self._told_at, self._restarts = -math.inf, 0
         self._boxes: object = None
+        self._stalls = StallWatch()
 
     def every(self, rate: int) -> int:
         """Return the whole-number decimation that comes nearest to `rate`, in Hz."""
@@ -59,6 +62,7 @@ class RobotStream:
     def update(self, *, everything: bool = False) -> None:
         """Poll the port, and pass on each state and whatever has changed."""
         states, view, now = self.port.poll(everything=everything), self.view, time.monotonic()
+        self._stalls.look(now)
         if view.restarts != self._restarts:  # however short the outage, clients must know of it
             self._restarts, self._told = view.restarts, ()
             self.tell(self, "status", self.status("the controller manager has restarted"))
@@ -76,6 +80,11 @@ class RobotStream:
 
     async def carry_out(self, command: Command) -> Answer:
         """Send a command at once. Answers `unknown` rather than wait for ever."""
+        now = time.monotonic()
+        if self._stalls.look(now):  # it may have lain in the socket since the stall began
+            command = replace(command, issued=self._stalls.began)
+        if refusal := perished(command, now):
+            return refusal
         answer = asyncio.wrap_future(self.port.send(command))
         self.unanswered += 1
         try:

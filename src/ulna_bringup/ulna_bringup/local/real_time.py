@@ -7,13 +7,14 @@ import threading
 import time
 from pathlib import Path
 
+from ulna_bringup.description import NOT_PARKED
 from ulna_bringup.local.host import LocalHost
 from ulna_bringup.local.launch import LocalLaunch
 from ulna_bringup.plan import Plan
 from ulna_client import Answer, Command
 from ulna_control.direct_loop import RealTimeLoop
 from ulna_control.runtime import Runtime
-from ulna_core import Simulator
+from ulna_core import Simulator, UlnaError
 from ulna_core.answers import answer, require
 from ulna_core.process import ENDINGS, handling
 from ulna_hardware.emulation.emulator import Emulator
@@ -102,6 +103,8 @@ class RealTimeLaunch(LocalLaunch):
         finally:
             if warning := loop.runtime.close():
                 self._hosts[0].say(f"ulna: {warning}")
+            if loop.runtime.failed_to_park:
+                self.fail(UlnaError(f"the manager {NOT_PARKED}"))
 
     def _stop_threads(self) -> None:
         self._stopping.set()
@@ -123,3 +126,4 @@ def run(plan: Plan) -> None:
         while not signals:
             launch.check()
             time.sleep(0.05)
+    launch.check()

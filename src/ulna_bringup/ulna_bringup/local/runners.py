@@ -104,3 +104,4 @@ class LockstepRunner:
         self.host.stopping.set()
         self.host.stop_serving()
         self.call(self.component.close)
+        self._worker.close()

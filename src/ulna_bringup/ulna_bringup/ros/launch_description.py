@@ -13,7 +13,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from ulna_bringup.description import MAX_RESTARTS, SHUTDOWN_GRACE, Kind, NodeSpec
+from ulna_bringup.description import LONGEST_PARKING, MAX_RESTARTS, Kind, NodeSpec
 from ulna_bringup.environment import discovery_variables
 from ulna_bringup.plan import arguments, make_plan, split_namespaces
 from ulna_bringup.ros.stop_order import DEAF, StopOrder
@@ -55,7 +55,7 @@ def node_action(spec: NodeSpec, discovery: str, prefix: str | None = None) -> No
         respawn=spec.on_exit == "restart",
         respawn_delay=0.5,
         respawn_max_retries=MAX_RESTARTS,
-        sigterm_timeout=str(SHUTDOWN_GRACE),
+        sigterm_timeout=str(LONGEST_PARKING),
         on_exit=partial(_exited, spec),
     )
 

@@ -4,8 +4,10 @@ rclpy's executor spends about 0.3 ms on each message, so a flood of commands wou
 control loop. Taking them straight from the subscription costs a tenth of that.
 """
 
+import time
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
@@ -21,11 +23,26 @@ class NeverExecuted(ReentrantCallbackGroup):
         return False
 
 
+class Arrival(NamedTuple):
+    """A message or a request. Its times are Unix ns, on the sender's clock and on ours."""
+
+    sent: int
+    received: int
+    handle: Callable[[], None]
+
+
+def _respond(service: Any, request: Any, header: Any) -> None:
+    service.send_response(service.callback(request), header)
+
+
 class Inbox:
+    """Subscriptions and services whose handlers run only in `deliver`."""
+
     def __init__(self, node: Node) -> None:
         self._node = node
         self._group = NeverExecuted()
         self._subscriptions: list[Any] = []
+        self._services: list[Any] = []
 
     def subscribe(
         self,
@@ -33,26 +50,48 @@ class Inbox:
         topic: str,
         handler: Callable[[Any], None],
         profile: QoSProfile = qos.COMMANDS,
+        *,
+        raw: bool = False,
     ) -> None:
+        """Have `handler` given each message of a topic, or with `raw` its CDR."""
         self._subscriptions.append(
             self._node.create_subscription(
-                message_type, topic, handler, profile, callback_group=self._group
+                message_type, topic, handler, profile, callback_group=self._group, raw=raw
             )
         )
 
-    def deliver(self) -> None:
-        """Handle what has come, in the order of its arrival across all topics."""
+    def serve(self, service_type: Any, name: str, handler: Callable[[Any], Any]) -> None:
+        """Have `handler` return the response to each request of a service."""
+        self._services.append(
+            self._node.create_service(service_type, name, handler, callback_group=self._group)
+        )
+
+    def take(self) -> list[Arrival]:
+        """Return what has come, without handling it."""
         arrived = []
         for subscription in self._subscriptions:
             with subscription.handle:
                 for _ in range(subscription.qos_profile.depth):
-                    taken = subscription.handle.take_message(subscription.msg_type, False)
+                    taken = subscription.handle.take_message(
+                        subscription.msg_type, subscription.raw
+                    )
                     if taken is None:
                         break
                     message, info = taken
-                    arrived.append((info["received_timestamp"], subscription.callback, message))
-        for _, handler, message in sorted(arrived, key=lambda entry: entry[0]):
-            handler(message)
+                    times = info["source_timestamp"], info["received_timestamp"] or time.time_ns()
+                    arrived.append(Arrival(*times, partial(subscription.callback, message)))
+        for service in self._services:
+            with service.handle:
+                while (taken := service.handle.service_take_request(service.srv_type.Request))[1]:
+                    info = taken[1]
+                    times = info.source_timestamp, info.received_timestamp or time.time_ns()
+                    arrived.append(Arrival(*times, partial(_respond, service, *taken)))
+        return arrived
+
+    def deliver(self) -> None:
+        """Handle what has come, in the order of its arrival across all topics."""
+        for arrival in sorted(self.take(), key=lambda arrival: arrival.received):
+            arrival.handle()
 
     def close(self) -> None:
         """End every subscription."""

@@ -41,6 +41,7 @@ class UlnaNode(Node, Host):
         super().__init__(name)
         self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         """For timers that must run on while simulated time is paused."""
+        self.exit_code = 0
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
         self._settings: dict[str, tuple[Any, Callable[[Any], object] | None]] = {}
@@ -217,6 +218,7 @@ def run_node(make: Callable[[], UlnaNode]) -> NoReturn:
             node.run()
         finally:
             node.close()
+        code = node.exit_code
     except UlnaError as error:
         print(f"error: {one_line(error)}", file=sys.stderr, flush=True)
         code = EXIT_REFUSED

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from geometry_msgs.msg import WrenchStamped
 from rosgraph_msgs.msg import Clock as ClockMessage
@@ -55,7 +54,7 @@ class SimTopics:
         simulation: Simulation,
         execute: Callable[[Command], Answer],
     ) -> None:
-        self._node, self._inbox, self._simulation, self._execute = node, inbox, simulation, execute
+        self._node, self._simulation, self._execute = node, simulation, execute
         (simulator,) = simulation.simulators
         sim_time = bool(node.get_parameter("use_sim_time").value)
         owns_clock = node.setting("owns_clock", True, "with use_sim_time, publish /clock")
@@ -71,7 +70,7 @@ class SimTopics:
 
         self._scene = SceneTopic(node, simulator.robot.base, simulator.scene)
         for op in ("reset", "step"):
-            node.trigger(f"sim/{op}", partial(self._serve, Command(op)))
+            inbox.trigger(f"sim/{op}", Command(op))
         node.create_service(SetBool, "sim/pause", self._pause)
         inbox.subscribe(WrenchStamped, "sim/wrench", self._push)
 
@@ -97,12 +96,8 @@ class SimTopics:
             raise CommandRefused(f"seed must be a whole number from 0, not {seed}")
         self._simulation.simulators[0].seed(seed)
 
-    def _serve(self, command: Command) -> Answer:
-        self._inbox.deliver()  # a target that was sent before a reset must not outlive it
-        return self._execute(command)
-
     def _pause(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        answer = self._serve(Command("pause", paused=request.data))
+        answer = self._execute(Command("pause", paused=request.data))
         response.success, response.message = answer.carried_out, answer.reason
         return response
 
