@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import runpy
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 
 import ulna
-from processes import TIMEOUT, free_port, wait_for
+from processes import ROOT, TIMEOUT, free_port, wait_for
 from ulna_client.policy import Runner
 from ulna_data.export import export
 from ulna_data.lerobot.actions import read_episode
@@ -223,3 +224,13 @@ with ulna.open_hardware("feetech", emulate=True, enable=True) as robot:
 """
     printed = python(script, small, tmp_path / "bag").stdout.splitlines()
     assert [True, "kept episode 1"] in [json.loads(line) for line in printed if line[0] == "["]
+
+
+def test_the_example_and_the_manuals_script_run(capsys):
+    example = runpy.run_path(ROOT / "examples/three_hosts.py")
+    with example["HOSTS"]["simulate"]() as robot:
+        example["trace_a_rectangle"](robot)
+    assert capsys.readouterr().out.count(" 0.0 mm off") == 4
+    script = {}
+    exec((ROOT / "docs/python.md").read_text().split("```")[1].removeprefix("python"), script)
+    assert script["picture"].shape == (480, 640, 3)
