@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-NOT_IN_CI = ("launch_ros", "ros2", "control_msgs")
+NOT_IN_CI = ("launch_ros", "ros2", "control_msgs", "controller_manager_msgs", "tf2_ros", "tf2_msgs")
 """No registry has these."""
 
 # A background job ignores SIGINT, and the processes that tests stop with it would inherit that.

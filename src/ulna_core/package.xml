@@ -9,11 +9,9 @@
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
-  <exec_depend>pinocchio</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
-  <exec_depend>python3-trimesh-pip</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>

@@ -46,7 +46,7 @@ def node_action(spec: NodeSpec, discovery: str, prefix: str | None = None) -> No
         name=spec.name or None,
         namespace=f"/{spec.namespace}",
         exec_name=spec.executable,
-        prefix=tether or prefix,
+        prefix=" ".join(filter(None, (tether, prefix))) or None,
         parameters=[parameters] if parameters else None,
         arguments=list(spec.arguments),
         remappings=list(spec.remappings),
@@ -78,8 +78,10 @@ def _start(context: LaunchContext, kind: Kind) -> list[Action]:
 
 
 def _prefix(spec: NodeSpec, context: LaunchContext) -> str | None:
-    if spec.stops_first or not spec.ours:
+    if spec.stops_first:
         return None
+    if not spec.ours:  # RViz drops its handlers at the first signal, and a second would kill it
+        return DEAF
     # launch drops the user's --launch-prefix from a node that has a prefix of its own.
     given = context.launch_configurations
     wanted = re.match(given.get("launch-prefix-filter", ""), spec.executable)
