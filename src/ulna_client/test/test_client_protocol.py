@@ -13,9 +13,8 @@ from ulna_client.protocol import OPS, Command, Malformed, encode, parse_command
 NUMBER = st.floats(-1e9, 1e9)
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=12)
 GOOD = {
-    "value": 0.5,
-    "via": [0.2, 0.0, 0.1],
-    "speed": 0.1,
+    **dict.fromkeys(("value", "speed"), NUMBER),
+    "via": st.lists(NUMBER, min_size=3, max_size=3),
     **dict.fromkeys(("name", "link", "task"), TEXT),
     **dict.fromkeys(("position", "force", "torque"), st.lists(NUMBER, min_size=3, max_size=3)),
     **dict.fromkeys(("natural_frequency", "damping_ratio"), NUMBER),
