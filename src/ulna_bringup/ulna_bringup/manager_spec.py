@@ -5,6 +5,8 @@ from typing import Any
 
 from ulna_bringup.description import FLAG, Argument, NodeSpec, Setup
 from ulna_core.modes import MODES
+from ulna_core.robot_file import default_places, place_text
+from ulna_core.scene_file import load_scene
 
 ARGUMENTS = (
     Argument("mode", "", "the control mode; by default the robot's own", tuple(MODES)),
@@ -29,8 +31,19 @@ def manager_node(setup: Setup, namespace: str, parameters: Mapping[str, Any]) ->
     for name in ("natural_frequency", "damping_ratio"):
         if setup.text(name):
             common[name] = setup.number(name, 0, 1000)
+    if place := _place(setup, namespace):
+        common["place"] = place
     if setup.kind == "hardware":
         common["allow_gravity_comp"] = setup.flag("allow_gravity_comp")
     return NodeSpec(
         "ulna_control", "controller_manager", namespace, common | dict(parameters), on_exit="end"
     )
+
+
+def _place(setup: Setup, namespace: str) -> str:
+    """Where the scene puts the robot; else, if there are several, its place in a row."""
+    if given := load_scene(setup.text("scene"), setup.robot).settings.robots.get(namespace):
+        return place_text(given.pose)
+    if len(setup.namespaces) == 1:
+        return ""
+    return place_text(default_places(setup.robot, setup.namespaces)[namespace])

@@ -13,6 +13,7 @@ from ulna_core import Controller, Hardware, load_robot
 from ulna_core.answers import require
 from ulna_core.component import Host
 from ulna_core.loading import build, load_class
+from ulna_core.robot_file import placed
 
 
 def build_manager(
@@ -28,6 +29,7 @@ def build_manager(
     the parameter that names one. Of `context`, the back end is given what it asks for.
     """
     robot = load_robot(host.setting("robot", "so101", "a robot's name or YAML file"))
+    robot = placed(robot, host.setting("place", "", "x y z yaw from the robot file's base_pose"))
     spec = host.setting("hardware_class", robot.simulator, "module:Class")
     custom = host.setting("controller", "", "file.py:Class, run as the mode `custom`")
     budget = host.setting("controller_budget", 0.0, "seconds an update may take; 0: a period")
