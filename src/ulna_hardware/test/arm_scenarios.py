@@ -6,6 +6,7 @@ A back end's test file subclasses `FaultScenarios`, and sets `backend`.
 import json
 import math
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from ulna_control.rig import ManagedRig
 from ulna_control.status import status_values
 from ulna_core import CommandRefused, HardwareError, UlnaError, load_robot
 from ulna_core.process import handling
+from ulna_hardware import sts
 from ulna_hardware.backends import find_backend
 from ulna_hardware.tools.arm_tools import ArmTools
 from ulna_hardware.tools.base import collect, driven
@@ -24,10 +26,15 @@ from ulna_hardware.tools.prompter import Prompter
 
 DEGREE = math.radians(1)
 STRETCHED = (0.0, 1.2, -1.0, 0.0, 0.0, 0.5)
+RAISED = (0.0, 0.2, -1.0, 0.0, 0.0, 0.5)
 
 
-def emulated(backend, *faults, calibration="", robot="so101"):
-    return Device(find_backend(backend), load_robot(robot), "", str(calibration)).emulated(faults)
+def emulated(backend, *faults, calibration="", robot="so101", servo="auto", imperfect=False):
+    """The host is not told of `servo`, and must recognise it."""
+    device = Device(
+        find_backend(backend), load_robot(robot), "", str(calibration), servo, imperfect
+    )
+    return replace(device.emulated(faults), servo="auto")
 
 
 class EmulatedRig(ManagedRig):
@@ -295,6 +302,72 @@ class FaultScenarios:
         assert np.abs(fallen - before).max() > 5 * DEGREE
         assert arm.tcp(held)[2] < arm.tcp(fallen)[2] + 0.005
 
+    def test_an_arm_that_fell_while_its_host_was_stalled_stays_down(self):
+        arm = self.arm().lifted_to(RAISED)
+        arm.clock.sleep(0.5)
+        arm.inject("power_cycle")
+        arm.clock.sleep(2.5)
+        fallen = arm.true_position
+        assert np.abs(fallen - RAISED).max() > 30 * DEGREE
+        assert np.abs(arm.watch(0.6) - fallen).max() < DEGREE
+        assert arm.fault and not any(arm.powered)
+        arm.enable()
+        assert np.abs(arm.watch(0.4) - fallen).max() < 2 * DEGREE
+
+    @pytest.mark.parametrize(
+        "steps",
+        [
+            ("temperature 2 66", "temperature 2 72", "temperature 2 69"),
+            ("alarm 2 0", "alarm 2 8", "alarm 2 0"),
+            ("voltage 7.4", "voltage 0.5", "voltage 7.4"),
+        ],
+    )
+    def test_a_servo_that_cuts_out_and_recovers_stays_where_it_fell(self, steps, figure):
+        arm = self.arm().lifted_to(RAISED)
+        for step, seconds in zip(steps[:2], (0.4, 2.3), strict=True):
+            arm.inject(step)
+            fallen = arm.watch(seconds)[-1]
+        assert abs(fallen[1] - RAISED[1]) > 30 * DEGREE
+        arm.inject(steps[2])
+        assert figure("degrees back", np.abs(arm.watch(0.8) - fallen).max() / DEGREE) < 2
+        assert arm.fault
+
+    def test_the_fastest_ramp_is_set_at_each_start_and_after_a_restart(self):
+        arm = self.arm().lifted_to()
+        servos = getattr(arm.emulator, "bus", arm.emulator).arm.servos
+        assert [round(servo.ramp) for servo in servos] == [39] * 6
+        arm.inject("power_cycle")  # too short for a reply to be missed
+        assert [round(servo.ramp, 1) for servo in servos] == [7.7] * 6
+        arm.watch(0.4)
+        assert "lost power for a moment" in arm.fault
+        assert [round(servo.ramp) for servo in servos] == [39] * 6
+
+    def test_a_joint_just_outside_its_range_is_brought_in_slowly(self, figure):
+        device = emulated(self.backend)
+        bus = getattr(device.emulator, "bus", device.emulator)
+        elbow = bus.arm.servos[2]
+        elbow.store(sts.MAX_POSITION, elbow.position - 50)
+        arm, step, speeds = EmulatedRig(device), bus.arm.world.step, []
+        bus.arm.world.step = lambda: (step(), speeds.append(abs(bus.arm.world.velocity[2])))
+        before = arm.true_position
+        arm.enable()
+        assert before[2] - arm.watch(0.3)[-1, 2] > 2 * DEGREE
+        assert figure("fastest, rad/s", max(speeds)) < 0.4
+        assert elbow[sts.GOAL_SPEED] == 0 and not arm.fault
+
+    def test_a_12_volt_arm_with_an_sts3250_is_recognised_and_spikes_trip_nothing(self):
+        arm = self.arm("model shoulder_lift sts3250", servo="sts3215_12v", imperfect=True)
+        arm.lifted_to()
+        models = arm.hardware.diagnostics()["servo_models"].split(",")
+        assert models[:3] == ["sts3215_12v", "sts3250", "sts3215_12v"]
+        assert arm.hardware.stiffness == pytest.approx(21.6, abs=0.1)
+        arm.inject("obstacle gripper 0.3")
+        arm.aim(gripper=arm.robot.lower[5])
+        arm.run(2.0)
+        assert getattr(arm.emulator, "bus", arm.emulator).arm.world.drive[5] == pytest.approx(
+            -1, abs=0.1
+        )
+
     def test_a_new_host_takes_over_an_arm_that_a_killed_one_left_holding(self):
         first = self.arm().lifted_to(STRETCHED)
         held = first.watch(0.3)[-1]
@@ -333,7 +406,7 @@ class FaultScenarios:
     @pytest.mark.parametrize(
         ("fault", "words"),
         [
-            ("poke 2 3 9 11", r"shoulder_lift \(ID 2\) is a servo of model 2825"),
+            ("poke 2 3 5 4", r"shoulder_lift \(ID 2\) is a servo of model 1029"),
             ("silence 5", r"no answer from wrist_roll \(ID 5\)"),
             ("poke 1 33 1", "not in position mode.*shoulder_pan"),
             ("uncalibrate", "never been calibrated"),

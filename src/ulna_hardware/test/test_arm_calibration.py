@@ -49,8 +49,8 @@ cameras:
 def lerobot_file(path, **changes):
     keys = ("homing_offset", "range_min", "range_max")
     joints = {
-        name: {"id": servo, "drive_mode": 0, **dict(zip(keys, figures, strict=True))}
-        for servo, (name, figures) in enumerate((SOUND | changes).items(), 1)
+        name: {"id": servo, "drive_mode": 0, **dict(zip(keys, values, strict=True))}
+        for servo, (name, values) in enumerate((SOUND | changes).items(), 1)
     }
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(joints, indent=4))
@@ -58,7 +58,7 @@ def lerobot_file(path, **changes):
 
 
 def arm_holding(path, *faults, given=""):
-    """An emulated arm whose servos hold a file's figures, and a host that is not told of it."""
+    """An emulated arm whose servos hold a file's values, and a host that is not told of it."""
     device = Device(find_backend("feetech"), ROBOT, calibration=str(path)).emulated(faults)
     return replace(device, calibration=str(given))
 
@@ -146,7 +146,7 @@ def test_the_file_that_agrees_with_the_servos_is_found(sound, folder):
     mine = lerobot_file(folder / "mine.json")
     with arm_holding(sound).configured() as arm:
         assert arm.diagnostics()["calibration"] == str(mine)
-    with pytest.raises(HardwareError, match="servo 1 holds wrist_roll's figures, so IDs are swap"):
+    with pytest.raises(HardwareError, match="servo 1 holds wrist_roll's values, so IDs are swap"):
         arm_holding(sound, "swap 1 5").hardware().configure()
 
 
@@ -225,7 +225,7 @@ def test_a_joint_that_never_moved_is_refused_and_nothing_is_written():
     assert not any(servo.eeprom_writes for servo in device.emulator.arm.servos)
 
 
-def test_adopting_a_file_keeps_the_old_figures_and_writes_only_what_differs(sound, tmp_path):
+def test_adopting_a_file_keeps_the_old_values_and_writes_only_what_differs(sound, tmp_path):
     other = lerobot_file(tmp_path / "other.json", wrist_flex=(9, 850, 3140))
     device = arm_holding(sound, given=other)
     ArmTools(device, Prompter(agreed=True)).calibrate(None, other)
@@ -324,7 +324,7 @@ def test_the_doctor_passes_a_sound_arm_and_names_a_missing_library(monkeypatch):
     assert bad == ["no_such_module is missing, and is needed for this"]
 
 
-def test_the_console_keeps_the_robot_fed_until_it_has_an_answer(monkeypatch):
+def test_the_prompter_keeps_the_robot_fed_until_it_has_an_answer(monkeypatch):
     reading, writing = os.pipe()
     keys = iter((b"", b"may", b"be\n", b"Y\nn\n"))
     with os.fdopen(reading) as terminal, os.fdopen(writing, "wb", buffering=0) as keyboard:

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from ulna_core import CommandRefused, load_robot
-from ulna_hardware import sts3215 as sts
+from ulna_hardware import sts
 from ulna_hardware.feetech import packets
 from ulna_hardware.feetech.emulator import BusEmulator
 from ulna_hardware.feetech.packets import Instruction, Packet, Parser

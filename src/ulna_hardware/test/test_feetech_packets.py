@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ulna_core import load_robot
-from ulna_hardware import sts3215 as sts
+from ulna_hardware import sts
 from ulna_hardware.feetech import packets
 from ulna_hardware.feetech.emulator import BusEmulator
 from ulna_hardware.feetech.packets import Instruction, Packet, Parser

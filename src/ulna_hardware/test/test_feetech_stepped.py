@@ -121,7 +121,7 @@ def test_enabling_clears_what_another_program_left_to_slow_the_servos():
     arm = arm_with("poke 1 41 5 0 0 232 3 50 0")  # acceleration, goal, time and speed
     arm.enable()
     memory = arm.emulator.arm.servos[0].memory
-    assert not any(memory[41:42] + memory[44:48])
+    assert memory[41] == 254 and not any(memory[44:48])
 
 
 def test_check_catches_swapped_ids_that_a_folded_arm_does_not_show():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ulna_core import HardwareError, load_robot
-from ulna_hardware import sts3215 as sts
+from ulna_hardware import sts
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.emulation.stepped_port import SteppedPort
 from ulna_hardware.ouro import packets
@@ -182,8 +182,8 @@ def test_sequence_numbers_wrap_without_a_gap():
     bench = Bench()
     bench.arm.link._sequence = 65450
     bench.start().run(0.8, TURNED)
-    figures = bench.arm.diagnostics()
-    assert (figures["command_loss"], figures["state_loss"]) == ("0.000", "0.000")
+    values = bench.arm.diagnostics()
+    assert (values["command_loss"], values["state_loss"]) == ("0.000", "0.000")
     assert bench.angles[0] == pytest.approx(1.0, abs=0.02)
 
 

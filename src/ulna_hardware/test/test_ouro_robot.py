@@ -210,10 +210,10 @@ def test_it_runs_on_through_loss_jitter_duplicates_and_noise(bench):
     for fault in ("radio_loss 0.2", "radio_jitter 0.01", "radio_duplicates 0.2", "boot_noise"):
         bench.inject(fault)
     assert not bench.run(10.0).fault
-    figures = bench.hardware.diagnostics()
-    assert float(figures["state_loss"]) == pytest.approx(0.2, abs=0.06)
-    assert 0.15 < float(figures["command_loss"]) < 0.35
-    assert figures["board_restarts"] == "0"
+    values = bench.hardware.diagnostics()
+    assert float(values["state_loss"]) == pytest.approx(0.2, abs=0.06)
+    assert 0.15 < float(values["command_loss"]) < 0.35
+    assert values["board_restarts"] == "0"
 
 
 def test_a_stock_calibration_loads_as_it_is(tmp_path):

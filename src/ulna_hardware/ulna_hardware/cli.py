@@ -56,7 +56,7 @@ def calibration(argv: list[str]) -> int:
         raise ConfigError(f"{args.output} exists; give a path that is free")
     warnings = tools.convert(args.output)
     for warning in warnings:
-        tools.console.say(f"Warning: {warning}")
+        tools.prompter.say(f"Warning: {warning}")
     done = {"file": str(args.output), "warnings": warnings}
     print(json.dumps(done) if args.json else f"saved {args.output}")
     return 0
@@ -142,8 +142,12 @@ def emulate(argv: list[str]) -> int:
     add("type", choices=(*backend_names(), "inject"))
     add("words", nargs="*", help="for `inject`: a fault and its arguments; `help` lists them")
     add("--link", type=Path, required=True, help="the path at which the port appears")
-    add("--calibration", default="", metavar="FILE", help="give the robot these figures")
+    add("--calibration", default="", metavar="FILE", help="give the robot these values")
     add("--fault", action="append", default=[], help="start with a fault, such as 'voltage 5'")
+    add("--servo", default="auto", help="the servos' model")
+    add("--imperfect", action="store_true", help="add backlash and sensor noise")
+    fresh = "a new kit, whose servos the fault `connect` plugs in"
+    add("--factory-fresh", dest="fault", action="append_const", const="factory", help=fresh)
     parser.set_defaults(robot="")
     args = parse(parser, argv)
     if args.type == "inject":

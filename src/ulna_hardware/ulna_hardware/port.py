@@ -1,14 +1,13 @@
 """A byte stream to a device, and the clock that goes with it. Both can be stepped in tests."""
 
 import errno
-import fcntl
 import os
 import select
-import termios
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ulna_client.clock import Clock
 from ulna_core import HardwareError
@@ -16,7 +15,16 @@ from ulna_core import HardwareError
 if TYPE_CHECKING:
     import serial
 
-_USB_SERIAL = ("ttyACM*", "ttyUSB*", "cu.usb*")
+ADAPTER_VENDOR = 0x1A86
+"""WCH, whose chips are on the usual bus adapters."""
+
+
+class UsbPort(NamedTuple):
+    """A USB serial device, and its maker's and its own USB IDs."""
+
+    path: str
+    vendor: int
+    product: int
 
 
 class Port(ABC):
@@ -40,6 +48,10 @@ class Port(ABC):
     def read(self, timeout: float = 0.0) -> bytes:
         """What has come, having waited up to `timeout` seconds for its first byte."""
 
+    def set_baud(self, baud: int) -> None:
+        """Change the rate of an open port."""
+        raise HardwareError(f"{self.name} has only one baud rate")
+
 
 class SerialPort(Port):
     """A serial device, opened exclusively. At first it may take `wait` seconds to appear."""
@@ -50,12 +62,14 @@ class SerialPort(Port):
         self._serial: serial.Serial | None = None
 
     def open(self) -> None:
+        import fcntl  # here, so that an emulator in this process needs no POSIX
+        import termios
+
         import serial  # here, so that `ulna doctor` can say that it is missing
 
         if self._serial is not None:
             return
-        if not self.name:
-            raise HardwareError(f"no port is given: name one with usb_port:= or --port; {_seen()}")
+        self.name = self.name or only_port()
         deadline, self._wait = self.clock.now() + self._wait, 0.0
         while not Path(self.name).exists() and self.clock.now() < deadline:
             self.clock.sleep(0.02)
@@ -69,12 +83,23 @@ class SerialPort(Port):
             self._serial.set_low_latency_mode(True)
 
     def close(self) -> None:
+        import fcntl
+        import termios
+
         device, self._serial = self._serial, None
         if device is not None:
             with suppress(OSError):
                 fcntl.ioctl(device.fileno(), termios.TIOCNXCL)
             with suppress(OSError):
                 device.close()
+
+    def set_baud(self, baud: int) -> None:
+        if self._serial is None:
+            raise unplugged(self.name)
+        try:
+            self._serial.baudrate = baud
+        except (OSError, ValueError):
+            raise HardwareError(f"{self.name} cannot run at {baud} baud") from None
 
     # pyserial's own read and write cost a second system call each, and cannot wait for "any".
     def write(self, data: bytes) -> None:
@@ -133,11 +158,27 @@ def unplugged(name: str) -> HardwareError:
     return HardwareError(f"{name} was unplugged")
 
 
-def usb_ports() -> list[str]:
-    """The USB serial devices of this host. None is opened."""
-    return sorted(str(path) for pattern in _USB_SERIAL for path in Path("/dev").glob(pattern))
+def usb_ports() -> list[UsbPort]:
+    """Return the USB serial devices of this host. None is opened."""
+    from serial.tools import list_ports
+
+    return sorted(UsbPort(p.device, p.vid, p.pid or 0) for p in list_ports.comports() if p.vid)
+
+
+def likely_ports(taken: Collection[str] = ()) -> list[str]:
+    """Return the bus adapters that are not `taken` or, if there is none, all other USB ports."""
+    others = {Path(path).resolve() for path in taken}
+    free = [port for port in usb_ports() if Path(port.path).resolve() not in others]
+    return [port.path for port in [p for p in free if p.vendor == ADAPTER_VENDOR] or free]
+
+
+def only_port(taken: Collection[str] = ()) -> str:
+    """Return the one port that a robot can be on. Raises `HardwareError` if that is not clear."""
+    if len(ports := likely_ports(taken)) != 1:
+        raise HardwareError(f"no port is given: name one with usb_port:= or --port; {_seen()}")
+    return ports[0]
 
 
 def _seen() -> str:
-    ports = usb_ports()
-    return f"this host has {', '.join(ports)}" if ports else "this host has no USB serial port"
+    ports = ", ".join(port.path for port in usb_ports())
+    return f"this host has {ports}" if ports else "this host has no USB serial port"

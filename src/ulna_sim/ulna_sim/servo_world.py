@@ -22,7 +22,13 @@ class ServoWorld(ServoPlant):
     timestep = TIMESTEP
 
     def __init__(
-        self, robot: RobotConfig, lower: Array, upper: Array, start: Array, scene: str = "empty"
+        self,
+        robot: RobotConfig,
+        lower: Array,
+        upper: Array,
+        start: Array,
+        scene: str = "empty",
+        seed: int | None = None,
     ) -> None:
         if robot.servo is None:
             raise ConfigError(f"emulating servos needs a `servo` section in {robot.path}")
@@ -30,6 +36,8 @@ class ServoWorld(ServoPlant):
         self._joints = [world.model.joint(name).id for name in robot.names]
         world.model.jnt_limited[self._joints] = True
         world.model.jnt_range[self._joints] = np.column_stack((lower, upper))
+        if seed is not None:
+            world.seed(seed)
         world.reset(start)
         super().__init__(world)
 
@@ -64,6 +72,11 @@ class ServoWorld(ServoPlant):
         physics, dof = self.world.model, self.world.velocity_index[index]
         physics.dof_frictionloss[dof], physics.dof_damping[dof] = model.friction, model.viscous
         self.back_emf[index], self.stall_torque[index] = model.back_emf, model.stall_torque
+
+    def hang(self, kg: float) -> None:
+        """Pull the TCP down with the weight of this mass, in place of any earlier one."""
+        robot = self.world.robot
+        self.world.push(robot.tcp or robot.base, np.array([0, 0, -9.81 * kg]), np.zeros(3), np.inf)
 
     def confine(self, index: int, lower: float, upper: float) -> None:
         """Move a joint's stops. If it is outside them, it is carried along."""

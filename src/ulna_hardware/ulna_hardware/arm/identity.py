@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from ulna_core import HardwareError
+from ulna_core.servo_model import ServoModel, servo_models
 from ulna_hardware.arm.transport import ServoInfo
+from ulna_hardware.sts import FACTORY_ID, LAST_TICK
 
 
 def name_servos(ids: Sequence[int], names: Mapping[int, str]) -> str:
@@ -16,7 +18,12 @@ def require_all(servos: Mapping[int, ServoInfo], names: Mapping[int, str], where
     if len(absent) == len(names):
         raise HardwareError(
             f"no servo answers on {where}: switch on the arm's power supply, and check the "
-            "cable to the first servo and the adapter's jumpers"
+            "cable to the first servo. On Waveshare's adapter, both jumpers must be on B"
+        )
+    if list(servos) == [FACTORY_ID] and servos[FACTORY_ID].zeroing[1:] == (0, LAST_TICK):
+        raise HardwareError(
+            f"this is a new kit: only the ID {FACTORY_ID} answers, which every servo has from the "
+            "factory. Run `ulna setup`"
         )
     if absent:
         raise HardwareError(
@@ -25,13 +32,26 @@ def require_all(servos: Mapping[int, ServoInfo], names: Mapping[int, str], where
         )
 
 
-def require_model(servos: Mapping[int, ServoInfo], names: Mapping[int, str], model: int) -> None:
+def models_of(
+    servos: Mapping[int, ServoInfo], names: Mapping[int, str], chosen: ServoModel | None = None
+) -> list[ServoModel]:
+    """Return each joint's model, by its number and then by its voltage limit.
+
+    `chosen` stands for every servo that has its number. An unknown number raises `HardwareError`.
+    """
+    known, models = servo_models().values(), []
     for servo, name in names.items():
-        if servos[servo].model != model:
+        info = servos[servo]
+        fitting = [model for model in known if model.number == info.model]
+        if not fitting:
+            numbers = " or ".join(map(str, sorted({model.number for model in known})))
             raise HardwareError(
-                f"{name} (ID {servo}) is a servo of model {servos[servo].model}, not {model}: "
+                f"{name} (ID {servo}) is a servo of model {info.model}, not {numbers}: "
                 "is this the right port?"
             )
+        distances = [abs(model.max_volts - info.max_volts) for model in fitting]
+        models.append(chosen if chosen in fitting else fitting[distances.index(min(distances))])
+    return models
 
 
 def require_position_control(servos: Mapping[int, ServoInfo], names: Mapping[int, str]) -> None:

@@ -1,11 +1,15 @@
 """The newest feedback of each servo, and how old it is."""
 
+from collections import deque
 from collections.abc import Mapping
 
 from ulna_core import HardwareError
 from ulna_hardware.arm.identity import name_servos
 from ulna_hardware.arm.transport import Feedback, ServoTransport
-from ulna_hardware.sts3215 import alarm_names
+from ulna_hardware.sts import alarm_names
+
+WINDOW = 5
+"""Samples of which the median voltage and temperature count, since single readings spike."""
 
 
 class Samples:
@@ -16,6 +20,7 @@ class Samples:
     ) -> None:
         self._transport, self._names, self._stale_after = transport, names, stale_after
         self._by_id: dict[int, Feedback] = {}
+        self._recent: dict[int, deque[Feedback]] = {s: deque(maxlen=WINDOW) for s in names}
         self.latest: list[Feedback] = []
 
     def refresh(self) -> None:
@@ -25,16 +30,16 @@ class Samples:
         if clock.now() - began > self._stale_after / 2:  # this host was held up, not the servos
             self._poll()
 
-    def wait(self) -> list[int]:
-        """Poll until every servo has been read anew. Returns those that were not, in time."""
+    def wait(self, count: int = WINDOW // 2 + 1) -> list[int]:
+        """Poll until every servo has been read anew `count` times. Returns those never heard."""
         clock = self._transport.clock
         began = clock.now()
         while True:
             overdue = clock.now() - began > self._stale_after
             self._poll()
-            fresh = {servo for servo, sample in self._by_id.items() if sample.taken_at >= began}
-            if overdue or fresh >= self._names.keys():
-                return [servo for servo in self._names if servo not in fresh]
+            fresh = {s: sum(x.taken_at >= began for x in xs) for s, xs in self._recent.items()}
+            if overdue or min(fresh.values()) >= count:
+                return [servo for servo, heard in fresh.items() if not heard]
             clock.sleep(self._transport.period)
 
     def require_fresh(self) -> None:
@@ -61,7 +66,13 @@ class Samples:
         }
 
     def _poll(self) -> None:
-        self._by_id.update(self._transport.poll())
+        for servo, sample in self._transport.poll().items():
+            recent = self._recent[servo]
+            alarms = sample.alarms & (recent[-1].alarms if recent else sample.alarms)
+            recent.append(sample)
+            volts = sorted([each.voltage for each in recent])[len(recent) // 2]
+            heat = sorted([each.temperature for each in recent])[len(recent) // 2]
+            self._by_id[servo] = Feedback(*sample[:3], volts, heat, alarms, sample.taken_at)
         if self._by_id.keys() >= self._names.keys():
             self.latest = [self._by_id[servo] for servo in self._names]
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ulna_core import RobotConfig
 from ulna_core.schema import Number, Pair, Section, Text, Whole, between, fail, require_known
-from ulna_hardware.sts3215 import MAX_ID
+from ulna_hardware.sts import MAX_ID
 
 _Load = Annotated[Number, between(0.05, 0.95)]
 
@@ -23,6 +23,9 @@ class ArmSettings(Section):
     stall_load: _Load = 0.7
     stall_time: Annotated[Number, between(0.05, 60)] = 0.4
     grip_load: _Load = 0.3
+    grip_torque: Annotated[Number, between(0.05)] = 1.0
+    travel_degrees: dict[Text, Pair] = Field(default_factory=dict)
+    """By joint, the least and the most that sound arms turn from stop to stop."""
     stiffness: Annotated[Number, between(0.1)] | None = None
     type: Any = None
     link: Any = None
@@ -33,6 +36,9 @@ class ArmSettings(Section):
         """Return a robot's settings. Raises `ConfigError`."""
         given = robot.section("hardware", cls)
         require_known(robot.path, "hardware.ids", given.ids, robot.names, "joint")
+        require_known(
+            robot.path, "hardware.travel_degrees", given.travel_degrees, robot.names, "joint"
+        )
         named = {name: servo for name, servo in given.ids.items() if servo is not None}
         ids = {name: named.get(name, number) for number, name in enumerate(robot.names, 1)}
         if len(set(ids.values())) < len(ids):

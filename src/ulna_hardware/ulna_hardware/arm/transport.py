@@ -6,17 +6,21 @@ Everything is in the servos' own units and keyed by servo ID. A method that fail
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ulna_client.clock import Clock
 from ulna_core import HardwareError
-from ulna_hardware import sts3215 as sts
+from ulna_hardware import sts
+from ulna_hardware.port import Port
 
 INFO_SIZE = sts.GOAL.end
 """The bytes of a servo's memory, from address 0, that `ServoInfo.from_memory` needs."""
 EEPROM_TIME = 0.02
 """Seconds that a servo is left alone after a write to its EEPROM."""
+ENTRY_SPEED, ENTRY_TIME = 150, 0.5
+"""ticks/s and seconds, at and in which a joint that rests outside its range is brought in."""
 
 
 class Zeroing(NamedTuple):
@@ -39,6 +43,9 @@ class ServoInfo:
     """The load, in percent, that trips the servo's own protection."""
     powered: bool
     goal: int
+    max_volts: float
+    max_torque: int
+    """Thousandths of full drive."""
 
     @classmethod
     def from_memory(cls, memory: bytes) -> "ServoInfo":
@@ -52,6 +59,8 @@ class ServoInfo:
             overload=sts.OVERLOAD_TORQUE.read(memory),
             powered=bool(sts.TORQUE_ENABLE.read(memory)),
             goal=sts.GOAL.read(memory),
+            max_volts=sts.MAX_VOLTAGE.read(memory) / 10,
+            max_torque=sts.MAX_TORQUE.read(memory),
         )
 
 
@@ -98,14 +107,26 @@ def lost_power(servos: Iterable[int]) -> str:
     )
 
 
+def cut_out(servos: Iterable[int]) -> str:
+    """Word the fault of servos that have switched their own motors off."""
+    return (
+        f"the servos with the IDs {sorted(servos)} cut out, for heat or over-current: "
+        "let them cool, and lighten the load"
+    )
+
+
 class ServoTransport(ABC):
     clock: Clock
-    name: str
-    """Where the servos are, for messages: a port's path."""
+    port: Port
     period: float
     """Seconds between ticks, unless the robot file gives a `rate`."""
-    dropouts = 0
-    """How often an engaged servo has come back limp, where the next goal would power it again."""
+    restarted: AbstractSet[int] = frozenset()
+    """Servos that have come back limp since `engage`, and that the next goal would power."""
+
+    @property
+    def name(self) -> str:
+        """Where the servos are, for messages: a port's path."""
+        return self.port.name
 
     @abstractmethod
     def open(self, ids: Sequence[int], patience: float) -> None:
@@ -126,8 +147,11 @@ class ServoTransport(ABC):
         """The newest feedback of the servos that have any. Called every period, powered or not."""
 
     @abstractmethod
-    def engage(self, goals: Mapping[int, int]) -> None:
-        """Set each goal, and only then switch torque on. Also called on powered servos."""
+    def engage(self, goals: Mapping[int, int], outside: Sequence[int] = ()) -> None:
+        """Set the ramp and each goal, and only then switch torque on. They may be on already.
+
+        The servos in `outside` rest beyond their ranges, and are inside when this returns.
+        """
 
     @abstractmethod
     def send(self, goals: Mapping[int, int]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ulna_hardware.arm.settings import ArmSettings
 from ulna_hardware.arm.transport import Feedback
-from ulna_hardware.sts3215 import RAD_PER_TICK, Alarm, alarm_names
+from ulna_hardware.sts import RAD_PER_TICK, Alarm, alarm_names
 
 DEBOUNCE = 0.3
 """s. A supply dips when a move starts, and one corrupt reply in 256 passes its check."""

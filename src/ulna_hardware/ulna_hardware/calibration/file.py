@@ -35,7 +35,7 @@ from ulna_hardware.calibration.record import (
     JointCalibration,
     Payload,
 )
-from ulna_hardware.sts3215 import LAST_TICK, MAX_ID, MAX_OFFSET, MODEL
+from ulna_hardware.sts import LAST_TICK, MAX_ID, MAX_OFFSET
 
 VERSION = 1
 _KEYS = ("version", "robot", "servo_model", "joints", "base_pose", "tcp", "payload", "cameras")
@@ -74,7 +74,7 @@ class _Camera(Section):
 class _Record(Section):
     version: Version = VERSION
     robot: Text
-    servo_model: Annotated[Whole, between(0)] = MODEL
+    servo_model: Annotated[Whole, between(0)] = Calibration.servo_model
     joints: dict[Text, Any] = Field(default_factory=dict)
     base_pose: Placement | None = None
     tcp: Placement | None = None

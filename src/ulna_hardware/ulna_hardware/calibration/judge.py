@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ulna_core import RobotConfig
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.record import Calibration, JointCalibration
-from ulna_hardware.sts3215 import LAST_TICK, RAD_PER_TICK
+from ulna_hardware.sts import LAST_TICK, RAD_PER_TICK
 
 SPAN_RATIO = (0.8, 1.35)
 """Of the swept range to the URDF's. Sound arms lie between 0.9 and 1.2."""
@@ -41,7 +41,7 @@ def disagreements(calibration: Calibration, servos: Mapping[int, Zeroing]) -> di
             continue
         owners = [other for other, theirs in calibration.joints.items() if theirs.zeroing == held]
         if len(owners) == 1:
-            found[name] = f"servo {joint.id} holds {owners[0]}'s figures, so IDs are swapped"
+            found[name] = f"servo {joint.id} holds {owners[0]}'s values, so IDs are swapped"
         else:
             pairs = zip(Zeroing._fields, held, joint.zeroing, strict=True)
             differences = (f"{key} {has}, not {wants}" for key, has, wants in pairs if has != wants)

@@ -10,7 +10,8 @@ from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_core.robot import Joint
 from ulna_core.schema import Placement
 from ulna_hardware.arm.transport import Zeroing
-from ulna_hardware.sts3215 import MODEL, RAD_PER_TICK
+from ulna_hardware.servo_models import STS3215_7V4
+from ulna_hardware.sts import RAD_PER_TICK
 
 TOOL_LINK = "tool_frame_link"
 
@@ -88,7 +89,7 @@ class Calibration:
     robot: str
     joints: Mapping[str, JointCalibration]
     """In the robot's joint order."""
-    servo_model: int = MODEL
+    servo_model: int = STS3215_7V4.number
     base_pose: Placement | None = None
     """The base link in `world`."""
     tcp: Placement | None = None

@@ -117,7 +117,7 @@ def _own(robot: RobotConfig) -> dict[Path, Calibration]:
 
 
 def _refuse_half_written(robot: RobotConfig, servos: Mapping[int, Zeroing]) -> None:
-    """Taken as they are, the figures of two calibrations would give wrong angles and signs."""
+    """Taken as they are, the values of two calibrations would give wrong angles and signs."""
     own = {path: r.zeroings for path, r in _own(robot).items() if set(r.ids) == set(servos)}
     for one, other in itertools.combinations(own, 2):
         rows = (zip(held, own[one][i], own[other][i], strict=True) for i, held in servos.items())

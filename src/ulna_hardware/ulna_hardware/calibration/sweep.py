@@ -1,7 +1,7 @@
-"""From the angles that a hand took a joint through, to the figures for its servo."""
+"""From the angles that a hand took a joint through, to the values for its servo."""
 
 from ulna_hardware.arm.transport import Zeroing
-from ulna_hardware.sts3215 import LAST_TICK, MAX_OFFSET, TICKS_PER_TURN
+from ulna_hardware.sts import LAST_TICK, MAX_OFFSET, TICKS_PER_TURN
 
 MIDDLE = 2047
 

@@ -5,7 +5,7 @@ import numpy as np
 from ulna_core import RobotConfig
 from ulna_core.geometry import Array
 from ulna_hardware.calibration.record import Calibration
-from ulna_hardware.sts3215 import LAST_TICK, RAD_PER_TICK
+from ulna_hardware.sts import LAST_TICK, RAD_PER_TICK
 
 
 class TickUnits:

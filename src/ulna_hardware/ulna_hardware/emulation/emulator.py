@@ -32,6 +32,8 @@ class Emulator(ABC):
     """Seconds since it was switched on."""
     plugged: bool = True
     """Whether the host's port exists. The robot's own power is another matter."""
+    baud: int = 1_000_000
+    """The rate that the host has set on its port."""
 
     @abstractmethod
     def receive(self, data: bytes) -> None:

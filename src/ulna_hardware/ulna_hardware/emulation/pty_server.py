@@ -3,6 +3,8 @@
 import fcntl
 import os
 import select
+import struct
+import sys
 import termios
 import time
 import tty
@@ -18,6 +20,8 @@ from ulna_hardware.emulation.fault_socket import FaultSocket
 IDLE_PERIOD = 0.005
 MAX_BACKLOG = 0.03
 """Seconds that are caught up after a hiccup. More would keep the host waiting for its answer."""
+_TCGETS2, _TERMIOS2 = 0x802C542A, struct.Struct("40xI")
+"""Linux's request for a port's settings, and where their baud rate is."""
 LINGER = 20.0
 """Seconds that a host is given to park and close the port, once the server is asked to end."""
 
@@ -67,6 +71,7 @@ class PtyServer(ExitStack):
                 with suppress(BlockingIOError):  # nobody reads, so the bytes are lost
                     os.write(master, output)
             if master in ready:
+                emulator.baud = _baud(slave) or emulator.baud
                 with suppress(BlockingIOError):
                     emulator.receive(os.read(master, 4096))
             elif not ready:
@@ -121,3 +126,10 @@ class PtyServer(ExitStack):
         except BlockingIOError:
             return True
         return False
+
+
+def _baud(port: int) -> int:
+    """The rate that the host has set, which only Linux tells for a pty."""
+    if sys.platform != "linux":
+        return 0
+    return int(_TERMIOS2.unpack(fcntl.ioctl(port, _TCGETS2, bytes(_TERMIOS2.size)))[0])

@@ -39,6 +39,9 @@ class SteppedPort(Port, Clock):
     def close(self) -> None:
         self.is_open = False
 
+    def set_baud(self, baud: int) -> None:
+        self.emulator.baud = baud
+
     def write(self, data: bytes) -> None:
         self._require_open()
         self.emulator.receive(data)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from ulna_hardware.feetech import packets
 from ulna_hardware.feetech.packets import Packet, Parser
 from ulna_hardware.port import Port
-from ulna_hardware.sts3215 import Register
+from ulna_hardware.sts import Register
 
 
 class Bus:

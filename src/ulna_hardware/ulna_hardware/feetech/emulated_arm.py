@@ -1,6 +1,7 @@
 """Emulated servos, mounted in the joints of a simulated arm."""
 
 import math
+import random
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,29 +9,37 @@ import numpy as np
 
 from ulna_core import RobotConfig, plugins
 from ulna_core.loading import load_class
-from ulna_hardware import sts3215 as sts
+from ulna_core.servo_model import USUAL_P_GAIN, ServoModel, find_servo
+from ulna_hardware import sts
 from ulna_hardware.arm.settings import ArmSettings
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.record import Calibration, JointCalibration
-from ulna_hardware.feetech.emulated_servo import FACTORY, EmulatedServo
+from ulna_hardware.feetech.emulated_servo import EmulatedServo
+from ulna_hardware.servo_models import STS3215_7V4, STS3215_12V
 
-VOLTS = 7.4
+BROWNOUT = 3.0
+"""Volts under which a servo is off. Assumed."""
+SPIKES = 0.005
+"""The share of an imperfect servo's voltage and temperature readings that are wild. Assumed."""
 SPARE_TRAVEL = math.radians(3)
 """How far beyond each URDF limit the hard stop of the made-up arm lies."""
 SETTLE_TIME = 0.5
 HOUSEKEEPING = 0.02
 """Seconds between runs of the protections, if no read has caused one."""
 HAND_SPEED = 3.0
-_AS_LEROBOT_LEAVES_IT = {sts.P_GAIN: 16}
+_AS_LEROBOT_LEAVES_IT = {sts.P_GAIN: USUAL_P_GAIN}
 _AND_THE_GRIPPER = {sts.MAX_TORQUE: 500, sts.PROTECTION_CURRENT: 250, sts.OVERLOAD_TORQUE: 25}
-_THE_12_VOLT_MODEL = {sts.MAX_VOLTAGE: 140}
 
 
-def _supply(robot: RobotConfig) -> float:
-    """The usual voltage, unless the robot file asks for another."""
-    settings = ArmSettings.of(robot)
+def _model_and_supply(robot: RobotConfig) -> tuple[ServoModel, float]:
+    """The robot file's servo on its usual voltage, unless the file asks for another."""
+    settings, servo = ArmSettings.of(robot), robot.servo
     low, high = settings.min_voltage, settings.max_voltage
-    return VOLTS if low <= VOLTS <= high else min((low + high) / 2, 14.0)
+    model = find_servo(servo.model) if servo and servo.model else STS3215_7V4
+    volts = servo.measured.volts if servo and servo.measured else model.volts
+    if not low <= volts <= high:
+        volts = min((low + high) / 2, STS3215_12V.max_volts)
+    return model if volts <= model.max_volts else STS3215_12V, volts
 
 
 def made_up_calibration(robot: RobotConfig) -> Calibration:
@@ -40,6 +49,8 @@ def made_up_calibration(robot: RobotConfig) -> Calibration:
         zip(robot.names, ArmSettings.of(robot).servo_ids, strict=True)
     ):
         reach = min((limits[name].upper - limits[name].lower) / 2 + SPARE_TRAVEL, 0.97 * math.pi)
+        if usual := ArmSettings.of(robot).travel_degrees.get(name):
+            reach = max(reach, math.radians(sum(usual) / 4))
         half, middle = round(reach / sts.RAD_PER_TICK), 2010 + 11 * index
         zeroing = Zeroing((1400 + 1531 * index) % 4000 - 2000, middle - half, middle + half)
         joints[name] = JointCalibration.usual(robot, name, servo, zeroing)
@@ -49,9 +60,16 @@ def made_up_calibration(robot: RobotConfig) -> Calibration:
 class EmulatedArm:
     """It starts limp in its rest pose, built so that `calibration` is right for it."""
 
-    def __init__(self, robot: RobotConfig, calibration: Calibration, scene: str = "empty") -> None:
+    def __init__(
+        self,
+        robot: RobotConfig,
+        calibration: Calibration,
+        scene: str = "empty",
+        seed: int | None = None,
+    ) -> None:
         joints = list(calibration.joints.values())
-        self.robot, self.volts, self.max_slew = robot, _supply(robot), math.inf
+        model, self.volts = _model_and_supply(robot)
+        self.robot, self.max_slew, self._random = robot, math.inf, random.Random(seed or 0)
         self.stops = [joint.travel for joint in joints]
         self.signs = [joint.sign for joint in joints]
         self.mounts = [round(joint.zero) + joint.zeroing.homing_offset for joint in joints]
@@ -60,15 +78,19 @@ class EmulatedArm:
         start = np.clip(robot.home if robot.rest is None else robot.rest, lower, upper)
         loaded = calibration.applied_to(robot) if calibration.payload else robot
         self.world: Any = load_class(plugins.find(plugins.WORLDS, "servo_arm"))(
-            loaded, lower, upper, start, scene
+            loaded, lower, upper, start, scene, seed
         )
-        self.servos = []
+        assert robot.servo is not None, "the world has refused that"
+        self.servos: list[EmulatedServo] = []
         for name, joint in calibration.joints.items():
             settings = _AS_LEROBOT_LEAVES_IT | (_AND_THE_GRIPPER if name == robot.gripper else {})
-            if self.volts > FACTORY[sts.MAX_VOLTAGE] / 10:
-                settings |= _THE_12_VOLT_MODEL
-            self.servos.append(EmulatedServo(joint.id, joint.zeroing, settings))
-            self.servos[-1].delay = robot.servo.delay if robot.servo else 0.0
+            servo = EmulatedServo(model, joint.id, joint.zeroing, settings)
+            servo.delay = robot.servo.delay
+            if measured := robot.servo.measured:
+                usual = model.stiffness(measured.volts, measured.p_gain)
+                servo.strength = robot.servo.stiffness_of(name) / usual
+            self.servos.append(servo)
+        self._noise = robot.servo.noise / sts.RAD_PER_TICK
         self.hand: Iterator[None] = iter(())
         """Advanced once a step."""
         for _ in range(round(SETTLE_TIME / self.world.timestep)):
@@ -94,25 +116,30 @@ class EmulatedArm:
 
     def measure(self) -> None:
         """From the joints to the servos' registers."""
-        world, volts, full = self.world, self.volts, sts.TORQUE_PER_VOLT * self.volts
+        world, volts = self.world, self.volts
         dt, self._measured_at = self.time - self._measured_at, self.time
         self._read_encoders()
         motions = zip(world.velocity.tolist(), world.drive.tolist(), strict=True)
         for servo, sign, (speed, drive) in zip(self.servos, self.signs, motions, strict=True):
-            duty = drive / full
-            amps = abs(duty * volts - sts.VOLTS_PER_SPEED * speed) / sts.RESISTANCE * (duty != 0)
+            model = servo.model
+            duty = drive / (servo.strength * model.torque_per_volt * volts)
+            amps = abs(duty * volts - model.kt * speed) / model.resistance * (duty != 0)
             servo.measure(sign * speed / sts.RAD_PER_TICK, sign * duty, amps, volts, dt)
+            if self._noise:
+                self._add_noise(servo)
 
     def steer(self) -> None:
         """From the servos' registers to the motors."""
-        world, full, now = self.world, sts.TORQUE_PER_VOLT * self.volts, self.time
+        world, now = self.world, self.time
         goals = self._read_encoders()
         for index, servo in enumerate(self.servos):
+            full = servo.strength * servo.model.torque_per_volt * self.volts
             goals[index] += self.signs[index] * servo.error(now)
             world.powered[index] = servo.driving
-            world.stiffness[index] = full * sts.DUTY_PER_RAD * servo[sts.P_GAIN]
+            world.stiffness[index] = full * servo.model.duty_per_rad * servo[sts.P_GAIN]
             world.max_drive[index] = full * servo.max_duty
-            world.slew[index] = min(servo.slew * sts.RAD_PER_TICK, self.max_slew)
+            world.slew[index] = min(servo.slew, self.max_slew)
+            world.acceleration[index] = servo.ramp
         world.command(np.array(goals) * sts.RAD_PER_TICK)
 
     def sweep(self) -> Iterator[None]:
@@ -131,9 +158,17 @@ class EmulatedArm:
         for index, stops in enumerate(self.stops):
             self.world.confine(index, *stops)
 
+    def _add_noise(self, servo: EmulatedServo) -> None:
+        chance = self._random
+        servo[sts.POSITION] = max(servo.position + round(chance.gauss(0, self._noise)), 0)
+        if chance.random() < SPIKES:
+            servo[sts.VOLTAGE] = chance.randint(46, 178)
+        if chance.random() < SPIKES:
+            servo[sts.TEMPERATURE] = 67
+
     def _read_encoders(self) -> list[int]:
         """Returns the joints' angles, in ticks."""
-        steps = [round(angle / sts.RAD_PER_TICK) for angle in self.world.angle.tolist()]
+        steps = [round(angle / sts.RAD_PER_TICK) for angle in self.world.shaft.tolist()]
         for index, servo in enumerate(self.servos):
             servo.encoder = self.mounts[index] + self.signs[index] * steps[index]
         return steps

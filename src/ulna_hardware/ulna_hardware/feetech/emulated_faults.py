@@ -1,9 +1,12 @@
 """What can be made to go wrong with an emulated arm. Each docstring is that fault's help."""
 
+from dataclasses import replace
+
 from ulna_core import CommandRefused
-from ulna_hardware import sts3215 as sts
+from ulna_core.servo_model import find_servo
+from ulna_hardware import sts
 from ulna_hardware.emulation.emulator import Fault, number
-from ulna_hardware.feetech.emulated_arm import EmulatedArm
+from ulna_hardware.feetech.emulated_arm import BROWNOUT, EmulatedArm
 from ulna_hardware.feetech.emulated_servo import MEMORY_SIZE, EmulatedServo
 
 
@@ -21,8 +24,9 @@ class BusFaults:
         faults: tuple[Fault, ...] = (
             *(self.loss, self.corrupt, self.silence, self.chain, self.echo, self.latency),
             *(self.alarm, self.voltage, self.temperature, self.power_cycle, self.delay, self.slew),
-            *(self.block, self.obstacle, self.move, self.sweep, self.free),
+            *(self.block, self.obstacle, self.move, self.sweep, self.free, self.load),
             *(self.reverse, self.swap, self.uncalibrate, self.poke),
+            *(self.factory, self.renew, self.connect, self.model, self.motor),
         )
         return {fault.__name__: fault for fault in faults}
 
@@ -57,6 +61,9 @@ class BusFaults:
     def voltage(self, volts: str) -> None:
         """change the supply"""
         self._arm.volts = number(volts, 0.1, 25)
+        if self._arm.volts < BROWNOUT:
+            self.power_cycle()
+        self._arm.steer()
 
     def temperature(self, id: str, celsius: str) -> None:
         """heat or cool a servo"""
@@ -94,6 +101,10 @@ class BusFaults:
         index = self._arm.robot.index(joint)
         self._arm.world.confine(index, *[number(rad, *self._arm.stops[index])] * 2)
 
+    def load(self, kg: str) -> None:
+        """hang an unknown weight at the TCP; 0 takes it off"""
+        self._arm.world.hang(number(kg, 0, 10))
+
     def sweep(self) -> None:
         """take every joint to both its stops by hand, as for a calibration"""
         self._arm.hand = self._arm.sweep()
@@ -113,19 +124,52 @@ class BusFaults:
         """exchange two servos' IDs"""
         first, second = self._servo(id), self._servo(other)
         for servo, new in ((first, second.id), (second, first.id)):
-            _store(servo, sts.ID.address, bytes((new,)))
+            servo.store(sts.ID, new)
 
     def uncalibrate(self) -> None:
         """erase the offsets and ranges, as in a new kit"""
         for servo in self._arm.servos:
-            _store(servo, sts.HOMING_OFFSET.address, sts.HOMING_OFFSET.encode(0))
-            _store(servo, sts.MIN_POSITION.address, sts.MIN_POSITION.encode(0))
-            _store(servo, sts.MAX_POSITION.address, sts.MAX_POSITION.encode(sts.LAST_TICK))
+            servo.store(sts.HOMING_OFFSET, 0)
+            servo.store(sts.MIN_POSITION, 0)
+            servo.store(sts.MAX_POSITION, sts.LAST_TICK)
+
+    def factory(self) -> None:
+        """make it a new kit: every servo as it leaves the factory, and none connected"""
+        for servo in self._arm.servos:
+            servo.make_new()
+            servo.connected = False
+
+    def renew(self, joint: str) -> None:
+        """put a new servo in a joint, with its horn on at another angle"""
+        index = self._arm.robot.index(joint)
+        self._arm.servos[index].make_new()
+        self._arm.mounts[index] += sts.TICKS_PER_TURN // 5
+
+    def connect(self, *joint: str) -> None:
+        """wire only these joints' servos to the adapter; none wires all"""
+        chosen = [self._arm.robot.index(name) for name in joint or self._arm.robot.names]
+        for index, servo in enumerate(self._arm.servos):
+            servo.connected = index in chosen
+            if not servo.connected:
+                servo.power_up()
+
+    def model(self, joint: str, name: str) -> None:
+        """put another model of servo in a joint"""
+        index, model = self._arm.robot.index(joint), find_servo(name)
+        self._arm.servos[index].become(model)
+        self._arm.world.refit(index, model)
+
+    def motor(self, joint: str, strength: str, friction: str) -> None:
+        """scale a joint's torque and friction from its model's"""
+        index = self._arm.robot.index(joint)
+        servo, scale = self._arm.servos[index], number(friction, 0, 3)
+        servo.strength = number(strength, 0.3, 3)
+        self._arm.world.refit(index, replace(servo.model, friction=scale * servo.model.friction))
 
     def poke(self, id: str, address: str, *byte: str) -> None:
         """put bytes in a servo's memory, even where it is read-only"""
         data = bytes(int(number(word, 0, 255)) for word in byte)
-        _store(self._servo(id), int(number(address, 0, MEMORY_SIZE - len(data))), data)
+        self._servo(id).poke(int(number(address, 0, MEMORY_SIZE - len(data))), data)
 
     def _servo(self, word: str) -> EmulatedServo:
         for servo in self._arm.servos:
@@ -133,10 +177,3 @@ class BusFaults:
                 return servo
         ids = ", ".join(str(servo.id) for servo in self._arm.servos)
         raise CommandRefused(f"no servo has the ID {word!r} (there are: {ids})")
-
-
-def _store(servo: EmulatedServo, address: int, data: bytes) -> None:
-    for at, byte in enumerate(data, address):
-        servo.memory[at] = byte
-        if at < len(servo.saved):
-            servo.saved[at] = byte

@@ -1,36 +1,41 @@
-"""One STS3215's memory and firmware. The motor that it drives is somebody else's business."""
+"""One STS servo's memory and firmware. The motor that it drives is somebody else's business."""
 
 import math
 from collections import deque
 
-from ulna_hardware import sts3215 as sts
+from ulna_core.servo_model import ServoModel
+from ulna_hardware import sts
 from ulna_hardware.arm.transport import Zeroing
-from ulna_hardware.sts3215 import Alarm, Register
+from ulna_hardware.sts import Alarm, Register
 
 MEMORY_SIZE = 256
-_EEPROM = slice(0, sts.TORQUE_ENABLE.address)
+_EEPROM = {*range(sts.TORQUE_ENABLE.address), *range(80, 87)}
+_FACTORY_RAMP = 50
 _READ_ONLY = {*range(sts.ID.address), *range(sts.POSITION.address, 80)}
 _RECENTRE = 128
 _AMPS_PER_UNIT = 0.0065
 FACTORY = {
-    **{sts.FIRMWARE_MAJOR: 3, sts.FIRMWARE_MINOR: 10, sts.MODEL_NUMBER: sts.MODEL},
-    **{sts.ANSWERS_WRITES: 1, sts.MAX_TEMPERATURE: 70, sts.MAX_VOLTAGE: 80, sts.MIN_VOLTAGE: 40},
+    **{sts.FIRMWARE_MAJOR: 3, sts.FIRMWARE_MINOR: 10, sts.MAX_ACCELERATION: _FACTORY_RAMP},
+    **{sts.ANSWERS_WRITES: 1, sts.MAX_TEMPERATURE: 70, sts.MIN_VOLTAGE: 40},
     **{sts.MAX_TORQUE: 1000, sts.PHASE: 12, sts.PROTECTIONS: 44, sts.LED_ALARMS: 47},
     **{sts.P_GAIN: 32, sts.D_GAIN: 32, sts.PROTECTION_CURRENT: 310, sts.OVER_CURRENT_TIME: 200},
     **{sts.PROTECTIVE_TORQUE: 20, sts.OVERLOAD_TIME: 200, sts.OVERLOAD_TORQUE: 80},
 }
-"""Of the 7.4 V model."""
 
 
 class EmulatedServo:
     """`encoder` is the shaft's angle in ticks, before the homing offset."""
 
-    def __init__(self, servo: int, zeroing: Zeroing, settings: dict[Register, int]) -> None:
-        self.memory = bytearray(MEMORY_SIZE)
+    def __init__(
+        self, model: ServoModel, servo: int, zeroing: Zeroing, settings: dict[Register, int]
+    ) -> None:
+        self.memory, self.saved = bytearray(MEMORY_SIZE), bytearray(MEMORY_SIZE)
+        self.strength, self.connected = 1.0, True
+        """Its torque over its model's, and whether it is on the bus."""
+        self.become(model)
         zeroed = zip((sts.HOMING_OFFSET, sts.MIN_POSITION, sts.MAX_POSITION), zeroing, strict=True)
         for register, value in (FACTORY | settings | dict(zeroed) | {sts.ID: servo}).items():
-            self[register] = value
-        self.saved = self.memory[_EEPROM]
+            self.store(register, value)
         self.eeprom_writes = 0
         self.encoder, self.temperature, self.forced_alarms = 0, 30, 0
         self.delay = 0.0
@@ -43,6 +48,31 @@ class EmulatedServo:
     def __setitem__(self, register: Register, value: int) -> None:
         self.memory[register.address : register.end] = register.encode(value)
 
+    def store(self, register: Register, value: int) -> None:
+        """Set a register past the bus and the lock."""
+        self.poke(register.address, register.encode(value))
+
+    def poke(self, address: int, data: bytes) -> None:
+        """Put bytes in memory, and keep those that are in EEPROM."""
+        for at, byte in enumerate(data, address):
+            self.memory[at] = byte
+            if at in _EEPROM:
+                self.saved[at] = byte
+
+    def become(self, model: ServoModel) -> None:
+        """Take a model's motor, and the registers by which it is known."""
+        self.model = model
+        self.store(sts.MODEL_NUMBER, model.number)
+        self.store(sts.MAX_VOLTAGE, round(10 * model.max_volts))
+
+    def make_new(self) -> None:
+        """Put every setting back as it left the factory."""
+        new = {sts.ID: sts.FACTORY_ID, sts.BAUD_CODE: 0, sts.RETURN_DELAY: 250}
+        new |= {sts.HOMING_OFFSET: 85, sts.MIN_POSITION: 0, sts.MAX_POSITION: sts.LAST_TICK}
+        for register, value in (FACTORY | new).items():
+            self.store(register, value)
+        self.power_up()
+
     @property
     def id(self) -> int:
         return self.memory[sts.ID.address]
@@ -54,7 +84,7 @@ class EmulatedServo:
     @property
     def driving(self) -> bool:
         """Only position control is emulated. In another mode the motor is off."""
-        cut = self.alarms & self[sts.PROTECTIONS] & (Alarm.OVERHEATING | Alarm.OVER_CURRENT)
+        cut = self.alarms & self[sts.PROTECTIONS] & sts.CUT_OUT
         return self[sts.TORQUE_ENABLE] == 1 and self[sts.MODE] == 0 and not cut
 
     @property
@@ -66,8 +96,8 @@ class EmulatedServo:
 
     @property
     def slew(self) -> float:
-        """ticks/s."""
-        return min(abs(self[sts.GOAL_SPEED]) or math.inf, sts.MAX_SLEW)
+        """rad/s."""
+        return min(abs(self[sts.GOAL_SPEED]) * sts.RAD_PER_TICK or math.inf, self.model.slew)
 
     @property
     def goal_due(self) -> float:
@@ -75,7 +105,8 @@ class EmulatedServo:
         return self._on_the_way[0][0] if self._on_the_way else math.inf
 
     def power_up(self) -> None:
-        self.memory[:] = self.saved.ljust(MEMORY_SIZE, b"\0")
+        self.memory[:] = self.saved
+        self._take_ramp()
         self[sts.TORQUE_LIMIT], self[sts.LOCK] = self[sts.MAX_TORQUE], 1
         self.staged: tuple[int, bytes] | None = None
         self._goal: int | None = None
@@ -92,19 +123,28 @@ class EmulatedServo:
         if self[sts.TORQUE_ENABLE] == _RECENTRE:
             self[sts.TORQUE_ENABLE] = was_on
             self[sts.HOMING_OFFSET] = max(self.encoder % sts.TICKS_PER_TURN - 2048, -sts.MAX_OFFSET)
-        if address < _EEPROM.stop and not self[sts.LOCK]:
-            kept = slice(address, min(span.stop, _EEPROM.stop))
-            self.saved[kept] = self.memory[kept]
+        if not self[sts.LOCK] and (kept := _EEPROM.intersection(span)):
+            for at in kept:
+                self.saved[at] = self.memory[at]
             self.eeprom_writes += 1
+        if sts.ACCELERATION.address in span:
+            self._take_ramp()
         if sts.GOAL.address in span or sts.GOAL.address + 1 in span:
             self[sts.TORQUE_ENABLE] = 1
             self._goal = self._goal if was_on else None
             self._on_the_way.append((now + self.delay, self[sts.GOAL]))
         elif not self[sts.TORQUE_ENABLE]:
+            self[sts.STATUS] = self.alarms & ~self._tripped
             self._tripped = 0
         elif not was_on:
             # It chases an old goal. Having had none it holds, as under LeRobot, which sends none.
             self._goal = self[sts.GOAL] = self[sts.GOAL] or self.position
+
+    def _take_ramp(self) -> None:
+        """Set `ramp`, in rad/s². Only two zeros switch it off."""
+        asked, most = self[sts.ACCELERATION], self[sts.MAX_ACCELERATION]
+        units = min(asked or _FACTORY_RAMP, most) if most else asked or 1e5
+        self.ramp = units * sts.RAMP_UNIT
 
     def error(self, now: float) -> int:
         """Ticks from the shaft to its goal, which is clamped to the range."""
@@ -145,6 +185,9 @@ class EmulatedServo:
             50 * steps,
             steps != 0,
         )
-        self[sts.LOAD], self[sts.CURRENT] = round(-1000 * duty), round(amps / _AMPS_PER_UNIT)
+        self[sts.LOAD], self[sts.CURRENT] = (
+            round(-1000 * min(max(duty, -1), 1)),
+            round(amps / _AMPS_PER_UNIT),
+        )
         self[sts.VOLTAGE], self[sts.TEMPERATURE] = round(10 * volts), self.temperature
         self[sts.STATUS] = alarms

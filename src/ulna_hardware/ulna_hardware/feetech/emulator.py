@@ -1,4 +1,4 @@
-"""A bus of STS3215 servos as a host sees it: their answers, and the time that bytes take."""
+"""A bus of STS servos as a host sees it: their answers, and the time that bytes take."""
 
 import math
 import random
@@ -7,10 +7,11 @@ from pathlib import Path
 
 from ulna_core import RobotConfig
 from ulna_core.scene import SceneBox
-from ulna_hardware import sts3215 as sts
+from ulna_core.servo_model import AUTO, with_servo
+from ulna_hardware import sts
 from ulna_hardware.calibration.file import read_calibration
 from ulna_hardware.emulation.emulator import Emulator, Fault, Truth
-from ulna_hardware.feetech.emulated_arm import EmulatedArm, made_up_calibration
+from ulna_hardware.feetech.emulated_arm import BROWNOUT, EmulatedArm, made_up_calibration
 from ulna_hardware.feetech.emulated_faults import BusFaults
 from ulna_hardware.feetech.emulated_servo import EmulatedServo
 from ulna_hardware.feetech.packets import BROADCAST, BYTE_TIME, Instruction, Packet, Parser
@@ -22,14 +23,21 @@ QUIET = 0.05
 
 
 class BusEmulator(Emulator):
-    """`calibration` is a file whose figures the servos hold. Without one they are made up."""
+    """`calibration` is a file whose values the servos hold. Without one they are made up."""
 
     def __init__(
-        self, robot: RobotConfig, calibration: str = "", seed: int = 0, scene: str = "empty"
+        self,
+        robot: RobotConfig,
+        calibration: str = "",
+        seed: int | None = None,
+        scene: str = "empty",
+        servo: str = AUTO,
+        imperfect: bool = False,
     ) -> None:
+        robot = with_servo(robot, servo, imperfect)
         held = read_calibration(Path(calibration), robot) if calibration else None
-        self.arm = EmulatedArm(robot, held or made_up_calibration(robot), scene)
-        self._faults, self._random = BusFaults(self.arm), random.Random(seed)
+        self.arm = EmulatedArm(robot, held or made_up_calibration(robot), scene, seed)
+        self._faults, self._random = BusFaults(self.arm), random.Random(seed or 0)
         self._parser = Parser()
         self._requests: deque[tuple[float, list[Packet]]] = deque()
         self._replies: deque[tuple[float, bytes]] = deque()
@@ -122,7 +130,9 @@ class BusEmulator(Emulator):
             for servo in self.arm.servos
             if address in (servo.id, BROADCAST)
             and servo.id not in self._faults.silent
-            and not servo[sts.BAUD_CODE]
+            and servo.connected
+            and self.arm.volts >= BROWNOUT
+            and sts.BAUDS[servo[sts.BAUD_CODE] % len(sts.BAUDS)] == self.baud
         ]
 
     def _reply(self, servos: list[EmulatedServo], data: list[bytearray], now: float) -> None:

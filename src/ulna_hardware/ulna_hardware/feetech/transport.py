@@ -5,9 +5,11 @@ import struct
 from collections.abc import Mapping, Sequence
 
 from ulna_core import HardwareError
-from ulna_hardware import sts3215 as sts
+from ulna_hardware import sts
 from ulna_hardware.arm.transport import (
     EEPROM_TIME,
+    ENTRY_SPEED,
+    ENTRY_TIME,
     INFO_SIZE,
     Feedback,
     ServoInfo,
@@ -18,28 +20,27 @@ from ulna_hardware.arm.transport import (
 )
 from ulna_hardware.feetech.bus import Bus
 from ulna_hardware.port import Port
-from ulna_hardware.sts3215 import Register
+from ulna_hardware.sts import Register
 
-FEEDBACK = struct.Struct("<HHHBBxB")
-"""Registers 56 to 65: position, speed, load, voltage, temperature and status."""
+FEEDBACK = struct.Struct("<BB14xHHHBBxB")
+"""Registers 40 to 65: torque, ramp, position, speed, load, voltage, temperature and status."""
 TRIES = 4
 REPLY_TIMEOUT = 0.01
 """s, as in Feetech's own library. The adapter's round trip comes on top."""
-ABSENCE = 3
-"""Replies missed in a row, after which a servo may have lost its supply and restarted limp."""
+ABSENCE = 0.04
+"""Seconds unheard, whoever was silent, after which a servo may have restarted limp."""
 
 
 class BusTransport(ServoTransport):
     period = 0.005
 
     def __init__(self, port: Port) -> None:
-        self.bus, self.clock, self.name = Bus(port), port.clock, port.name
+        self.bus, self.clock, self.port = Bus(port), port.clock, port
         self._ids: list[int] = []
         self._timeout = self._round_trip = 0.0
         self._asked = self._answered = 0
-        self._misses: dict[int, int] = {}
-        """Of each engaged servo, since it was last known to be powered."""
-        self._restarted: set[int] = set()
+        self._heard_at: dict[int, float] = {}
+        """Of each engaged servo that may be sent goals."""
 
     def open(self, ids: Sequence[int], patience: float) -> None:
         self._ids, self._timeout = list(ids), patience / TRIES
@@ -62,36 +63,47 @@ class BusTransport(ServoTransport):
     def poll(self) -> dict[int, Feedback]:
         ids, now, feedback = self._ids, self.clock.now(), {}
         timeout = self._round_trip + REPLY_TIMEOUT
-        replies = self.bus.sync_read(ids, sts.POSITION.address, FEEDBACK.size, timeout)
+        replies = self.bus.sync_read(ids, sts.TORQUE_ENABLE.address, FEEDBACK.size, timeout)
         for servo, reply in replies.items():
-            position, speed, load, voltage, temperature, status = FEEDBACK.unpack(reply.data)
+            on, ramp, position, speed, load, volts, heat, status = FEEDBACK.unpack(reply.data)
+            if servo in self._heard_at:
+                self._note(servo, now, restarted=not on or ramp != sts.FASTEST_RAMP)
             signed = sts.POSITION.decode(position), sts.SPEED.decode(speed), sts.LOAD.decode(load)
-            feedback[servo] = Feedback(*signed, voltage, temperature, status | reply.code, now)
+            feedback[servo] = Feedback(*signed, volts, heat, status | reply.code, now)
         self._asked += len(ids)
         self._answered += len(feedback)
-        self._count_misses(feedback, timeout)
         if ids[-1] not in feedback:
             # Servos may wait for the one before them. Asked last, a dead one silences no other.
             ids.append(ids.pop([servo in feedback for servo in ids].index(False)))
         return feedback
 
-    def engage(self, goals: Mapping[int, int]) -> None:
-        # Another program may have left an acceleration, time or speed that would slow every move.
+    def engage(self, goals: Mapping[int, int], outside: Sequence[int] = ()) -> None:
+        # An over-current trip stands until torque is switched off, and that servo is limp already.
+        statuses = self.bus.sync_read(self._ids, *sts.STATUS[:2], self._timeout)
+        if tripped := [s for s, reply in statuses.items() if reply.data[0] & sts.CUT_OUT]:
+            self._set(sts.TORQUE_ENABLE, dict.fromkeys(tripped, 0))
+        # Another program may have left a time or a speed that would slow every move.
+        self.bus.sync_write(sts.GOAL_TIME, dict.fromkeys(goals, 0))
+        fastest, uncapped = dict.fromkeys(goals, sts.FASTEST_RAMP), dict.fromkeys(goals, 0)
+        self._require(sts.MAX_ACCELERATION, {s: fastest[s] for s in self._slow(list(goals))})
+        self._require(sts.ACCELERATION, fastest)
+        self._require(sts.GOAL_SPEED, uncapped | dict.fromkeys(outside, ENTRY_SPEED))
         # A goal switches torque on by itself, and nothing before it here does.
-        for register in (sts.ACCELERATION, sts.GOAL_TIME, sts.GOAL_SPEED):
-            self.bus.sync_write(register, dict.fromkeys(goals, 0))
-        on = dict.fromkeys(goals, 1)
-        if doubtful := self._set(sts.GOAL, goals) or self._set(sts.TORQUE_ENABLE, on):
-            raise HardwareError(f"the servos with the IDs {doubtful} did not take their goals")
-        self._misses, self._restarted = dict.fromkeys(goals, 0), set()
+        self._require(sts.GOAL, goals)
+        self._require(sts.TORQUE_ENABLE, dict.fromkeys(goals, 1))
+        if outside:
+            self.clock.sleep(ENTRY_TIME)
+            self._require(sts.GOAL_SPEED, uncapped)
+        self._heard_at, self.restarted = dict.fromkeys(goals, self.clock.now()), frozenset()
 
     def send(self, goals: Mapping[int, int]) -> None:
         # A goal would power a restarted servo unnoticed, and snap it back from where it fell.
-        if present := {s: goal for s, goal in goals.items() if self._misses.get(s, 0) < ABSENCE}:
+        since = self.clock.now() - ABSENCE - 2 * self._round_trip
+        if present := {s: goals[s] for s, heard_at in self._heard_at.items() if heard_at > since}:
             self.bus.sync_write(sts.GOAL, present)
 
     def release(self) -> list[int]:
-        self._misses = {}
+        self._heard_at = {}
         return self._set(sts.TORQUE_ENABLE, dict.fromkeys(self._ids, 0))
 
     def store(self, servo: int, zeroing: Zeroing) -> None:
@@ -100,7 +112,7 @@ class BusTransport(ServoTransport):
                 raise HardwareError(f"servo {servo} did not take register {register.address}")
 
     def fault(self) -> str:
-        return lost_power(self._restarted) if self._restarted else ""
+        return lost_power(self.restarted) if self.restarted else ""
 
     def diagnostics(self) -> dict[str, str]:
         return {
@@ -109,18 +121,29 @@ class BusTransport(ServoTransport):
             "replies_corrupt": str(self.bus.parser.corrupt),
         }
 
-    def _count_misses(self, heard: Mapping[int, Feedback], timeout: float) -> None:
-        """A servo that is back from an absence is asked whether it is still powered."""
-        for servo, misses in self._misses.items():
-            if servo not in heard:
-                self._misses[servo] += 1
-            elif misses < ABSENCE:
-                self._misses[servo] = 0
-            elif (torque := self.bus.read(servo, *sts.TORQUE_ENABLE[:2], timeout)) is not None:
-                self._misses[servo] = 0
-                if not torque[0]:
-                    self._restarted.add(servo)
-                    self.dropouts += 1
+    def _note(self, servo: int, now: float, restarted: bool) -> None:
+        """A servo that restarted in a short absence may be caught. After a long one it lies."""
+        away = now - self._heard_at[servo]
+        self._heard_at[servo] = now
+        if not restarted:
+            return
+        self.restarted = self.restarted | {servo}
+        if away > TRIES * self._timeout:
+            del self._heard_at[servo]
+            return
+        for register in (sts.MAX_ACCELERATION, sts.ACCELERATION):
+            self.bus.sync_write(register, {servo: sts.FASTEST_RAMP})
+
+    def _slow(self, servos: Sequence[int]) -> list[int]:
+        """Those whose ramp is not at its fastest. It is EEPROM, so the rest are spared a write."""
+        replies = self.bus.sync_read(servos, *sts.MAX_ACCELERATION[:2], self._timeout)
+        return [s for s in servos if s not in replies or replies[s].data[0] != sts.FASTEST_RAMP]
+
+    def _require(self, register: Register, values: Mapping[int, int]) -> None:
+        if values and (doubtful := self._set(register, values)):
+            raise HardwareError(
+                f"the servos with the IDs {doubtful} did not take register {register.address}"
+            )
 
     def _read(self, servo: int, address: int, count: int) -> bytes | None:
         tries = (self.bus.read(servo, address, count, self._timeout) for _ in range(TRIES))

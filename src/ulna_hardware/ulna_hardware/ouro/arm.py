@@ -4,15 +4,18 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from ulna_core import HardwareError, RobotConfig
-from ulna_hardware import sts3215 as sts
+from ulna_core.servo_model import AUTO
+from ulna_hardware import sts
 from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.transport import (
     EEPROM_TIME,
+    ENTRY_TIME,
     INFO_SIZE,
     Feedback,
     ServoInfo,
     ServoTransport,
     Zeroing,
+    cut_out,
     eeprom_writes,
     lost_power,
 )
@@ -28,22 +31,27 @@ from ulna_hardware.ouro.packets import (
 )
 from ulna_hardware.ouro.settings import LinkSettings
 from ulna_hardware.port import Port, as_port
-from ulna_hardware.sts3215 import Register
+from ulna_hardware.sts import Register
 
 TRIES = 4
 
 
 class OuroArm(ServoArm):
     def __init__(
-        self, robot: RobotConfig, port: str | Port = "", calibration: str = "", wait: float = 0.0
+        self,
+        robot: RobotConfig,
+        port: str | Port = "",
+        calibration: str = "",
+        wait: float = 0.0,
+        servo: str = AUTO,
     ) -> None:
         self.link = ArmLink(as_port(port, packets.BAUD, wait), LinkSettings.of(robot))
-        super().__init__(robot, RadioTransport(self.link), calibration)
+        super().__init__(robot, RadioTransport(self.link), calibration, servo)
 
 
 class RadioTransport(ServoTransport):
     def __init__(self, link: ArmLink) -> None:
-        self._link, self.clock, self.name = link, link.clock, link.port.name
+        self._link, self.clock, self.port = link, link.clock, link.port
         self.period = link.period
         self._engaged_boot: int | None = None
 
@@ -67,7 +75,7 @@ class RadioTransport(ServoTransport):
         fresh, self._link.feedback = self._link.feedback, {}
         return fresh
 
-    def engage(self, goals: Mapping[int, int]) -> None:
+    def engage(self, goals: Mapping[int, int], outside: Sequence[int] = ()) -> None:
         link, began = self._link, self.clock.now()
         link.goals = [goals[servo] for servo in link.ids]
         link.want, link.permit = Want.DRIVE, self._state.permit
@@ -78,6 +86,8 @@ class RadioTransport(ServoTransport):
 
         if link.until(decided) and self._state.permit == link.permit:
             self._engaged_boot = self._state.boot
+            if outside:  # the board brings them in
+                link.stream(ENTRY_TIME)
             return
         link.want = Want.WATCH
         if self._state.permit != link.permit:
@@ -166,4 +176,5 @@ class RadioTransport(ServoTransport):
             Cause.SERVO_SILENT: f"the servos with the IDs {culprits} stopped answering",
             Cause.OUT_OF_RANGE: f"the servos with the IDs {culprits} are outside their ranges",
             Cause.SERVO_RESTARTED: lost_power(culprits),
+            Cause.SERVO_CUT_OUT: cut_out(culprits),
         }[state.cause]

@@ -93,6 +93,7 @@ class Cause(IntEnum):
     SERVO_SILENT = 3
     OUT_OF_RANGE = 4
     SERVO_RESTARTED = 5
+    SERVO_CUT_OUT = 6
 
 
 class RequestOutcome(IntEnum):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ulna_core import ConfigError, load_robot
 from ulna_core.loading import load_class
+from ulna_core.servo_model import AUTO
 from ulna_hardware.backends import DEFAULT, backend_names, find_backend, usual_type
 from ulna_hardware.tools.base import Tools
 from ulna_hardware.tools.device import Device
@@ -16,6 +17,7 @@ def robot_parser(subcommand: str, description: str | None) -> argparse.ArgumentP
     parser = argparse.ArgumentParser(prog=f"ulna {subcommand}", description=description)
     parser.add_argument("--robot", default="so101", help="a built-in robot, or a robot YAML")
     parser.set_defaults(type="", port="", calibration="", emulate=False, fault=[], yes=False)
+    parser.set_defaults(servo=AUTO, imperfect=False)
     return parser
 
 
@@ -28,7 +30,9 @@ def device_parser(
     add("--type", "--hardware-type", default="", help=types)
     add("--port", "--usb-port", default="", help="the serial device")
     add("--calibration", default="", metavar="FILE", help="by default it is looked for")
+    add("--servo", default=AUTO, help="the servos' model; by default they are recognised")
     if emulates:
+        add("--imperfect", action="store_true", help="give the emulator backlash and noise")
         add("--emulate", action="store_true", help="use an emulator in place of the port")
         add("--fault", action="append", default=[], help="for the emulator, such as 'voltage 4'")
         add("--json", action="store_true", help="report as JSON")
@@ -39,9 +43,9 @@ def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespac
     """Launch arguments are taken too, so that they can be pasted: `usb_port:=X`."""
     words = []
     for word in argv:
-        if word == "emulate:=true":
-            words.append("--emulate")
-        elif word != "emulate:=false":
+        if word in ("emulate:=true", "imperfect:=true"):
+            words.append(f"--{word.removesuffix(':=true')}")
+        elif word not in ("emulate:=false", "imperfect:=false"):
             words.append(re.sub(r"^(\w+):=", lambda m: f"--{m[1].replace('_', '-')}=", word))
     return parser.parse_intermixed_args(words)
 
@@ -50,13 +54,21 @@ def device_from(args: argparse.Namespace) -> Device:
     robot = load_robot(args.robot)
     args.type = args.type or usual_type(robot)
     port = args.port and str(Path(args.port).expanduser())
-    return Device(find_backend(args.type), robot, port, args.calibration)
+    return Device(
+        find_backend(args.type), robot, port, args.calibration, args.servo, args.imperfect
+    )
 
 
 def tools_from(args: argparse.Namespace) -> Tools:
     if args.fault and not args.emulate:
         raise ConfigError("--fault needs --emulate")
     device = device_from(args)
+    if not device.backend.tools:
+        raise ConfigError(
+            f"the back end {args.type} has no bring-up tools: its `Backend` names none"
+        )
+    if args.imperfect and not args.emulate:
+        raise ConfigError("--imperfect needs --emulate")
     if args.emulate:
         device = device.emulated(args.fault)
     tools: Tools = load_class(device.backend.tools, Tools)(

@@ -60,10 +60,10 @@ class ArmTools(Tools):
 
     def calibrate(self, output: Path | None, source: Path | None) -> Path:
         with self._arm(str(source or self.device.calibration)) as arm:
-            return calibrate.calibrate(arm, self.console, source is not None, output)
+            return calibrate.calibrate(arm, self.prompter, source is not None, output)
 
     def identify(self, make_rig: MakeRig) -> Identified:
-        return sysid.identify(self.device, make_rig, self.console)
+        return sysid.identify(self.device, make_rig, self.prompter)
 
     def torque(self, hardware: Hardware) -> Iterator[Finding]:
         assert isinstance(hardware, ServoArm)

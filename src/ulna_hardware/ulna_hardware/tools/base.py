@@ -31,7 +31,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Identified:
-    """Figures for the `servo` section of a robot file, and how well they fit."""
+    """Parameters for the `servo` section of a robot file, and how well they fit."""
 
     servo: dict[str, float]
     note: str
@@ -80,8 +80,8 @@ MakeRig: TypeAlias = Callable[[Hardware, Clock], Rig]
 
 
 class Tools(ABC):
-    def __init__(self, device: Device, console: Prompter) -> None:
-        self.device, self.console = device, console
+    def __init__(self, device: Device, prompter: Prompter) -> None:
+        self.device, self.prompter = device, prompter
 
     @abstractmethod
     def review(self) -> Iterator[Finding]:
@@ -121,7 +121,7 @@ def collect(subject: str, findings: Iterator[Finding]) -> list[Finding]:
 
 @contextmanager
 def driven(
-    device: Device, make_rig: MakeRig, console: Prompter, park: bool = True
+    device: Device, make_rig: MakeRig, prompter: Prompter, park: bool = True
 ) -> Iterator[Rig]:
     """An enabled robot, which is parked and released however the block ends.
 
@@ -138,4 +138,4 @@ def driven(
                 released = rig.leave(park)
             finally:
                 if not released:
-                    console.say("The robot is still powered: support it, then switch it off.")
+                    prompter.say("The robot is still powered: support it, then switch it off.")

@@ -47,7 +47,7 @@ class CheckStage:
 
 class Check:
     def __init__(self, tools: Tools, make_rig: MakeRig) -> None:
-        self._tools, self._console, self._make_rig = tools, tools.console, make_rig
+        self._tools, self._prompter, self._make_rig = tools, tools.prompter, make_rig
         slow = np.minimum(tools.device.robot.max_speed, MAX_SPEED)
         self._device = tools.device.with_max_speed(slow)
         self.simulated, self.real = Trace(), Trace()
@@ -74,7 +74,7 @@ class Check:
     def simulation(self) -> Iterator[Finding]:
         device = self._device.emulated()
         assert device.emulator is not None
-        with driven(device, self._make_rig, self._console, park=False) as rig:
+        with driven(device, self._make_rig, self._prompter, park=False) as rig:
             moves = list(trials.small_moves(rig, self.simulated, _watch_by(device.emulator, rig)))
             yield from (finding for finding in moves if not finding.ok)
             trials.task(rig, self.simulated)
@@ -91,14 +91,14 @@ class Check:
                 yield from trials.resting(hardware.robot, hardware.read().position)
 
     def small_moves(self) -> Iterator[Finding]:
-        console, emulator = self._console, self._device.emulator
-        console.consent(
+        prompter, emulator = self._prompter, self._device.emulator
+        prompter.consent(
             "Each joint will move a little, and the robot will then be released where it lies. "
             "Keep a hand near the power switch."
         )
         # It ends where it lay limp. Parking would be a long move on joints that may be wrong.
-        with driven(self._device, self._make_rig, console, park=False) as rig:
-            watch = _watch_by(emulator, rig) if emulator else partial(person_sees, console, rig)
+        with driven(self._device, self._make_rig, prompter, park=False) as rig:
+            watch = _watch_by(emulator, rig) if emulator else partial(person_sees, prompter, rig)
             yield from trials.small_moves(rig, self.real, watch)
             measured = "position" not in rig.hardware.estimated
         if measured:
@@ -108,8 +108,8 @@ class Check:
             }
 
     def task(self) -> Iterator[Finding]:
-        self._console.consent("The robot will go home, move around it, and come back to rest.")
-        with driven(self._device, self._make_rig, self._console) as rig:
+        self._prompter.consent("The robot will go home, move around it, and come back to rest.")
+        with driven(self._device, self._make_rig, self._prompter) as rig:
             trials.task(rig, self.real)
         if "position" in rig.hardware.estimated:
             yield Finding("task", True, "it ran without a fault; there are no encoders to compare")

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ulna_client.clock import Clock
-from ulna_core import Hardware, RobotConfig
+from ulna_core import ConfigError, Hardware, RobotConfig
 from ulna_core.geometry import Vector
 from ulna_core.loading import build, load_class
+from ulna_core.servo_model import AUTO
 from ulna_hardware.backends import Backend
 from ulna_hardware.emulation.emulator import Emulator
 from ulna_hardware.emulation.stepped_port import SteppedPort
@@ -20,6 +21,9 @@ class Device:
     robot: RobotConfig
     port: str | Port = ""
     calibration: str = ""
+    servo: str = AUTO
+    imperfect: bool = False
+    """Whether its emulator has backlash and sensor noise."""
 
     @property
     def clock(self) -> Clock:
@@ -29,9 +33,13 @@ class Device:
     def emulator(self) -> Emulator | None:
         return self.port.emulator if isinstance(self.port, SteppedPort) else None
 
+    @property
+    def _servo_option(self) -> dict[str, str]:
+        return {} if self.servo == AUTO else {"servo": self.servo}
+
     def hardware(self) -> Hardware:
         """Unconfigured, so nothing is open yet."""
-        options = {"port": self.port, "calibration": self.calibration}
+        options = {"port": self.port, "calibration": self.calibration} | self._servo_option
         hardware: Hardware = build(load_class(self.backend.hardware, Hardware), self.robot, options)
         return hardware
 
@@ -44,8 +52,16 @@ class Device:
         finally:
             hardware.cleanup()
 
-    def make_emulator(self, faults: Sequence[str] = (), scene: str = "empty") -> Emulator:
-        options = {"calibration": self.calibration} | ({"scene": scene} if scene != "empty" else {})
+    def make_emulator(
+        self, faults: Sequence[str] = (), scene: str = "empty", seed: int | None = None
+    ) -> Emulator:
+        """Build the back end's emulator, which is given only the options that were changed."""
+        if not self.backend.emulator:
+            raise ConfigError(f"the back end {self.backend.hardware} has no emulator")
+        options: dict[str, object] = {"calibration": self.calibration, **self._servo_option}
+        options |= {"scene": scene} if scene != "empty" else {}
+        options |= {"seed": seed} if seed is not None else {}
+        options |= {"imperfect": True} if self.imperfect else {}
         emulator: Emulator = build(load_class(self.backend.emulator, Emulator), self.robot, options)
         for fault in faults:
             emulator.inject(fault)

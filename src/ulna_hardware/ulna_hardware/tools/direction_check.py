@@ -29,7 +29,7 @@ def emulator_sees(emulator: Emulator, name: str, step: float) -> Callable[[], st
     return verdict
 
 
-def person_sees(console: Prompter, rig: Rig, index: int, step: float) -> Callable[[], str]:
+def person_sees(prompter: Prompter, rig: Rig, index: int, step: float) -> Callable[[], str]:
     """As `emulator_sees`, by asking."""
     name, motion = rig.robot.names[index], _motion(rig, index, step)
 
@@ -37,13 +37,13 @@ def person_sees(console: Prompter, rig: Rig, index: int, step: float) -> Callabl
         rig.run(0.05)
 
     def verdict() -> str:
-        if console.yes(f"Did {name} {motion}?", keep_fed):
+        if prompter.yes(f"Did {name} {motion}?", keep_fed):
             return ""
-        if console.yes(f"Was it {name} that moved?", keep_fed):
+        if prompter.yes(f"Was it {name} that moved?", keep_fed):
             return "it moved the wrong way, so it is reversed"
         return "another joint moved instead, so IDs are swapped"
 
-    console.ask(f"Watch {name}: it should {motion}. Press Enter.", keep_fed)
+    prompter.ask(f"Watch {name}: it should {motion}. Press Enter.", keep_fed)
     return verdict
 
 

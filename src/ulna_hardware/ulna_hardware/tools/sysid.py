@@ -1,4 +1,4 @@
-"""Delay and slew: the figures with which the simulated servo best follows measured steps.
+"""Delay and slew: the values with which the simulated servo best follows measured steps.
 
 The plant itself is fitted, because a joint starts too gently for its first movement to date the
 delay: that comes 20 ms late.
@@ -34,19 +34,19 @@ class Response:
     covered: Array
 
 
-def identify(device: Device, make_rig: MakeRig, console: Prompter) -> Identified:
+def identify(device: Device, make_rig: MakeRig, prompter: Prompter) -> Identified:
     """Steps the arm's last joint, which swings the least mass and meets the least gravity."""
     robot = device.robot
     if robot.servo is None:
-        raise ConfigError(f"there is no `servo` section in {robot.path} to find figures for")
+        raise ConfigError(f"there is no `servo` section in {robot.path} to find values for")
     index = (robot.arm or [robot.dof - 1])[-1]
     name = robot.names[index]
-    console.consent(
+    prompter.consent(
         f"The arm will go home, and {name} will turn {math.degrees(STEP):.0f}° back and forth "
         "at full speed. Clear the space around it."
     )
     speeds = np.where(np.arange(robot.dof) == index, UNLIMITED, robot.max_speed)
-    with driven(device.with_max_speed(speeds), make_rig, console) as rig:
+    with driven(device.with_max_speed(speeds), make_rig, prompter) as rig:
         start, end = _ends(rig.robot, index)
         rig.move(start, 1.0)
         responses = [_step(rig, index, (end, start)[n % 2]) for n in range(STEPS)]
@@ -60,8 +60,8 @@ def identify(device: Device, make_rig: MakeRig, console: Prompter) -> Identified
     note = f"fitted to {STEPS} steps of {name}, within {math.degrees(residual):.2f}° RMS"
     if residual > MAX_RESIDUAL:
         raise HardwareError(f"the servo plant cannot be {note}: is something in the way?")
-    figures = {"delay": delay, "slew": slew, "stiffness": servo.stiffness}
-    return Identified({key: round(float(value), 4) for key, value in figures.items()}, note)
+    values = {"delay": delay, "slew": slew, "stiffness": servo.stiffness}
+    return Identified({key: round(float(value), 4) for key, value in values.items()}, note)
 
 
 def _ends(robot: RobotConfig, index: int) -> tuple[Array, Array]:

@@ -59,6 +59,9 @@ class Arm {
   static constexpr Micros kBeaconCycle = 100 * kMillisecond;  // without a host
   static constexpr Micros kSyncTimeout = 6 * kMillisecond;
   static constexpr Micros kRequestTimeout = 10 * kMillisecond;  // an EEPROM write is slow
+  static constexpr Micros kEntryTime = 420 * kMillisecond;      // for a joint outside its range
+  static constexpr uint16_t kEntrySpeed = 150;                  // ticks a second
+  static constexpr uint16_t kCyclesPerRampCheck = 16;
 
   bool driving() const { return state_.mode == Mode::Driving; }
 
@@ -95,6 +98,7 @@ class Arm {
         if (present >> i & 1) joints_[i].follow(command_.goals[i], elapsed);
       }
       write_goals(present);
+      if (entering_ && now > entry_ends_) finish_entry(now);
     } else if (state_.mode == Mode::Limp && command_.want == Want::Release) {
       write_all(sts::kTorque, 1, 0);  // again and again, because a sync write is not acknowledged
     } else if (permitted(Want::Drive)) {
@@ -133,35 +137,57 @@ class Arm {
 
   void take_feedback(Micros now) {
     state_.answered = bus_.answered();
+    uint8_t cut = 0;  // in two replies running, since one may be a spike
     for (size_t i = 0; i < servos_.count; ++i) {
       if (state_.answered >> i & 1) {
         const uint8_t* data = bus_.reply(i).data;
+        const bool alarmed = bus_.reply(i).errors & sts::kCutOut;
+        if (alarmed && (state_.servos[i].errors & sts::kCutOut)) cut |= static_cast<uint8_t>(1 << i);
         state_.servos[i] = {sts::signed_at(data, 15), sts::signed_at(data + 2, 15),
                             sts::signed_at(data + 4, 10), data[6], data[7], bus_.reply(i).errors};
-        if (!(presence_.doubted() >> i & 1)) joints_[i].note(state_.servos[i].position);
+        const bool carrying = !alarmed && !((presence_.doubted() | fallen_) >> i & 1);
+        if (carrying) joints_[i].note(state_.servos[i].position);
       }
     }
     const uint8_t silent = presence_.note(state_.answered, servos_.count, driving(), now);
     if (driving() && silent) change(Mode::Holding, Cause::ServoSilent, silent);
+    if (cut && (driving() || state_.mode == Mode::Holding)) follow_down(cut);
     const bool all_known = servos_.count && (ranged_ & state_.answered) == servos_.everyone();
-    if (all_known && permitted(Want::Drive) && session_.open(now)) start_driving();
-    if (!(presence_.doubted() & state_.answered)) return serve_request(now);
+    if (all_known && permitted(Want::Drive) && session_.open(now)) {
+      start_driving(cut, now);
+      return serve_request(now);
+    }
+    const bool check_ramps = driving() && state_.sequence % kCyclesPerRampCheck == 0;
+    if (!check_ramps && !(presence_.doubted() & state_.answered)) return serve_request(now);
     step_ = Step::Torque;
-    bus_.sync_read(servos_, state_.answered, sts::kTorque, 1, now + kSyncTimeout);
+    bus_.sync_read(servos_, state_.answered, sts::kTorque, 2, now + kSyncTimeout);
+  }
+
+  // A servo that has cut out drives to its goal again when the alarm clears. So the goal falls too.
+  void follow_down(uint8_t cut) {
+    for (size_t i = 0; i < servos_.count; ++i) {
+      if (cut >> i & 1) joints_[i].catch_at(state_.servos[i].position);
+    }
+    write_goals(cut);
+    fallen_ |= cut;
+    if (driving()) change(Mode::Holding, Cause::ServoCutOut, cut);
   }
 
   // A servo that is back limp is caught where it has fallen to, even if another was back first.
   void take_torque(Micros now) {
-    const uint8_t back = presence_.doubted() & state_.answered & bus_.answered();
+    const uint8_t asked = driving() ? kEveryone : presence_.doubted();
+    const uint8_t back = asked & state_.answered & bus_.answered();
     uint8_t limp = 0, caught = 0;
     for (size_t i = 0; i < servos_.count; ++i) {
-      if (!(back >> i & 1) || bus_.reply(i).data[0]) continue;
+      const uint8_t* data = bus_.reply(i).data;  // a restart clears the torque and the ramp
+      if (!(back >> i & 1) || (data[0] && data[1] == sts::kFastestRamp)) continue;
       limp |= static_cast<uint8_t>(1 << i);
       if (!joints_[i].can_start_at(state_.servos[i].position)) continue;
       joints_[i].catch_at(state_.servos[i].position);
       caught |= static_cast<uint8_t>(1 << i);
     }
     presence_.trust(back, now);
+    set_ramps(caught);
     write_goals(caught);
     write_all(sts::kTorque, 1, 1, caught);
     if (limp && !driving()) limp |= state_.culprits;
@@ -170,22 +196,39 @@ class Arm {
   }
 
   // Goals first and torque second, so that no servo chases a goal that it was left with.
-  void start_driving() {
+  void start_driving(uint8_t cut, Micros now) {
     uint8_t outside = 0;
     for (size_t i = 0; i < servos_.count; ++i) {
       const bool inside = joints_[i].can_start_at(state_.servos[i].position);
       if (!inside) outside |= static_cast<uint8_t>(1 << i);
     }
     if (outside) return change(state_.mode, Cause::OutOfRange, outside);
+    entering_ = fallen_ = 0;
+    entry_ends_ = now + kEntryTime;
     for (size_t i = 0; i < servos_.count; ++i) {
       joints_[i].start(state_.servos[i].position, command_.goals[i], state_.mode == Mode::Holding);
+      if (joints_[i].outside(state_.servos[i].position)) entering_ |= static_cast<uint8_t>(1 << i);
+      state_.servos[i].errors &= static_cast<uint8_t>(~sts::kCutOut);
     }
-    write_all(sts::kAcceleration, 1, 0);  // another program may have left caps on these
-    write_all(sts::kGoalSpeed, 2, 0);
+    write_all(sts::kTorque, 1, 0, cut);  // a trip stands until then, and these are limp already
+    set_ramps(kEveryone);
+    write_all(sts::kGoalSpeed, 2, 0);  // another program may have left a cap
+    write_all(sts::kGoalSpeed, 2, kEntrySpeed, entering_);
     write_goals(kEveryone);
     write_all(sts::kTorque, 1, 1);
     presence_.trust(kEveryone, cycle_began_);
     state_.mode = Mode::Driving;
+  }
+
+  void set_ramps(uint8_t chosen) {
+    write_all(sts::kMaxAcceleration, 1, sts::kFastestRamp, chosen);  // acts with the next write
+    write_all(sts::kAcceleration, 1, sts::kFastestRamp, chosen);
+  }
+
+  // For several cycles, because a sync write is not acknowledged.
+  void finish_entry(Micros now) {
+    write_all(sts::kGoalSpeed, 2, 0, entering_);
+    if (now > entry_ends_ + 3 * kLongestCycle) entering_ = 0;
   }
 
   void serve_request(Micros now) {
@@ -235,9 +278,10 @@ class Arm {
   Roster servos_ = {};
   Joint joints_[kServos];
   Presence presence_;
-  Micros cycle_began_ = 0, next_cycle_ = 0;
+  Micros cycle_began_ = 0, next_cycle_ = 0, entry_ends_ = 0;
   Step step_ = Step::Resting;
   uint8_t ranged_ = 0;  // a bit for each servo whose range was read in this cycle
+  uint8_t entering_ = 0, fallen_ = 0;  // those that started outside their ranges, or have cut out
 };
 
 }  // namespace ouro

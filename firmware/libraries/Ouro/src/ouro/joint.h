@@ -17,6 +17,10 @@ class Joint {
     return low_ < high_ && high_ < 4096 && position >= low_ - kSlack && position <= high_ + kSlack;
   }
 
+  bool outside(int32_t position) const {
+    return position < low_ - kUnnoticed || position > high_ + kUnnoticed;
+  }
+
   // A held goal stays if the host asks for it again, since it carries a load or keeps a grasp.
   void start(int32_t position, uint16_t wanted, bool holding) {
     const bool kept = holding && wanted == goal() && approach(position, wanted, kSag) == wanted;
@@ -41,6 +45,7 @@ class Joint {
 
  private:
   static constexpr int32_t kSlack = 57;  // ticks: 5 degrees
+  static constexpr int32_t kUnnoticed = 10;
   static constexpr int32_t kSag = 170;   // 15 degrees; further from its goal, it has fallen
   static constexpr int32_t kLead = 34;   // 3 degrees
   static constexpr Micros kLongestStep = 20 * kMillisecond;

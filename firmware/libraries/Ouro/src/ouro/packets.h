@@ -54,7 +54,9 @@ constexpr size_t kMaxRegisters = 16;
 
 enum class Want : uint8_t { Watch, Drive, Release };
 enum class Mode : uint8_t { Untouched, Limp, Driving, Holding };
-enum class Cause : uint8_t { None, Asked, HostSilent, ServoSilent, OutOfRange, ServoRestarted };
+enum class Cause : uint8_t {
+  None, Asked, HostSilent, ServoSilent, OutOfRange, ServoRestarted, ServoCutOut
+};
 enum class Outcome : uint8_t { Done, Silent, Refused };
 
 // One register access. It is repeated in every command until answered, and carried out once.

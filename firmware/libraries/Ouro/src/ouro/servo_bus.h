@@ -9,7 +9,9 @@ constexpr uint8_t kBroadcast = 0xFE;
 constexpr uint8_t kRead = 0x02, kWrite = 0x03, kSyncRead = 0x82, kSyncWrite = 0x83;
 constexpr uint8_t kId = 5, kBaud = 6, kLimits = 9, kOperatingMode = 33;
 constexpr uint8_t kFirstInRam = 40, kTorque = 40, kAcceleration = 41, kGoal = 42;
-constexpr uint8_t kGoalSpeed = 46, kFeedback = 56;
+constexpr uint8_t kGoalSpeed = 46, kFeedback = 56, kMaxAcceleration = 85;
+constexpr uint8_t kFastestRamp = 254;  // 0 is not the fastest, but the factory's slow ramp
+constexpr uint8_t kCutOut = 0x04 | 0x08;  // heat and over-current switch the motor off
 
 inline uint16_t word_at(const uint8_t* bytes) {
   return static_cast<uint16_t>(bytes[0] | bytes[1] << 8);

@@ -4,6 +4,7 @@ import random
 
 from ulna_core import RobotConfig
 from ulna_core.scene import SceneBox
+from ulna_core.servo_model import AUTO
 from ulna_hardware.emulation.emulator import Fault, Truth
 from ulna_hardware.feetech.emulator import BusEmulator
 from ulna_hardware.ouro.emulation.cores import Core
@@ -14,9 +15,17 @@ from ulna_hardware.ouro.settings import LinkSettings
 class OuroArmEmulator(LinkEmulator):
     loop_period = 0.002
 
-    def __init__(self, robot: RobotConfig, calibration: str = "", scene: str = "empty") -> None:
+    def __init__(
+        self,
+        robot: RobotConfig,
+        calibration: str = "",
+        scene: str = "empty",
+        seed: int | None = None,
+        servo: str = AUTO,
+        imperfect: bool = False,
+    ) -> None:
         super().__init__(LinkSettings.of(robot))
-        self.bus = BusEmulator(robot, calibration, scene=scene)
+        self.bus = BusEmulator(robot, calibration, seed, scene, servo, imperfect)
 
     def truth(self) -> Truth:
         return self.bus.truth()

@@ -1,4 +1,4 @@
-"""An Ouro without physics, whose figures are known exactly."""
+"""An Ouro without physics, whose values are known exactly."""
 
 from collections import deque
 from collections.abc import Sequence

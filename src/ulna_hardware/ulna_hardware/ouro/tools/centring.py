@@ -18,8 +18,8 @@ PROBE_US, PROBE_TIME = 150, 0.5
 
 
 class Centring:
-    def __init__(self, hardware: OuroRobot, console: Prompter) -> None:
-        self._hardware, self._console = hardware, console
+    def __init__(self, hardware: OuroRobot, prompter: Prompter) -> None:
+        self._hardware, self._prompter = hardware, prompter
         self._flat = np.zeros(hardware.robot.dof)
 
     def run(self) -> PulseCalibration:
@@ -33,12 +33,14 @@ class Centring:
         centres = list(self._hardware.calibration.centre_us)
         while True:
             question = f"{name}, {centres[index]} µs: +, -, ++ or -- moves it; Enter when straight."
-            answer = self._console.ask(question, self._stream)
+            answer = self._prompter.ask(question, self._stream)
             if not answer:
                 return
             centre = centres[index] + NUDGES_US.get(answer, 0)
             if abs(centre - CENTRE_US) > max(MAX_TRIM_US, abs(centres[index] - CENTRE_US)):
-                self._console.say("That is too far out: refit the horn with firmware/servo_center.")
+                self._prompter.say(
+                    "That is too far out: refit the horn with firmware/servo_center."
+                )
                 continue
             centres[index] = centre
             self._hardware.calibration = replace(
@@ -51,7 +53,7 @@ class Centring:
         probe[index] = signs[index] * PROBE_US / US_PER_RAD
         self._hold(probe, PROBE_TIME)
         question = f"{name} is bent now. Did it curl towards the back, lifting its head side?"
-        signs[index] = 1 if self._console.yes(question, self._stream) else -1
+        signs[index] = 1 if self._prompter.yes(question, self._stream) else -1
         self._hardware.calibration = replace(self._hardware.calibration, sign=tuple(signs))
         self._hold(self._flat, PROBE_TIME)
 

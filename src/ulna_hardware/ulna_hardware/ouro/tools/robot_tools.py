@@ -67,19 +67,19 @@ class OuroTools(Tools):
             calibration = read_calibration(source)
         else:
             hardware = OuroRobot(self.device.robot, self.device.port, self._first_guess())
-            self.console.consent(_JUMPS)
+            self.prompter.consent(_JUMPS)
             try:
                 hardware.configure()
-                calibration = Centring(hardware, self.console).run()
+                calibration = Centring(hardware, self.prompter).run()
             finally:
                 hardware.cleanup()
         if kept := calibration.write(path):
-            self.console.say(f"The calibration that this replaces is kept in {kept}")
+            self.prompter.say(f"The calibration that this replaces is kept in {kept}")
         return path
 
     def identify(self, make_rig: MakeRig) -> Identified:
-        self.console.consent(f"{_JUMPS} The head will then nod at full speed.")
-        with driven(self.device, make_rig, self.console) as rig:
+        self.prompter.consent(f"{_JUMPS} The head will then nod at full speed.")
+        with driven(self.device, make_rig, self.prompter) as rig:
             assert isinstance(rig.hardware, OuroRobot)
             return sysid.identify(rig, rig.hardware)
 
@@ -91,7 +91,7 @@ class OuroTools(Tools):
         except ConfigError as error:
             if given and not Path(given).expanduser().is_file():
                 raise
-            self.console.say(f"Starting from ideal servos, because of this: {one_line(error)}")
+            self.prompter.say(f"Starting from ideal servos, because of this: {one_line(error)}")
             return PulseCalibration()
 
 

@@ -28,7 +28,7 @@ def identify(rig: Rig, hardware: OuroRobot) -> Identified:
         raise HardwareError("this needs the head's IMU, which does not answer: run `ulna doctor`")
     delays, slews = zip(*(_step(rig, hardware, n / STEPS) for n in range(STEPS)), strict=True)
     rig.move(rig.robot.home, 2.0)
-    figures = {
+    values = {
         "delay": round(float(np.mean(delays)), 4),
         "slew": round(float(np.median(slews)), 2),
         "stiffness": rig.robot.servo.stiffness if rig.robot.servo else ASSUMED_STIFFNESS,
@@ -37,7 +37,7 @@ def identify(rig: Rig, hardware: OuroRobot) -> Identified:
         f"from {STEPS} steps of {rig.robot.names[-1]}, whose delays lay within "
         f"{np.ptp(delays) * 1000:.0f} ms; the stiffness is not measured"
     )
-    return Identified(figures, note)
+    return Identified(values, note)
 
 
 def _step(rig: Rig, hardware: OuroRobot, phase: float) -> tuple[float, float]:

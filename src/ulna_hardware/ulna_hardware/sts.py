@@ -1,29 +1,25 @@
-"""The Feetech STS3215 servo: its registers, error bits and motor."""
+"""What Feetech's STS series has in common: the encoder, the registers and the error bits."""
 
 import math
 from enum import IntFlag
 from typing import NamedTuple
 
-MODEL = 777
 TICKS_PER_TURN = 4096
 LAST_TICK = TICKS_PER_TURN - 1
 RAD_PER_TICK = 2 * math.pi / TICKS_PER_TURN
 MAX_OFFSET = 2047
 MAX_ID = 253
+FACTORY_ID = 1
 MULTI_TURN = 0x10
 """The bit of `PHASE` that lets positions leave 0..4095."""
 
-# The 7.4 V motor, from Rhoban's BAM fit.
-DUTY_PER_RAD = 0.166
-"""Drive duty for a radian of error, for each unit of `P_GAIN`."""
 MAX_DUTY = 0.97
-RESISTANCE = 2.67617
-VOLTS_PER_SPEED = 1.21164
-"""Back-EMF in V s/rad, which is also the torque constant in N m/A."""
-TORQUE_PER_VOLT = VOLTS_PER_SPEED / RESISTANCE
-"""N m at full duty and standstill."""
-MAX_SLEW = 3400
-"""ticks/s, of the servo's inner target."""
+RAMP_UNIT = 100 * RAD_PER_TICK
+"""rad/s² for each unit of `ACCELERATION` and `MAX_ACCELERATION`."""
+FASTEST_RAMP = 254
+"""For both of those. An `ACCELERATION` of 0 is not the fastest, but the factory's slow ramp."""
+BAUDS = (1_000_000, 500_000, 250_000, 128_000, 115_200, 76_800, 57_600, 38_400)
+"""By `BAUD_CODE`."""
 
 
 class Register(NamedTuple):
@@ -73,6 +69,7 @@ PROTECTIONS = Register(19)
 LED_ALARMS = Register(20)
 P_GAIN = Register(21)
 D_GAIN = Register(22)
+I_GAIN = Register(23)
 PROTECTION_CURRENT = Register(28, 2)
 HOMING_OFFSET = Register(31, 2, 11)
 MODE = Register(33)
@@ -96,6 +93,8 @@ TEMPERATURE = Register(63)
 STATUS = Register(65)
 MOVING = Register(66)
 CURRENT = Register(69, 2, 15)
+MAX_ACCELERATION = Register(85)
+"""Kept in EEPROM. It acts from the next write to `ACCELERATION`."""
 
 
 class Alarm(IntFlag):
@@ -106,6 +105,10 @@ class Alarm(IntFlag):
     OVERHEATING = 0x04
     OVER_CURRENT = 0x08
     OVERLOAD = 0x20
+
+
+CUT_OUT = int(Alarm.OVERHEATING | Alarm.OVER_CURRENT)
+"""The alarms for which a servo switches its motor off, and on again when they clear."""
 
 
 def alarm_names(bits: int) -> str:
