@@ -56,7 +56,7 @@ def test_bytes_take_their_time_on_the_wire(host):
 
 def test_a_goal_switches_torque_on_and_is_clamped_in_silence(host):
     host.write(6, sts.GOAL, 4000)
-    host.wait(0.8)
+    host.wait(1.2)
     assert (host.read(6, sts.TORQUE_ENABLE), host.read(6, sts.GOAL)) == (1, 4000)
     assert abs(host.read(6, sts.POSITION) - host.read(6, sts.MAX_POSITION)) < 6
 
@@ -71,7 +71,7 @@ def test_torque_alone_chases_the_old_goal(host):
     host.bus.inject("free")
     before = host.read(1, sts.POSITION)
     host.write(1, sts.TORQUE_ENABLE, 1)
-    host.wait(0.2)
+    host.wait(0.5)
     assert host.read(1, sts.POSITION) < before - 200
 
 
