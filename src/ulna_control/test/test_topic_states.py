@@ -8,6 +8,8 @@ pytest.importorskip("rclpy")
 
 from sensor_msgs.msg import JointState
 
+from processes import wait_for
+from ulna_control.ros.partial_states import PartialStates
 from ulna_control.ros.topic_hardware import reported
 from ulna_core import CommandRefused, load_robot
 
@@ -46,3 +48,30 @@ def test_an_interface_with_nan_is_absent(arrays, present):
 def test_a_refusal_names_the_field(arrays, cause):
     with pytest.raises(CommandRefused, match=cause):
         reported(ROBOT, state(**arrays), "effort")
+
+
+def test_a_publisher_without_velocities_leaves_them_absent():
+    parts = PartialStates(ROBOT.names)
+    assert not parts.take(JointState(name=["rail"], position=[1.0, 2.0]), 0)
+    parts.take(JointState(name=ROBOT.names[:5], position=GOOD[:5], velocity=GOOD[:5]), 1)
+    assert parts.missing == ["gripper"]
+    parts.take(JointState(name=["gripper"], position=[0.1]), 2)
+    assert list(reported(ROBOT, parts.whole(), "position")) == ["position"]
+    assert parts.oldest() == ("shoulder_pan", 1)
+
+
+def test_an_arm_and_a_gripper_may_publish_apart_but_neither_may_fall_silent(ros):
+    def driver(names, position, period):
+        publisher = ros.node.create_publisher(JointState, "robot_joint_states", 10)
+        message = JointState(name=names, position=[position] * len(names))
+        return ros.node.create_timer(period, lambda: publisher.publish(message))
+
+    driver(ROBOT.names[:5], 0.1, 0.01)
+    gripper = driver(["gripper"], 0.7, 0.05)
+    topic = "ulna_control.ros.topic_hardware:TopicHardware"
+    ros.start_node("ulna_control.controller_manager_node", hardware_class=topic)
+    arm = ros.robot()
+    arm.wait_for_joints(shoulder_pan=0.1, gripper=0.7)
+    wait_for(lambda: arm.call("enable").success)
+    gripper.cancel()
+    arm.wait_for_status(state="fault")

@@ -67,6 +67,7 @@ class DecoupledIK:
         self.reset(self.chain.home)
 
     def reset(self, q: Sequence[float]) -> None:
+        """Start again from these angles of `robot.arm`, in rad."""
         self.q = [float(angle) for angle in q]
         self._lower = [joint.task_lower for joint in self._joints]
         self._upper = [joint.task_upper for joint in self._joints]
@@ -77,10 +78,12 @@ class DecoupledIK:
 
     @property
     def rotation(self) -> Quaternion:
+        """The TCP's rotation in the base link's frame."""
         return multiply(self._forearm, self._hand)
 
     @property
     def tcp(self) -> Vec:
+        """The TCP's position in the base link's frame, m."""
         return add(self.point, rotate(self.rotation, self.chain.tool_offset))
 
     def cap_speeds(self, arm: float, wrist: float) -> None:

@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
+from ulna_control.ros.partial_states import PartialStates
 from ulna_core import (
     CommandRefused,
     ConfigError,
@@ -29,6 +31,10 @@ from ulna_core.schema import (
 )
 
 _INTERFACES: tuple[Interface, ...] = ("position", "velocity", "effort")
+_RECENT = QoSProfile(depth=16, reliability=ReliabilityPolicy.BEST_EFFORT)
+"""Deep enough that a fast publisher does not push out a slow one's message."""
+_PATIENCE = 10.0
+"""s from the first joint that is heard of until the last must be."""
 
 
 class _PlantSettings(OpenSection):
@@ -59,10 +65,11 @@ class TopicHardware(Hardware):
             )
         self.command_interface = command_interface
         self._node, self._inbox = node, Inbox(node)
-        self._inbox.subscribe(JointState, plant_topics.STATES, self._take, qos.NEWEST)
+        self._inbox.subscribe(JointState, plant_topics.STATES, self._take, _RECENT)
         self._commands = node.create_publisher(JointState, plant_topics.COMMANDS, qos.STREAM)
         self._sample: HardwareState | None = None
-        self._heard_at = 0.0
+        self._parts, self._first_at = PartialStates(robot.names), math.inf
+        self._heard_at = self._last_at = 0.0
         self._problem = ""
 
     def configure(self) -> None:
@@ -70,8 +77,13 @@ class TopicHardware(Hardware):
         while self._sample is None:
             if self._problem or not self._node.running:
                 raise HardwareError(self._problem or f"nothing came on {plant_topics.STATES}")
+            missing = ", ".join(self._parts.missing)
+            if time.monotonic() - self._first_at > _PATIENCE:
+                raise HardwareError(f"{plant_topics.STATES} is unusable: no value for {missing}")
             self._node.get_logger().info(
-                f"waiting for {plant_topics.STATES}", throttle_duration_sec=5, skip_first=True
+                f"waiting for {plant_topics.STATES} of {missing}",
+                throttle_duration_sec=5,
+                skip_first=True,
             )
             self._node.spin_once(0.02)
             self._inbox.deliver()
@@ -81,21 +93,30 @@ class TopicHardware(Hardware):
         """The plant is powered by the first command."""
 
     def read(self) -> HardwareState:
+        """Return the newest value of each joint. The state is as old as the oldest of them."""
         self._inbox.deliver()
         assert self._sample is not None
         now = time.monotonic()
         age = now - self._heard_at
-        fault = self._problem if age > self.stale_after else ""
+        fault = (self._problem or self._silence(now)) if age > self.stale_after else ""
         clock = self._sample.time if self.simulated else now
         return replace(self._sample, time=clock, age=age, fault=fault)
 
     def write(self, command: Array) -> None:
+        """Publish positions in rad, or torques in N m."""
         stamp = self._node.get_clock().now().to_msg()
         values: dict[str, Array] = {self.command_interface: command}
         self._commands.publish(messages.joint_state(stamp, self.robot.names, **values))
 
     def deactivate(self) -> None:
+        """Ask the plant to release the joints."""
         self._commands.publish(JointState())
+
+    def _silence(self, now: float) -> str:
+        """The cause of a stale state, if it is one publisher among several."""
+        if now - self._last_at > self.stale_after:
+            return ""
+        return f"{plant_topics.STATES} no longer has {self._parts.oldest()[0]}"
 
     def _stiffness(self) -> float:
         """Compensating for a sag that the plant does not have would lift it at each `enable`."""
@@ -104,6 +125,8 @@ class TopicHardware(Hardware):
         return self.robot.servo.stiffness if self.simulated and self.robot.servo else math.inf
 
     def _take(self, message: JointState) -> None:
+        now = time.monotonic()
+        self._first_at = min(self._first_at, now)
         tag = plant_topics.SimTag.parse(message.header.frame_id)
         if tag and self._sample is None:
             self.command_interface = tag.takes
@@ -112,7 +135,9 @@ class TopicHardware(Hardware):
                 raise CommandRefused(
                     f"the plant now takes {tag.takes}, so launch the manager again"
                 )
-            arrays = reported(self.robot, message, self.command_interface)
+            if not self._parts.take(message, now) or self._parts.missing:
+                return
+            arrays = reported(self.robot, self._parts.whole(), self.command_interface)
         except CommandRefused as refusal:
             self._problem = f"{plant_topics.STATES} is unusable: {refusal}"
             return
@@ -120,7 +145,7 @@ class TopicHardware(Hardware):
         position, velocity, effort = (arrays.get(k, np.zeros(self.robot.dof)) for k in _INTERFACES)
         self._sample = HardwareState(position, velocity, effort, tag.time if tag else 0.0)
         self._sample.resets = tag.resets if tag else 0
-        self._heard_at, self._problem = time.monotonic(), ""
+        self._heard_at, self._last_at, self._problem = self._parts.oldest()[1], now, ""
 
 
 def reported(robot: RobotConfig, message: JointState, command: Interface) -> dict[Interface, Array]:
