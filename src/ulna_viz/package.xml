@@ -9,10 +9,8 @@
   <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_core</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
-  <exec_depend>pinocchio</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-trimesh-pip</exec_depend>
-  <exec_depend>python3-viser-pip</exec_depend>
   <exec_depend>python3-websockets</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>

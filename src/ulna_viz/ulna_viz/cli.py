@@ -10,6 +10,7 @@ from ulna_core import UlnaError
 
 
 def view(argv: list[str]) -> int:
+    """Serve the viewer for a gateway's robots, until Ctrl-C."""
     parser = argparse.ArgumentParser(
         "ulna view",
         description="Show a gateway's robots in this machine's browser, until Ctrl-C.",

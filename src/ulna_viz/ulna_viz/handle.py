@@ -29,6 +29,7 @@ class Handle:
         self._touched_at = now
 
     def drag(self, pose: Pose, now: float) -> None:
+        """Take the pose to which the user has moved it. `now` is in seconds."""
         # What the user grabbed may be a frame older than `pose`, so a turn counts from there.
         self._grabbed = self._grabbed or pose
         self.oriented |= not np.allclose(pose.rotation, self._grabbed.rotation, atol=1e-3)

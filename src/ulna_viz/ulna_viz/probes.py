@@ -27,6 +27,8 @@ JUMP = 0.05
 
 @dataclass(frozen=True, eq=False)
 class JointMotion:
+    """The joints at one instant, each array (dof,): rad, rad/s and rad/s²."""
+
     stamp: int
     """ns."""
     position: Array
@@ -54,6 +56,7 @@ class Differentiator:
         self._samples: deque[tuple[int, Array, Array | None]] = deque(maxlen=window)
 
     def add(self, stamp: int, position: Array, velocity: Array | None) -> JointMotion | None:
+        """Take a sample, stamped in ns. Return the middle one's motion, once the window is full."""
         samples = self._samples
         if samples:
             last_stamp, last_position, last_velocity = samples[-1]
@@ -102,9 +105,11 @@ class Probes:
 
     @property
     def names(self) -> list[str]:
+        """In the robot file's order."""
         return list(self._frames)
 
     def read(self, motion: JointMotion) -> dict[str, Reading]:
+        """Return each probe's pose, twist and acceleration, by name."""
         model, data, axes = self._model.pinocchio, self._model.data, pin.LOCAL_WORLD_ALIGNED
         pin.forwardKinematics(model, data, motion.position, motion.velocity, motion.acceleration)
         readings = {}

@@ -12,6 +12,8 @@ _TOPICS = {"pose": PoseStamped, "twist": TwistStamped, "accel": AccelStamped}
 
 
 class ProbesNode(UlnaNode):
+    """Publishes each probe's pose, twist and acceleration from `joint_states`."""
+
     def __init__(self) -> None:
         super().__init__("probes")
         self._robot = load_robot(self.setting("robot", "so101", "a robot's name or YAML file"))
@@ -52,6 +54,7 @@ class ProbesNode(UlnaNode):
 
 
 def main() -> None:
+    """Run the node."""
     run_node(ProbesNode)
 
 

@@ -15,6 +15,8 @@ LEAP = 0.08
 
 
 class Trail:
+    """Where the TCP has lately been. A leap, as at a reset, starts it afresh."""
+
     def __init__(self) -> None:
         self._points: deque[tuple[float, Array]] = deque(maxlen=400)
 
