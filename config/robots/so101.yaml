@@ -25,6 +25,7 @@ servo:
   back_emf: 0.5486
   stall_torque: 1.91  # the datasheet's
   slew: 5.22
+  acceleration: 39.0  # with 254 in registers 85 and 41
   steps_per_turn: 4096
   delay: 0.01         # assumed
 
@@ -38,6 +39,13 @@ hardware:
   ids: {shoulder_pan: 1, shoulder_lift: 2, elbow_flex: 3, wrist_flex: 4, wrist_roll: 5, gripper: 6}
   voltage: [4.3, 13.0]  # kits run on 5, 7.4 or 12 V; a 7.4 V servo on 12 V raises its own alarm
   max_temperature: 65
+  travel_degrees:  # from stop to stop, in owners' published calibrations
+    shoulder_pan: [198, 242]
+    shoulder_lift: [200, 213]
+    elbow_flex: [193, 196]
+    wrist_flex: [200, 208]
+    wrist_roll: [336, 340]
+    gripper: [117, 136]
 
 teleop:
   gripper_open: 1.2  # rad with the trigger slack; the full range opens to 100°
