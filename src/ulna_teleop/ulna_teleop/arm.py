@@ -14,7 +14,7 @@ from ulna_core import RobotConfig
 from ulna_teleop.gripper import Gripper
 from ulna_teleop.haptics import Haptics, contact_intensity
 from ulna_teleop.homing import Homing
-from ulna_teleop.ik import DecoupledIK
+from ulna_teleop.ik_damped import ik_for
 from ulna_teleop.mapping import Mapping
 from ulna_teleop.protocol import Button, Hand
 from ulna_teleop.settings import Settings
@@ -42,7 +42,7 @@ class Arm:
     """One robot under teleoperation: its IK, its gripper and its clutch."""
 
     def __init__(self, robot: RobotConfig, port: RobotPort) -> None:
-        self.robot, self.port, self.ik = robot, port, DecoupledIK(robot)
+        self.robot, self.port, self.ik = robot, port, ik_for(robot)
         self.name, index = port.namespace or robot.name, robot.gripper_index
         self.gripper = None if index is None else Gripper(robot, index)
         self.clutch, self.reason = Clutch.FREE, ""

@@ -4,7 +4,7 @@ from math import atan2, hypot, radians
 
 from ulna_core import RobotConfig
 from ulna_core.geometry import Quaternion
-from ulna_teleop.ik import DecoupledIK
+from ulna_teleop.ik_damped import ArmIK
 from ulna_teleop.protocol import Tracked
 from ulna_teleop.settings import Settings
 from ulna_teleop.vectors import (
@@ -67,7 +67,7 @@ class Mapping:
     def __init__(
         self,
         robot: RobotConfig,
-        ik: DecoupledIK,
+        ik: ArmIK,
         hand: Tracked,
         facing: float,
         pivot: Vec,
