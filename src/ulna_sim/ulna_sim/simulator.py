@@ -9,6 +9,7 @@ from ulna_core.errors import unknown
 from ulna_core.geometry import Array
 from ulna_core.scene import SceneBox
 from ulna_core.scene_file import load_scene
+from ulna_core.servo_model import AUTO, with_servo
 from ulna_sim.physics import Physics
 from ulna_sim.plants import ServoPlant, TorquePlant
 from ulna_sim.spec import TIMESTEP
@@ -36,7 +37,12 @@ class MujocoSimulator(Simulator):
         payload: float = 0.0,
         world: str = "",
         place: str = "",
+        servo: str = AUTO,
+        imperfect: bool = False,
     ) -> None:
+        if imperfect and plant != "servo":
+            raise ConfigError("imperfect:=true needs plant:=servo")
+        robot = with_servo(robot, servo, imperfect)
         super().__init__(robot)
         if plant not in PLANTS:
             raise ConfigError(unknown("plant", plant, PLANTS))

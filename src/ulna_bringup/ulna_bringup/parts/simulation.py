@@ -11,7 +11,9 @@ from ulna_core.scene_file import load_scene, scene_argument, scene_names
 ARGUMENTS = (
     Argument("plant", "torque", "what the joints take", ("torque", "servo"), ("sim",)),
     Argument("scene", "empty", f"{', '.join(scene_names())} or a scene file"),
-    Argument("seed", "", "a whole number that draws the scene's start", kinds=("sim",)),
+    Argument("seed", "", "a whole number that draws the scene's start"),
+    Argument("servo", "auto", "the servo model; auto asks the hardware, or else the robot file"),
+    Argument("imperfect", "false", "add backlash and sensor noise to the servos", FLAG),
     Argument("payload", "0", "kg at the TCP that the controller is not told of", kinds=("sim",)),
     Argument("sim_node", "false", "run the plant as a node of its own", FLAG, ("sim",)),
     Argument("speed", "1.0", "simulated seconds per second; needs use_sim_time", kinds=("sim",)),
@@ -60,7 +62,10 @@ def _simulator(setup: Setup, sharing: dict[str, str]) -> dict[str, object]:
         "plant": setup.text("plant"),
         "scene": scene_argument(setup.text("scene")),
         "payload": setup.number("payload", 0, 1000),
+        "servo": setup.text("servo"),
+        "imperfect": setup.flag("imperfect"),
     }
     defaults = {"plant": "torque", "scene": "empty", "payload": 0}
+    defaults |= {"servo": "auto", "imperfect": False}
     changed = {key: value for key, value in options.items() if value != defaults[key]}
     return backend(setup.robot.simulator, changed | sharing)
