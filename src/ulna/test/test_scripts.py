@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from ulna_data.export import export
 from ulna_data.lerobot.actions import read_episode
 from ulna_data.recorder import Recorder
 from ulna_data.run import Run
+from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_sim.cameras.renderer import CameraRenderer
 
 POINT = (0.25, 0.05, 0.15)
@@ -102,7 +104,7 @@ def test_a_reset_between_episodes_shows_in_neither(tmp_path):
                 robot.sleep(1.0)
                 robot.keep_episode()
     done = export(Run(tmp_path / "bag"), tmp_path / "dataset", fps=10)
-    assert done.warnings == [] and [each.frames for each in done.episodes] == [11] * 4
+    assert done.warnings == [] and [each.frames for each in done.episodes] == [10] * 4
     for index in range(4):
         first, *_, last = read_episode(tmp_path / "dataset", index, "observation.state")[1]
         assert (first.value[0], last.value[0]) == pytest.approx((0, -0.232), abs=0.002)
@@ -133,6 +135,7 @@ def test_several_robots_share_one_clock():
     [
         ({"plnt": "servo"}, "did you mean 'plant'"),
         ({"seed": -1}, "seed must be a whole number"),
+        ({"mode": "custom"}, "not on offer"),
         ({"speed": 2}, "no speed"),
         ({"ros": True}, "without ROS"),
         ({"sim_node": True}, "needs ROS 2"),
@@ -234,3 +237,38 @@ def test_the_example_and_the_manuals_script_run(capsys):
     script = {}
     exec((ROOT / "docs/python.md").read_text().split("```")[1].removeprefix("python"), script)
     assert script["picture"].shape == (480, 640, 3)
+
+
+def test_ctrl_c_while_it_parks_waits_for_the_parking():
+    robot = ulna.open_hardware("feetech", emulate=True, enable=True)
+    robot.home()
+    assert robot.wait_until(lambda state: state.q[1] > -1.0, TIMEOUT)
+
+    def interrupt():
+        wait_for(lambda: robot.status(timeout=0).lifecycle == "parking")
+        signal.raise_signal(signal.SIGINT)
+
+    with ThreadPoolExecutor(1) as pool, pytest.raises(KeyboardInterrupt):
+        pool.submit(interrupt)
+        robot.close()
+    assert not robot.status(timeout=0).powered
+
+
+def test_when_one_arms_loop_dies_the_other_parks_and_the_script_is_told(monkeypatch):
+    with ulna.open_hardware("feetech", emulate=True, enable=True, namespace=["a", "b"]) as robot:
+        read, doomed = ServoArm.read, []
+
+        def read_or_die(arm):
+            doomed[:] = doomed or [arm]
+            return 1 / 0 if arm is doomed[0] else read(arm)
+
+        monkeypatch.setattr(ServoArm, "read", read_or_die)
+        with pytest.raises(ulna.Disconnected, match="ZeroDivisionError"):
+            for _ in robot.states():
+                pass
+
+    def released(name):
+        with suppress(ulna.Disconnected):
+            return not robot.status(name, timeout=0).powered
+
+    assert {released("a"), released("b")} == {True, None}

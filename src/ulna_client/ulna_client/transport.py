@@ -37,6 +37,11 @@ class Transport(ABC):
         self.closed = threading.Event()
         self._changed = changed or threading.Condition()
 
+    @property
+    def ended(self) -> bool:
+        """Whether nothing more can come."""
+        return self.closed.is_set()
+
     @abstractmethod
     def send(self, command: Command) -> Future[Answer]:
         """Send a command without waiting. The future raises if it was not carried out."""
@@ -51,13 +56,14 @@ class Transport(ABC):
         with self._changed:
             while not (value := found()):
                 remaining = deadline - time.monotonic()
-                if remaining <= 0 or self.closed.is_set():
+                if remaining <= 0 or self.ended:
                     return None
                 self._changed.wait(min(remaining, _LONGEST_WAIT))
             return value
 
     def sleep(self, seconds: float) -> None:
         """Wait for `seconds` on the clock that stamps the robots' states."""
+        self.wait_for(lambda: self._stamp() is not None, min(seconds, _LONGEST_WAIT))
         start = self._stamp()
         if start is None or start > _EARLIEST_UNIX_TIME:
             self.closed.wait(seconds)

@@ -154,19 +154,20 @@ class SteppedLoop(DirectLoop):
         super().__init__(runtime)
         self.lock = threading.RLock()
         self.after_state: Callable[[], None] = lambda: None
-        self._stamp = 0
+        self._stamp, self._stamp_lock = 0, threading.Lock()
         runtime.cycle()
 
     def stamp(self) -> int:
         """Return simulated time in ns. Each call gives a later one, so that events keep order."""
         assert self.runtime.simulation is not None
-        self._stamp = max(self._stamp + 1, self.runtime.simulation.elapsed)
-        return self._stamp
+        with self._stamp_lock:
+            self._stamp = max(self._stamp + 1, self.runtime.simulation.elapsed)
+            return self._stamp
 
     def submit(self, command: Command) -> Future[Answer]:
         """Carry out a command at once."""
         with self.lock:
-            answer = self.execute(command)
+            answer = self.execute(replace(command, issued=None))  # which is on wall time
             if command.op not in TARGETS:  # the next `state()` must show what it did
                 self.refresh()
         return answered(answer)

@@ -5,8 +5,8 @@ import sys
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -20,7 +20,7 @@ from ulna_client.clock import Clock
 from ulna_control.direct_loop import DirectLoop
 from ulna_control.manager import Manager
 from ulna_control.parameters import build_manager, declare_controls
-from ulna_core import ConfigError, Controller, Simulator
+from ulna_core import CommandRefused, ConfigError, Controller, Simulator
 from ulna_core.answers import require
 from ulna_core.component import Component
 from ulna_core.direct import SharedRobot
@@ -40,6 +40,30 @@ SWITCH_INTERVAL = 2e-4
 """s. Python's own 5 ms would let a busy thread hold up the control loop at each of its waits."""
 
 
+class _ThreadSwitching:
+    """The process has one switch interval, and may have several launches."""
+
+    def __init__(self) -> None:
+        self._users, self._before, self._lock = 0, 0.0, threading.Lock()
+
+    @contextmanager
+    def quickly(self) -> Iterator[None]:
+        with self._lock:
+            self._before = self._before if self._users else sys.getswitchinterval()
+            self._users += 1
+            sys.setswitchinterval(min(SWITCH_INTERVAL, self._before))
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    sys.setswitchinterval(self._before)
+
+
+_SWITCHING = _ThreadSwitching()
+
+
 class LocalLaunch(ExitStack, ABC):
     """Closing it parks a real robot, and then ends the components."""
 
@@ -54,6 +78,7 @@ class LocalLaunch(ExitStack, ABC):
         self._hosts = [LocalHost(spec, self.robots) for spec in _runnable(plan)]
         self._simulated_time = False
         self._components = self.enter_context(ExitStack())
+        self._hardware = self.enter_context(ExitStack())
 
     @property
     def notes(self) -> list[str]:
@@ -71,8 +96,10 @@ class LocalLaunch(ExitStack, ABC):
                 time.sleep(0.01)
             if not interrupted():
                 self._after_ready()
-        except BaseException:
+        except BaseException as error:
             self.close()
+            if isinstance(error, CommandRefused):  # of a mode or a parameter that was asked for
+                raise ConfigError(str(error)) from None
             raise
 
     def check(self) -> None:
@@ -95,16 +122,14 @@ class LocalLaunch(ExitStack, ABC):
         self._components.callback(ThreadRunner(host, make, self.fail).close)
 
     def _share_the_interpreter(self) -> None:
-        if (before := sys.getswitchinterval()) > 2 * SWITCH_INTERVAL:
-            sys.setswitchinterval(SWITCH_INTERVAL)
-            self._components.callback(sys.setswitchinterval, before)
+        self._components.enter_context(_SWITCHING.quickly())
 
     def _hosts_of(self, *executables: str) -> list[LocalHost]:
         return [host for host in self._hosts if host.spec.executable in executables]
 
     def _manager(self, host: LocalHost, clock: Clock, **options: object) -> Manager:
         manager = build_manager(host, clock, options, self._controller)
-        self.callback(manager.hardware.cleanup)
+        self._hardware.callback(manager.hardware.cleanup)
         return manager
 
     def _add_robot(self, host: LocalHost, loop: DirectLoop) -> None:

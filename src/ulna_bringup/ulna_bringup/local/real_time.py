@@ -5,6 +5,7 @@ import select
 import socket
 import threading
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 from ulna_bringup.description import NOT_PARKED
@@ -26,7 +27,6 @@ class RealTimeLaunch(LocalLaunch):
     def _start_robots(self) -> None:
         self._share_the_interpreter()
         self._stopping = threading.Event()
-        self._threads: list[threading.Thread] = []
         simulated, loops = {}, []
         for host in self._hosts_of("controller_manager"):
             if emulators := [
@@ -46,12 +46,18 @@ class RealTimeLaunch(LocalLaunch):
             loops.append(RealTimeLoop(runtime, simulated_time=self._simulated_time))
             for host in simulated:
                 self._add_robot(host, loops[-1])
-        self.callback(self._stop_threads)
+        ended = [threading.Event() for _ in loops]
         for loop in loops:
             loop.publish()
-            thread = threading.Thread(target=self._control, args=[loop], daemon=True)
-            thread.start()
-            self._threads.append(thread)
+        self._hardware.pop_all()  # from here on, each loop closes its own
+        self.callback(self._park, ended)
+        for loop, event in zip(loops, ended, strict=True):
+            threading.Thread(target=self._control, args=(loop, event), daemon=True).start()
+
+    def fail(self, error: BaseException) -> None:
+        """Note why the launch cannot go on, and have every real robot parked."""
+        super().fail(error)
+        self._stopping.set()
 
     def _after_ready(self) -> None:
         """A launch that fails to start has then never powered a real robot."""
@@ -95,21 +101,33 @@ class RealTimeLaunch(LocalLaunch):
         self.callback(thread.join)
         self.callback(ended.set)
 
-    def _control(self, loop: RealTimeLoop) -> None:
+    def _control(self, loop: RealTimeLoop, ended: threading.Event) -> None:
         try:
             loop.run(lambda: not self._stopping.is_set())
         except BaseException as error:
             self.fail(error)
+            for robot in loop.robots:
+                robot.view.status = robot.view.state = None
         finally:
-            if warning := loop.runtime.close():
-                self._hosts[0].say(f"ulna: {warning}")
-            if loop.runtime.failed_to_park:
-                self.fail(UlnaError(f"the manager {NOT_PARKED}"))
+            with ExitStack() as stack:
+                stack.callback(ended.set)
+                if warning := loop.runtime.close():
+                    self._hosts[0].say(f"ulna: {warning}")
+                if loop.runtime.failed_to_park:
+                    self.fail(UlnaError(f"the manager {NOT_PARKED}"))
 
-    def _stop_threads(self) -> None:
+    def _park(self, ended: list[threading.Event]) -> None:
+        """Ctrl-C waits for it, since an arm that is abandoned on its way stays powered."""
         self._stopping.set()
-        for thread in self._threads:
-            thread.join()
+        interrupted = False
+        while not all(event.is_set() for event in ended):
+            try:
+                time.sleep(0.01)
+            except KeyboardInterrupt:
+                interrupted = True
+                self._hosts[0].say("ulna: waiting for the robot to park")
+        if interrupted:
+            raise KeyboardInterrupt
 
 
 def run(plan: Plan) -> None:

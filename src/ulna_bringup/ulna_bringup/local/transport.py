@@ -1,5 +1,6 @@
 """The transport of a `Robot` whose robots run in its own process."""
 
+import threading
 import weakref
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
@@ -24,7 +25,7 @@ class DirectTransport(Transport):
         self._launch, self._shared = launch, list(launch.robots.values())
         self.namespaces = list(launch.robots)
         self.robots = [robot.view for robot in self._shared]
-        self._close_launch = weakref.finalize(self, launch.close) if owner else None
+        self._close_launch = weakref.finalize(self, _close_dropped, launch) if owner else None
 
     @property
     def failure(self) -> ClientError | None:  # type: ignore[override]
@@ -34,9 +35,14 @@ class DirectTransport(Transport):
         error = self._launch.failure
         return Disconnected(f"the robot has ended: {one_line(error)}") if error else None
 
+    @property
+    def ended(self) -> bool:
+        """Whether nothing more can come. A launch that has failed does not come back."""
+        return self.failure is not None
+
     def send(self, command: Command) -> Future[Answer]:
         """Send a command, checked as a gateway would check it."""
-        if failure := self.failure:
+        if (failure := self.failure) and (command.op != "stop" or self.closed.is_set()):
             raise Disconnected(f"{command.op} was not sent: {failure}")
         answer: Future[Answer] = Future()
         answer.set_running_or_notify_cancel()
@@ -51,8 +57,8 @@ class DirectTransport(Transport):
     def close(self) -> None:
         """Disconnect. An owner parks a real robot, and ends the launch."""
         self.closed.set()
-        if self._close_launch:
-            self._close_launch()
+        if self._close_launch and self._close_launch.detach():
+            self._launch.close()
 
     def _route(self, command: Command) -> Future[Answer]:
         if command.robot > (last := len(self._shared) - 1):
@@ -60,3 +66,11 @@ class DirectTransport(Transport):
         if command.op == "ping":
             return answered(Answer("accepted"))
         return self._shared[command.robot].send(command)
+
+
+def _close_dropped(launch: "LocalLaunch") -> None:
+    """The garbage collector may run on one of the launch's own threads, for which closing waits."""
+    if threading.current_thread() is threading.main_thread():
+        launch.close()
+    else:
+        threading.Thread(target=launch.close, daemon=False).start()
