@@ -15,7 +15,7 @@ joints:
   # The elbow is straight at -1.5708.
   elbow_pitch: {home: 0.0, rest: 1.33, task_range: [-1.47, 1.35]}
   forearm_roll: {home: 0.0, rest: 0.0}
-  wrist_pitch: {home: 1.0, rest: 1.5}
+  wrist_pitch: {home: 1.0, rest: 0.25}
   wrist_roll: {home: 0.0, rest: 0.0}
   gripper: {home: 0.5}
 

@@ -30,6 +30,11 @@ servo:
   delay: 0.01         # assumed
 
 guard:
+  ignore:  # never nearer than 4 mm, so measuring them would only cost time
+    - [upper_arm_link, base_link]
+    - [gripper_link, lower_arm_link]
+    - [moving_jaw_so101_v1_link, lower_arm_link]
+    - [moving_jaw_so101_v1_link, wrist_link]
   table: -0.0024  # the underside of the base
 
 sim:
