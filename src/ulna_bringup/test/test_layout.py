@@ -13,8 +13,10 @@ PACKAGES = sorted(path.parent.name for path in ROOT.glob("src/*/package.xml"))
 FOR_ALL = {"ulna_core", "ulna_client"}
 FURTHER_EDGES = {
     "ulna_teleop": {"ulna_gateway"},
+    "ulna_labs": {"ulna"},
     "ulna_ouro": {"ulna_sim", "ulna_hardware", "ulna_control"},
-    "ulna_bringup": set(PACKAGES) - {"ulna"},
+    "ulna_bringup": set(PACKAGES) - {"ulna", "ulna_learn"},
+    "ulna_learn": set(PACKAGES),
     "ulna": set(PACKAGES),
 }
 ROSDEP = {
