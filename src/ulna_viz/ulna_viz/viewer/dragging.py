@@ -43,6 +43,7 @@ class TargetGizmo:
         self._unsent = False
 
     def update(self, state: State | None, browsers: Collection[int]) -> None:
+        """Send a drag, if there is one, or else follow the robot's target."""
         handle, now, unsent = self._handle, time.monotonic(), self._unsent
         self._unsent = False
         if state is None or state.target is None or state.target_quaternion is None:
@@ -87,6 +88,7 @@ class Tug:
             mesh.on_drag(remote.handler(lambda event: event, partial(self._dragged, part.link)))
 
     def update(self, state: State | None, browsers: Collection[int]) -> None:
+        """Push for as long as a link is held."""
         if state is None or not browsers:
             self._grip = None
         if self._grip is None:

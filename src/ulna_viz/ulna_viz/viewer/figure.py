@@ -20,7 +20,7 @@ MESH_FORMATS = (".stl", ".obj", ".ply", ".dae", ".glb")
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class LinkMesh:
     """All of one colour on one link, as triangles in that link's frame."""
 
     link: str
@@ -37,7 +37,7 @@ class Figure:
         xml = self._urdf.xml()
         self._kinematics = LinkPoses(self._urdf)
         self.mass = sum(float(mass.get("value", 0)) for mass in xml.iter("mass"))
-        self.parts: list[Part] = []
+        self.parts: list[LinkMesh] = []
         self.plain_links: list[str] = []
         for link in self._urdf.links:
             parts = _parts(xml, link, "visual")
@@ -56,7 +56,7 @@ class Figure:
         skin = [p.vertices @ poses[p.link].rotation.T + poses[p.link].position for p in self.parts]
         return np.vstack([*skin, *(pose.position for pose in poses.values())])
 
-    def _bones(self, link: str, wanted: bool) -> list[Part]:
+    def _bones(self, link: str, wanted: bool) -> list[LinkMesh]:
         """A ball, and a rod to each of the link's joints."""
         if not wanted:
             return []
@@ -82,13 +82,13 @@ def _has_shapes(xml: ET.Element) -> bool:
     return xml.find("link/visual") is not None
 
 
-def _built_in_parts(robot_name: str, link: str) -> list[Part] | None:
+def _built_in_parts(robot_name: str, link: str) -> list[LinkMesh] | None:
     if robot_name not in built_in_robots():
         return None
     return _parts(load_robot(robot_name).urdf.xml(), link, "visual")
 
 
-def _parts(xml: ET.Element, link: str, tag: str) -> list[Part] | None:
+def _parts(xml: ET.Element, link: str, tag: str) -> list[LinkMesh] | None:
     """None if a shape cannot be made."""
     by_colour: dict[tuple[float, ...], list[Any]] = {}
     for owner in (element for element in xml.findall("link") if element.get("name") == link):
@@ -103,9 +103,9 @@ def _parts(xml: ET.Element, link: str, tag: str) -> list[Part] | None:
     )
 
 
-def _merged(link: str, rgba: tuple[float, ...], shapes: list[Any]) -> Part:
+def _merged(link: str, rgba: tuple[float, ...], shapes: list[Any]) -> LinkMesh:
     whole: Any = trimesh.util.concatenate(shapes)
-    return Part(link, rgba, np.asarray(whole.vertices), np.asarray(whole.faces))
+    return LinkMesh(link, rgba, np.asarray(whole.vertices), np.asarray(whole.faces))
 
 
 def _mesh(shape: ET.Element | None) -> Any:

@@ -1,143 +1,85 @@
-"""The panel's outputs: how the robot is, and plots of its error and torques."""
+"""The panel's words and numbers: how the robot is."""
 
-from collections import deque
+import math
 from collections.abc import Sequence
 from html import escape
-from typing import Any
 
-import numpy as np
 import viser
 
+from ulna_client import Status
 from ulna_client.records import Description, State
-from ulna_viz.viewer import look
 
-SPAN = 10.0
-"""Seconds in a plot."""
 _GOOD, _WARY, _BAD = "#15803d", "#b45309", "#b91c1c"
 _PHASES = {"active": _GOOD, "fault": _BAD}
-_AXIS = {"stroke": "#64748b", "font": "10px sans-serif", "gap": 2, "ticks": {"show": False}}
 
 
 def banner(word: str, colour: str, facts: str, remarks: Sequence[str]) -> str:
+    """Return HTML of one height, so that no input moves when a remark comes or goes."""
     pill = f"background:{colour};color:#fff;border-radius:1em;padding:.1em .7em;font-weight:600"
-    lines = "".join(
-        f'<div style="color:{_WARY};margin-top:.3em">{escape(text)}</div>'
-        for text in remarks
-        if text
-    )
+    lines = "".join(f'<div style="color:{_WARY}">{escape(text)}</div>' for text in remarks if text)
     return (
-        '<div style="padding:.2em .9em .6em;font-size:.8em;font-variant-numeric:tabular-nums">'
-        f'<span style="{pill}">{escape(word)}</span>&ensp;{escape(facts)}{lines}</div>'
+        '<div style="padding:.2em .9em;font-size:.8em;font-variant-numeric:tabular-nums">'
+        f'<span style="{pill}">{escape(word)}</span>&ensp;{escape(facts)}'
+        f'<div style="height:3.9em;line-height:1.3;margin-top:.3em;overflow:auto">{lines}</div>'
+        "</div>"
     )
 
 
 def no_data(reason: str) -> str:
+    """Return the banner of a robot that gives no state."""
     return banner("no data", _BAD, "", [reason])
 
 
 def status(description: Description, state: State, remarks: Sequence[str]) -> str:
+    """Return the banner of a robot's phase, with whatever else the user should know."""
     now = state.status
     if description.simulated:
         facts = [description.name, "simulated", f"{now.sim_time or 0:.0f} s"]
     else:
         facts = [description.name, "hardware, read-only", now.mode]
+    word: str = now.phase
+    if now.real_time_factor == 0:
+        word, facts = "paused", [*facts, now.phase]
     estimated = "position" in now.estimated
     remarks = [
         now.fault,
-        f"{now.owner} has taken over" if now.owner else "",
-        "the joint positions are estimates, not measurements" if estimated else "",
         *remarks,
+        now.controller_error,
+        f"{now.owner} has taken over" if now.owner else "",
+        _contact(now),
+        "the joint positions are estimates, not measurements" if estimated else "",
     ]
-    return banner(now.phase, _PHASES.get(now.phase, _WARY), " · ".join(facts), remarks)
+    return banner(word, _PHASES.get(word, _WARY), " · ".join(facts), remarks)
 
 
-class Plot:
-    """Hidden until it has something to show."""
-
-    def __init__(
-        self, gui: viser.GuiApi, title: str, unit: str, names: Sequence[str], least_span: float
-    ) -> None:
-        self._title, self._unit, self._names = title, unit, names
-        self._rows: deque[tuple[float, ...]] = deque()
-        self._least_span, self._top = least_span, 0.0
-        single = len(names) == 1
-        colours = ["#dc2626"] if single else [look.SERIES[i % 8] for i in range(len(names))]
-        fill = {"fill": "#dc262618"} if single else {}
-        series: Any = [
-            {"stroke": c, "width": 1.5, "points": {"show": False}, **fill} for c in colours
-        ]
-        axes: Any = (_AXIS | {"size": 18}, _AXIS | {"size": 34, "space": 22})
-        keys = "".join(
-            f'<span style="white-space:nowrap"><b style="color:{c}">━</b> {escape(name)}</span> '
-            for name, c in zip(names, colours, strict=True)
-        )
-        self._heading = gui.add_html("", visible=False)
-        self._chart = gui.add_uplot(
-            tuple(np.zeros((len(names) + 1, 1))),
-            ({}, *series),
-            scales=self._scales(-least_span, least_span),
-            axes=axes,
-            legend={"show": False},
-            cursor={"show": False},
-            height=105,
-            padding=(6, 8, 0, 0),
-            visible=False,
-        )
-        legend = f'<div style="padding:0 1em .6em;font-size:.7em;color:#475569">{keys}</div>'
-        self._legend = gui.add_html("" if single else legend, visible=False)
-
-    def add(self, now: float, values: Sequence[float] | None) -> None:
-        """None is a gap, after which the plot starts afresh rather than bridge it."""
-        if values is None:
-            self._rows.clear()
-        elif not self._rows or now > self._rows[-1][0]:
-            self._rows.append((now, *values))
-            while now - self._rows[0][0] > SPAN:
-                self._rows.popleft()
-
-    def draw(self) -> None:
-        for element in (self._heading, self._chart, self._legend):
-            element.visible = bool(self._rows)
-        if not self._rows:
-            return
-        times, *curves = np.array(self._rows).T
-        self._chart.data = (times - times[-1], *curves)
-        peak = float(np.abs(curves).max())
-        top = self._least_span * 2 ** np.ceil(np.log2(max(peak / self._least_span, 1)))
-        single = len(curves) == 1
-        if top != self._top:
-            self._top, self._chart.scales = top, self._scales(0 if single else -top, top)
-        figure = f"{curves[0][-1]:.1f} {self._unit}" if single else self._unit
-        self._heading.content = (
-            '<div style="padding:0 .9em;font-size:.8em;display:flex;justify-content:space-between">'
-            f"<b>{self._title}</b><span>{figure}</span></div>"
-        )
-
-    @staticmethod
-    def _scales(low: float, high: float) -> Any:
-        return {
-            "x": {"time": False, "range": (-SPAN, 0)},
-            "y": {"range": (float(low), float(high))},
-        }
+def _contact(status: Status) -> str:
+    if status.blocked:
+        return f"blocked: {status.blocked}"
+    if near := status.contact:
+        return f"{near.bodies[0]} is {max(near.distance, 0) * 1e3:.0f} mm from {near.bodies[1]}"
+    return ""
 
 
-class Plots:
+class JointTable:
+    """Each joint's measured position and, where the hardware reports it, its temperature."""
+
     def __init__(self, gui: viser.GuiApi, description: Description) -> None:
-        self._has_tcp = description.tcp is not None
-        title, unit = ("TCP error", "mm") if self._has_tcp else ("Largest joint error", "mrad")
-        self._error = Plot(gui, title, unit, [title], least_span=1.25)
-        self._torque = Plot(gui, "Torque", "N m", description.joint_names, least_span=0.125)
+        self._description, self._html = description, gui.add_html("")
 
-    def add(self, state: State | None) -> None:
-        error = None
-        if state and self._has_tcp:
-            error = state.tcp_error
-        elif state and state.reference:
-            error = float(np.abs(np.subtract(state.reference, state.q)).max())
-        now = state.sampled_at if state else 0.0
-        self._error.add(now, None if error is None else [1000 * error])
-        self._torque.add(now, state.effort if state else None)
-
-    def draw(self) -> None:
-        self._error.draw()
-        self._torque.draw()
+    def show(self, state: State | None) -> None:
+        """Follow the robot. Without a state the table is empty."""
+        if state is None:
+            self._html.content = ""
+            return
+        names, rows = self._description.joint_names, ""
+        heats = state.status.details.get("temperature", "").split(",")
+        for index, (name, q) in enumerate(zip(names, state.q, strict=True)):
+            cells = [f"{q:.3f} rad", f"{math.degrees(q):.1f}°"]
+            if self._description.sliding[index]:
+                cells = [f"{q:.4f} m", ""]
+            if len(heats) == len(names) and heats[index]:
+                cells.append(f"{heats[index]} °C")
+            numbers = "".join(f'<td align="right">{escape(cell)}</td>' for cell in cells)
+            rows += f"<tr><td>{escape(name)}</td>{numbers}</tr>"
+        style = "width:100%;padding:0 .9em .6em;font-size:.8em;font-variant-numeric:tabular-nums"
+        self._html.content = f'<table style="{style}">{rows}</table>'

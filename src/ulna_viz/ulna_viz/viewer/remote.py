@@ -42,25 +42,28 @@ class Remote:
         return on_event
 
     def run_events(self) -> None:
+        """Act on the page's events that have come since the last call."""
         for _ in range(self._events.qsize()):
             self._events.get()()
 
     def send(self, op: str, **fields: Any) -> None:
+        """Send a command to a simulated robot. A refusal becomes the `notice`."""
         try:
             # Asked each time: a real robot may have taken the simulation's place at this address.
             if not self._client.description(self._index).simulated:
                 raise ClientError("the viewer does not command real hardware")
             answer = self._client.send(checked({"op": op, "robot": self._index, **fields}))
         except ClientError as error:
-            self._tell(str(error))
+            self.tell(str(error))
         else:
             answer.add_done_callback(self._answered)
 
     def _answered(self, answer: Future[Answer]) -> None:
         if error := answer.exception():
-            self._tell(str(error))
+            self.tell(str(error))
         elif answer.result().result == "clamped":
-            self._tell(answer.result().reason)
+            self.tell(answer.result().reason)
 
-    def _tell(self, text: str) -> None:
+    def tell(self, text: str) -> None:
+        """Show the user a line for a few seconds."""
         self._notice = (text, time.monotonic() + NOTICE_SECONDS)

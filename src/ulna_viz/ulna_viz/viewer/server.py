@@ -1,15 +1,17 @@
 """viser's server, closed to everything but this machine's browser on the viewer's own page.
 
 As it comes, viser answers any Origin, takes the next port if its own is in use, and will ask an
-outside relay for a public address. It has no setting for any of these.
+outside relay for a public address. It has no setting for any of these, nor for what page.js does.
 """
 
 import contextlib
+import gzip
 import io
 import os
 import socket
 from collections.abc import Callable
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 from unittest import mock
 
@@ -25,6 +27,8 @@ MAX_MESSAGE_BYTES = 64 * 1024
 
 
 class LocalServer(viser.ViserServer):
+    """Serves the page on loopback, on `port` or, for 0, on any free one."""
+
     def __init__(self, port: int, port_option: str) -> None:
         """`port_option` is how the user would choose another port."""
         listener, real_serve = _listen(port, port_option), websockets.asyncio.server.serve
@@ -42,17 +46,20 @@ class LocalServer(viser.ViserServer):
 
     @property
     def url(self) -> str:
+        """The page's address."""
         return f"http://{HOST}:{self.get_port()}"
 
     def request_share_url(self, verbose: bool = True) -> None:
         """Hiding the button is not enough: a page can still send its message."""
 
     def stop(self) -> None:
+        """Close the port."""
         with _quiet():
             super().stop()
 
 
 def objection(request: Request) -> str | None:
+    """Return why a request is refused, or None if it comes from this machine's own page."""
     host = host_of(request)
     if not is_local(host) or is_proxied(request):
         return "the viewer answers only to localhost; from elsewhere, use `ulna view --url`"
@@ -66,6 +73,8 @@ def _guarded(serve_page: Callable[[Any, Request], Response | None]) -> Any:
         if reason := objection(request):
             return connection.respond(HTTPStatus.FORBIDDEN, f"{reason}\n")
         if response := serve_page(connection, request):
+            if response.headers.get("Content-Type", "").startswith("text/html"):
+                _amend(response)
             # viser's page would join any server named in its address, and run what that sends.
             response.headers["Content-Security-Policy"] = (
                 f"connect-src 'self' ws://{request.headers['Host']} blob: data:; "
@@ -74,6 +83,17 @@ def _guarded(serve_page: Callable[[Any, Request], Response | None]) -> Any:
         return response
 
     return process
+
+
+def _amend(response: Response) -> None:
+    """Give viser's page our title, style and script."""
+    zipped = response.headers["Content-Encoding"] == "gzip"
+    page = gzip.decompress(response.body) if zipped else bytes(response.body)
+    style, script = (Path(__file__).with_name(f"page.{end}").read_bytes() for end in ("css", "js"))
+    head = b"<title>Ulna</title><style>%s</style><script>{%s}</script>" % (style, script)
+    response.body = page.replace(b"<title>Viser</title>", head, 1)
+    del response.headers["Content-Encoding"], response.headers["Content-Length"]
+    response.headers["Content-Length"] = str(len(response.body))
 
 
 def _listen(port: int, port_option: str) -> socket.socket:

@@ -1,6 +1,5 @@
 """The page: every robot behind one gateway."""
 
-import math
 from contextlib import nullcontext
 
 import numpy as np
@@ -9,16 +8,18 @@ from ulna_client import Robot
 from ulna_client.errors import ClientError
 from ulna_client.records import Description
 from ulna_core.errors import MissingExtra
-from ulna_core.geometry import Array, Pose
+from ulna_core.geometry import Pose
 
 try:
+    import viser
+
     from ulna_viz.viewer import look, readout
     from ulna_viz.viewer.figure import Figure
     from ulna_viz.viewer.robot_panel import RobotPanel
     from ulna_viz.viewer.server import LocalServer
     from ulna_viz.viewer.stage import Stage
 except ModuleNotFoundError as error:
-    if error.name not in ("viser", "trimesh"):
+    if error.name != "viser":
         raise
     raise MissingExtra("the browser viewer", "viewer") from None
 
@@ -28,8 +29,6 @@ PLOT_EVERY = 6
 """Each message makes the browser draw the whole scene again, so plots go out at 5 Hz."""
 APART = 0.85
 """m between robots that would otherwise stand in one place. A simulated table is 0.8 m wide."""
-LINE_OF_SIGHT = np.array([0.42, -0.8, 0.43])
-"""From what is looked at to the camera."""
 
 
 class Viewer:
@@ -47,6 +46,7 @@ class Viewer:
         self._waiting = server.gui.add_html("")
 
     def update(self) -> None:
+        """Act on the page's events, and show the newest state."""
         try:
             described = [d for d in self._client.describe() if self._only in (None, d.index)]
         except ClientError as error:
@@ -62,7 +62,12 @@ class Viewer:
                 view.update(browsers, with_plots=self._updates % PLOT_EVERY == 0)
 
     def close(self) -> None:
+        """Stop the page's server. The client stays open."""
         self.server.stop()
+
+    def _stop(self) -> None:
+        for view in self.views:
+            view.stop()
 
     def _clear_panel(self) -> None:
         self.server.gui.reset()
@@ -80,6 +85,9 @@ class Viewer:
             view.stage.remove()
         self._clear_panel()
         self.views, self._described, outlines = [], described, []
+        if any(description.simulated for description in described):  # first, so nothing shifts it
+            stop = gui.add_button("Stop", color="red", icon=viser.Icon.HAND_STOP)
+            stop.on_click(lambda _: self._stop())
         tabs = gui.add_tab_group() if len(described) > 1 else None
         for description, base in zip(described, bases(described), strict=True):
             figure = Figure(description.urdf, description.name)
@@ -93,29 +101,9 @@ class Viewer:
                 scene.add_label(f"{stage.path}/name", description.namespace, position=above)
             with tabs.add_tab(description.namespace) if tabs else nullcontext():
                 self.views.append(RobotPanel(gui, stage, self._client, description))
-        shadows = gui.add_checkbox("Shadows", self.sun.cast_shadow, hint="slow without a GPU")
+        shadows = gui.add_checkbox("Shadows", self.sun.cast_shadow)
         shadows.on_update(lambda _: setattr(self.sun, "cast_shadow", shadows.value))
-        self._frame(np.vstack(outlines))
-
-    def _frame(self, points: Array) -> None:
-        """Put the floor under the robots, and the camera where it sees them all."""
-        low, high = points.min(axis=0), points.max(axis=0)
-        size, centre = max(math.dist(low, high), 0.05), (low + high) / 2
-        self.server.scene.add_grid(
-            "/floor",
-            infinite_grid=True,
-            cell_size=0.05,
-            cell_color=(214, 219, 226),
-            section_size=0.25,
-            section_color=(176, 184, 196),
-            fade_distance=4 * size,
-            fade_from="origin",
-            shadow_opacity=0.15,
-            position=(0, 0, low[2] - 0.001),  # just under a table's top, which then hides it
-        )
-        camera = self.server.initial_camera
-        camera.look_at, camera.position = centre, centre + 2.1 * size * LINE_OF_SIGHT
-        camera.fov, camera.near = math.radians(40), 0.02
+        look.frame(self.server, np.vstack(outlines))
 
 
 def bases(described: list[Description]) -> list[Pose]:
