@@ -39,11 +39,13 @@ class Custom(Controller):
         """The last one that the controller took."""
         self._inner = self._call(factory, robot, limit=30 * HANG_LIMIT)
         self._parameters = list(parameters_of(type(self._inner)))
-        self._sends_effort = bool(self._parameters)  # a guess, until its first command
+        self._sends_effort: bool | None = None
 
     def require_gains(self) -> None:
         """Raise `CommandRefused` if the built-in law's gains have no part in what it sends."""
-        if self._sends_effort:
+        if self._sends_effort is None and self._worker is None and not self._parameters:
+            raise CommandRefused("your controller may not use the gains: let it run a tick first")
+        if self._sends_effort or (self._sends_effort is None and self._parameters):
             names = ", ".join(self._parameters)
             remedy = f"set its parameters ({names})" if names else "declare a Parameter in it"
             raise CommandRefused(f"the gains are not those of your controller; {remedy}")
