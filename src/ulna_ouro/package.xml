@@ -2,7 +2,7 @@
 <package format="3">
   <name>ulna_ouro</name>
   <version>0.1.0</version>
-  <description>The Ouro robot: model, gaits, environment and training.</description>
+  <description>The Ouro robot: model, gaits, environment, training and printed parts.</description>
   <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
   <license>Apache-2.0</license>
 
@@ -11,13 +11,8 @@
   <exec_depend>ulna_core</exec_depend>
   <exec_depend>ulna_hardware</exec_depend>
   <exec_depend>ulna_sim</exec_depend>
-  <exec_depend>python3-av-pip</exec_depend>
-  <exec_depend>python3-gymnasium-pip</exec_depend>
-  <exec_depend>python3-mujoco-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-stable-baselines3-pip</exec_depend>
-  <exec_depend>python3-torch-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <test_depend>python3-pytest</test_depend>
 

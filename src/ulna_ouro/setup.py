@@ -9,7 +9,7 @@ setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(include=[f"{NAME}*"]),
-    package_data={NAME: ["py.typed", "policies/*.npz"]},
+    package_data={NAME: ["py.typed", "policies/*.npz", "parts/*.yaml", "parts/page.*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

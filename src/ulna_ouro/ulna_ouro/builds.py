@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ulna_core.geometry import Array
-from ulna_ouro.dimensions import JOINTS, PERIOD, SEGMENTS, STALL_TORQUE, STIFFNESS
+from ulna_ouro.dimensions import JOINTS, PERIOD, SEGMENTS, STALL_TORQUE, STIFFNESS, SegmentInertia
 
 Span: TypeAlias = tuple[float, float]
 
@@ -42,6 +42,8 @@ class Build:
     """Both are (2, 3): the head's IMU, then the middle's."""
     battery_shift: float = 0.0
     """How much further off centre the battery sits than designed."""
+    inertias: tuple[SegmentInertia, ...] | None = None
+    """For each segment, before `mass_factor`, in place of what the model's simple shapes give."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,8 @@ class Ranges:
     tilt: Span = (-2 * _DEGREE, 2 * _DEGREE)
     accelerometer_bias: Span = (-0.3, 0.3)
     gyro_bias: Span = (-0.05, 0.05)
+    inertias: tuple[SegmentInertia, ...] | None = None
+    """Not drawn: every build has these."""
 
     def draw(self, random: np.random.Generator) -> Build:
         """Return a random build."""
@@ -99,6 +103,7 @@ class Ranges:
             tilt=pick(self.tilt, (2,)),
             accelerometer_bias=pick(self.accelerometer_bias, (2, 3)),
             gyro_bias=pick(self.gyro_bias, (2, 3)),
+            inertias=self.inertias,
         )
 
 

@@ -22,6 +22,7 @@ _SUBCOMMANDS = {
     "limits": ("simulate", "show how far each joint swings and how hard it works"),
     "demo": ("demo", "record the whole act as a video"),
     "run": ("run", "play a gait or a policy on the robot"),
+    "parts": ("parts", "make the printed parts, and check that everything fits"),
 }
 """Each is the function of its name, in a module of `ulna_ouro.subcommands`."""
 
@@ -42,7 +43,7 @@ def ouro(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser("ulna ouro", description="Simulate, train and run the Ouro robot.")
+    parser = _Parser("ulna ouro", description="Simulate, train, build and run the Ouro robot.")
     choices = parser.add_subparsers(dest="subcommand", required=True, metavar="SUBCOMMAND")
     subcommands = {
         name: choices.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")
@@ -93,6 +94,11 @@ def _parser() -> argparse.ArgumentParser:
     where.add_argument("--port", default="", help="the dongle's serial port")
     where.add_argument("--emulate", action="store_true", help="use the emulated firmware")
 
+    add = subcommands["parts"].add_argument
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="where the files go")
+    add("--sizes", type=Path, metavar="FILE", help="default: DIR/sizes.yaml, or else the shipped")
+    add("--no-spreads", action="store_true", help="check at these sizes only, which is quicker")
+
     for name in ("gait", "demo"):
         subcommands[name].add_argument(
             "--seed", type=seed, help="a random build, not the nominal one"
@@ -110,6 +116,7 @@ def _parser() -> argparse.ArgumentParser:
         add = subcommands[name].add_argument
         add("--sysid", metavar="FILE", help="narrow delay and slew to the result of `ulna sysid`")
         add("--magnet", type=_between(float, 0.1, 20), metavar="N", help="the measured pull-off")
+        add("--solids", type=Path, metavar="DIR", help="masses and inertias from `ulna ouro parts`")
     for subcommand in subcommands.values():
         subcommand.add_argument("--json", action="store_true", help="report as JSON")
     return parser

@@ -38,6 +38,15 @@ class ImuMount:
     position: Triple
 
 
+@dataclass(frozen=True)
+class SegmentInertia:
+    """A segment's mass, its centre, and xx, yy, zz, xy, xz and yz of its inertia about that."""
+
+    mass: float
+    centre: Triple
+    inertia: tuple[float, ...]
+
+
 HEAD_IMU = ImuMount("imu_head", HEAD, (0.024, 0, 0.014))
 MID_IMU = ImuMount("imu_mid", MID, (0.024, 0, 0.016))
 

@@ -68,8 +68,17 @@ def _segment(index: int, build: Build, child: str) -> str:
             <joint name="{name}" range="{LOWER} {UPPER}" damping="0.012" armature="1.5e-4"
                    frictionloss="0.006"/>"""
     geoms = "".join(_geom(shape, index, build) for shape in dimensions.shapes(index))
-    parts = joints + geoms + _sites(index) + child
+    parts = joints + _inertial(index, build) + geoms + _sites(index) + child
     return f'<body name="{SEGMENTS[index]}" pos="{_words(position)}">{parts}</body>'
+
+
+def _inertial(segment: int, build: Build) -> str:
+    if build.inertias is None:
+        return ""
+    own, factor = build.inertias[segment], build.mass_factor[segment]
+    return f"""
+        <inertial pos="{_words(own.centre)}" mass="{own.mass * factor}"
+                  fullinertia="{_words(value * factor for value in own.inertia)}"/>"""
 
 
 def _geom(shape: Geom, segment: int, build: Build) -> str:

@@ -2,7 +2,7 @@
 
 import math
 import xml.etree.ElementTree as ET
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from ulna_ouro import dimensions
 from ulna_ouro.dimensions import JOINTS, SEGMENTS, Geom
@@ -10,13 +10,21 @@ from ulna_ouro.dimensions import JOINTS, SEGMENTS, Geom
 
 def urdf() -> str:
     """Shapes and joints only. The tail is the base, so poses are relative to the tail."""
+    links = [map(_visual, dimensions.shapes(index)) for index in range(len(SEGMENTS))]
+    note = "Made by `python -m ulna_ouro.urdf`: edit dimensions.py, not this."
+    return chain_urdf(note, dimensions.COLOURS, links)
+
+
+def chain_urdf(
+    note: str, colours: Mapping[str, Iterable[float]], links: Sequence[Iterable[ET.Element]]
+) -> str:
+    """Return Ouro's chain of joints as a URDF, with each segment's elements from `links`."""
     robot = ET.Element("robot", name="ouro")
-    robot.append(ET.Comment(" Made by `python -m ulna_ouro.urdf`: edit dimensions.py, not this. "))
-    for name, rgba in dimensions.COLOURS.items():
+    robot.append(ET.Comment(f" {note} "))
+    for name, rgba in colours.items():
         ET.SubElement(ET.SubElement(robot, "material", name=name), "color", rgba=_words(rgba))
-    for index, name in enumerate(SEGMENTS):
-        link = ET.SubElement(robot, "link", name=name)
-        link.extend([_visual(shape) for shape in dimensions.shapes(index)])
+    for name, elements in zip(SEGMENTS, links, strict=True):
+        ET.SubElement(robot, "link", name=name).extend(list(elements))
     for name, parent, child in zip(JOINTS, SEGMENTS[:-1], SEGMENTS[1:], strict=True):
         joint = _joint(name, "revolute", parent, child, (dimensions.PITCH, 0, 0))
         ET.SubElement(joint, "axis", xyz=_words(dimensions.AXIS))

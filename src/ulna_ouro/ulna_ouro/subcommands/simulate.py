@@ -35,7 +35,7 @@ def gait(arguments: Namespace) -> None:
 def evaluate(arguments: Namespace) -> None:
     """Score a policy on random builds."""
     policy = find_policy(arguments.policy or arguments.task, arguments.task)
-    ranges = measured_ranges(arguments.sysid, arguments.magnet)
+    ranges = measured_ranges(arguments.sysid, arguments.magnet, arguments.solids)
     score = evaluation.evaluate(policy, counted(_seeds(arguments), "build"), ranges)
     travel = f"{score.mean_distance_m:.2f} m on average, {score.worst_distance_m:.2f} m at worst; "
     text = (

@@ -30,7 +30,7 @@ def train(arguments: Namespace) -> None:
     require_new(output)
     require_new(checkpoints)
     init = find_policy(arguments.init, arguments.task) if arguments.init else None
-    ranges = measured_ranges(arguments.sysid, arguments.magnet)
+    ranges = measured_ranges(arguments.sysid, arguments.magnet, arguments.solids)
     try:
         from tqdm import tqdm
 
@@ -60,7 +60,7 @@ def train(arguments: Namespace) -> None:
 def _origin(arguments: Namespace, steps: int) -> Origin:
     """With the command that ends on these very weights."""
     words = ["ulna", "ouro", "train", arguments.task, "--steps", str(steps)]
-    for option in ("seed", "init", "sysid", "magnet"):
+    for option in ("seed", "init", "sysid", "magnet", "solids"):
         if (value := getattr(arguments, option)) is not None:
             words += [f"--{option}", str(value)]
     return Origin(arguments.task, shlex.join(words), arguments.seed, steps)

@@ -1,0 +1,1 @@
+"""The printed parts: their solids, their fit checks, and the files to build them from."""
