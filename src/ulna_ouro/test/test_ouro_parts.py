@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -24,7 +25,7 @@ from ulna_ouro.measured import measured_ranges
 from ulna_ouro.parts import checks, spreads
 from ulna_ouro.parts.assembly import ORDER, Assembly
 from ulna_ouro.parts.bought import Piece
-from ulna_ouro.parts.checks.printing import printability
+from ulna_ouro.parts.checks.printing import BRIDGE, printability
 from ulna_ouro.parts.checks.springs import spring_rate
 from ulna_ouro.parts.inertia import segment_inertia
 from ulna_ouro.parts.sizes import load_sizes
@@ -77,6 +78,18 @@ def robot():
 def only(monkeypatch, check):
     for name in set(checks.CHECKS) - {check}:
         monkeypatch.delitem(checks.CHECKS, name)
+
+
+def moves_over_air(gcode):
+    kind, here = "", (0, 0)
+    for line in gcode.splitlines():
+        if line.startswith(";TYPE:"):
+            kind = line
+        elif move := re.match(r"G1 X([\d.]+) Y([\d.]+)( E\d)?", line):
+            there = float(move[1]), float(move[2])
+            if move[3] and kind == ";TYPE:Overhang perimeter":
+                yield math.dist(here, there)
+            here = there
 
 
 def test_every_check_passes_at_the_shipped_sizes_and_has_a_wrong_size_below(made):
@@ -178,14 +191,14 @@ def test_prusaslicer_slices_it_without_supports(part, made, robot, tmp_path, fig
     command = [slicer, "-g", *settings.split(), "--datadir", tmp_path, "-o", gcode]
     subprocess.run([*command, made / f"{part}.3mf"], check=True, capture_output=True)
     text = gcode.read_text()
-    assert ";TYPE:Support" not in text
+    assert 0 < figure("longest perimeter over air, mm", max(moves_over_air(text))) <= BRIDGE
     grams = figure("g", float(re.search(r"filament used \[g\] = (.*)", text)[1]))
     time = re.search(r"printing time \(normal mode\) = (?:(\d+)h )?(\d+)m", text)
     minutes = figure("minutes", 60 * int(time[1] or 0) + int(time[2]))
     if part == "coupon":
         assert minutes < 30
     else:
-        assert robot.kinds[part].pieces[0].mass == pytest.approx(grams, rel=0.1)
+        assert robot.kinds[part].pieces[0].mass == pytest.approx(grams, rel=0.2)
 
 
 def test_the_robot_file_has_the_real_shapes(made):

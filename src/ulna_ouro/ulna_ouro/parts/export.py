@@ -103,5 +103,7 @@ def _stl(solid: Manifold) -> bytes:
 
 
 def _3mf(solids: Mapping[str, Manifold]) -> bytes:
-    scene = trimesh.Scene({name: _trimesh(solid) for name, solid in solids.items()})
+    scene = trimesh.Scene()
+    for name, solid in solids.items():
+        scene.add_geometry(_trimesh(solid), node_name=name, geom_name=name)
     return trimesh.exchange.threemf.export_3MF(scene)  # type: ignore[no-untyped-call]

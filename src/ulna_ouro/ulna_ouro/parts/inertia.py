@@ -41,7 +41,7 @@ def segment_inertia(segment: Segment) -> SegmentInertia:
         own = trimesh.triangles.mass_properties(vertices[triangles])
         masses.append(piece.mass / 1000)
         centres.append(own.center_mass / 1000)
-        tensor += own.inertia / own.volume * masses[-1] / 1e6
+        tensor += np.asarray(own.inertia) / own.volume * masses[-1] / 1e6
     centre = np.average(centres, axis=0, weights=masses)
     for mass, offset in zip(masses, centres - centre, strict=True):
         tensor += mass * (offset @ offset * np.eye(3) - np.outer(offset, offset))

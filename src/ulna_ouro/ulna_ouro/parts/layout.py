@@ -84,7 +84,7 @@ class Layout:
         self.arm_y: Interval = (self.hub_y[1] - horn.thickness, self.hub_y[1])
         self.sleeve_y: Interval = (hub - 0.9, self.hub_y[1] + 2.0)
         """The printed sleeve around the horn."""
-        self.coupon_sleeve = (33.0, SERVO_BASE - 3.4 - self.sleeve_y[1], 0.0)
+        self.coupon_sleeve = (33.0, SERVO_BASE - 3.4 - self.sleeve_y[1], BELLY + 4.8)
         """From a link's sleeve to the coupon's, which stands behind the servo's base."""
         self.hinge = (sum(LEAVES) / 2, BELLY + sizes.spring.thickness / 2)
         """The (x, z) about which the body turns as the leaves bend."""

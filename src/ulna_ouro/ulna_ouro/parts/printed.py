@@ -266,7 +266,8 @@ class _Design:
         place = self.place
         y = (at.SERVO_BASE - 1.4, place.tab_y[1] + 2.5)
         pocket = link ^ box((place.tab_x[0] - 1.6, 60), y, (BELLY, 2.8))
-        sleeve = (link ^ box((-10, 18.5), place.sleeve_y, FAR)).translate(place.coupon_sleeve)
+        pocket -= box((place.case_x[0] + 3, 60), (at.SERVO_BASE + 3.5, 9), FAR)
+        sleeve = (link ^ box((-10, 18.5), place.sleeve_y, (-4.8, 9))).translate(place.coupon_sleeve)
         return pocket + sleeve + box((41, 47), (y[0] - 3, y[0] + 1), (BELLY, BELLY + 1.2))
 
 

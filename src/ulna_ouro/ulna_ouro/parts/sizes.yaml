@@ -12,7 +12,7 @@ printer:
 plastic:  # PETG; PLA would fatigue in the springs
   modulus: 2100  # MPa
   density: 1.27  # g/cm³
-  fill: 0.7      # a print's mass as a share of a solid one's
+  fill: 0.72     # a print's mass as a share of a solid one's
 
 spring: {thickness: 1.6, width: 10.6}  # each of a link's two leaves; use whole layers
 stop_angle: 89.25                      # degrees

@@ -96,14 +96,14 @@ def tread(robot: Assembly) -> Iterator[Finding]:
     """An O-ring passes over its flange, stays in its groove, and stands proud of the belly."""
     inside = math.pi * robot.sizes.tread.inside
     for segment in (robot.kinds["tail"], robot.kinds["plain_link"]):
-        for what, y, limits in (
-            ("stretch, seated", at.TREAD_Y, (0, 12)),
-            ("stretch, to fit", at.EDGE - 0.1, (None, 60)),
+        for what, y, low, high in (
+            ("stretch, seated", at.TREAD_Y, 0, 12),
+            ("stretch, to fit", at.EDGE - 0.1, None, 60),
         ):
             for boss in side_view(segment.plastic, y).decompose():
                 (outline,) = boss.hull().to_polygons()
                 girth = np.linalg.norm(outline - np.roll(outline, 1, axis=0), axis=1).sum()
-                yield Finding(what, 100 * (girth / inside - 1), "%", *limits, segment.name)
+                yield Finding(what, 100 * (girth / inside - 1), "%", low, high, segment.name)
         proud = bounds(segment.plastic)[0, 2] - bounds(segment.named("tread"))[0, 2]
         yield Finding("proud of the belly", proud, "mm", low=0.6, where=segment.name)
 
