@@ -9,6 +9,7 @@
   <exec_depend>ulna_bringup</exec_depend>
   <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_core</exec_depend>
+  <exec_depend>ulna_viz</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>

@@ -9,6 +9,7 @@ True
 `simulate`, `open_hardware` and `connect` all give a `Robot`, so the rest of a script is the same.
 """
 
+from ulna.notebook import History, capture, register_display, view
 from ulna.robots import connect, open_hardware, simulate
 from ulna_client import (
     Answer,
@@ -37,6 +38,7 @@ __all__ = [
     "Description",
     "Disconnected",
     "HardwareError",
+    "History",
     "Image",
     "JointCommand",
     "Overridden",
@@ -49,7 +51,11 @@ __all__ = [
     "Status",
     "UlnaError",
     "Unanswered",
+    "capture",
     "connect",
     "open_hardware",
     "simulate",
+    "view",
 ]
+
+register_display()

@@ -52,7 +52,9 @@ class ServiceClients:
         if op == "gains":
             return (yield from self._set(op, _MANAGER, **{k: getattr(command, k) for k in gains}))
         if op == "parameter":
-            return (yield from self._set(op, _MANAGER, **{f"custom.{command.name}": command.value}))
+            done = yield from self._set(op, _MANAGER, **{f"custom.{command.name}": command.value})
+            undeclared = "undeclared" in done.reason  # rclpy's own words do not name it
+            return Answer("refused", f"unknown parameter {command.name!r}") if undeclared else done
         if op == "pause":
             return (yield from self._call(op, "sim/pause", SetBool.Request(data=command.paused)))
         answer = Answer("accepted")
