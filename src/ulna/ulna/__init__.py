@@ -9,6 +9,8 @@ True
 `simulate`, `open_hardware` and `connect` all give a `Robot`, so the rest of a script is the same.
 """
 
+from importlib.util import find_spec
+
 from ulna.notebook import History, capture, register_display, view
 from ulna.robots import connect, open_hardware, simulate
 from ulna_client import (
@@ -28,6 +30,11 @@ from ulna_client import (
     Unanswered,
 )
 from ulna_core import ConfigError, Controller, HardwareError, JointCommand, Parameter, UlnaError
+
+if find_spec("gymnasium"):
+    import gymnasium
+
+    gymnasium.register("ulna/Arm-v0", "ulna_learn.env:ArmEnv")
 
 __all__ = [
     "Answer",
