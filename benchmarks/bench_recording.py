@@ -93,9 +93,11 @@ def main():
             f"= {late / early:.3f} (target: flat, under 1.05)"
         )
         first_tenth(long, short)
-        for subcommand, suffix, *more in (("plot", ".png"), ("export", ".dataset", "--fps", "10")):
+        readers = ("plot", ".png"), ("compare", ".html"), ("export", ".dataset", "--fps", "10")
+        for subcommand, suffix, *more in readers:
+            inputs = 2 if subcommand == "compare" else 1
             small, large = (
-                peak_memory(subcommand, bag, "-o", bag.with_suffix(suffix), *more)
+                peak_memory(subcommand, *[bag] * inputs, "-o", bag.with_suffix(suffix), *more)
                 for bag in (short, long)
             )
             print(

@@ -7,17 +7,12 @@
   <license>Apache-2.0</license>
 
   <exec_depend>diagnostic_msgs</exec_depend>
-  <exec_depend>python3-av-pip</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-mcap-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-pyarrow-pip</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <exec_depend>python3-zstandard-pip</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>std_msgs</exec_depend>

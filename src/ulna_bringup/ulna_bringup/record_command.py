@@ -9,6 +9,7 @@ from ulna_bringup.plan import Plan, split_namespaces, with_ready
 
 
 def record(argv: list[str]) -> int:
+    """Run `ulna record`, until Ctrl-C."""
     parser = argparse.ArgumentParser(
         prog="ulna record", description="Record a running robot to a rosbag2 folder, until Ctrl-C."
     )

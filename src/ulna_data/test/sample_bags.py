@@ -9,6 +9,7 @@ from PIL import Image
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
+from ulna_client import Box
 from ulna_data import markers
 from ulna_data.bag import cdr
 from ulna_data.bag.storage import Message, Topic
@@ -132,3 +133,21 @@ class SteppedRecorder(Recorder):
         """Leave the folder as SIGKILL would: nothing more is written, and the lock ends."""
         self._writer.abandon()
         self._lock.close()
+
+
+def sliding(start, goal_at, name="cube"):
+    """A cube that moves along x at 0.1 m/s, beside a table that is not tracked."""
+    table = Box("table", (0, 0, 0), (0, 0, 0, 1), (1, 1, 1), (1, 1, 1, 1))
+    for time in np.arange(25) / 25:
+        place, done = (0.1 * time, 0.2, 0.3), bool(time >= goal_at)
+        cube = Box(name, place, (0, 0, 0, 1), table.size, table.rgba, "sphere", "", True, done)
+        yield start + time, "/sim/scene_state", scene(start + time, [table, cube])
+
+
+def shard(folder, goal_at, mode="joint_pd_compensated", name="cube"):
+    """One episode from time zero, as a worker records it."""
+    recorder = SteppedRecorder(folder).hear([(0, "/status", status(mode=mode))])
+    pictures = video(np.arange(28) / 30)
+    recorder.episode(merged(motion(0, 1), sliding(0, goal_at, name), pictures), folder.name)
+    recorder.close()
+    return folder

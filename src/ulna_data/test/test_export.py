@@ -19,12 +19,11 @@ from sample_bags import (
     foreign_bag,
     merged,
     motion,
-    scene,
+    shard,
     status,
     video,
     wave,
 )
-from ulna_client import Box
 from ulna_core import UlnaError
 from ulna_data import cli, merge
 from ulna_data.export import export
@@ -178,24 +177,6 @@ def test_a_refused_or_failed_export_leaves_nothing_behind(tmp_path):
         with pytest.raises(UlnaError, match=cause):
             export(run, tmp_path / output, **options)
     assert [path.name for path in tmp_path.iterdir()] == ["bag"]
-
-
-def sliding(start, goal_at, name="cube"):
-    """A cube that moves along x at 0.1 m/s, beside a table that is not tracked."""
-    table = Box("table", (0, 0, 0), (0, 0, 0, 1), (1, 1, 1), (1, 1, 1, 1))
-    for time in np.arange(25) / 25:
-        place, done = (0.1 * time, 0.2, 0.3), bool(time >= goal_at)
-        cube = Box(name, place, (0, 0, 0, 1), table.size, table.rgba, "sphere", "", True, done)
-        yield start + time, "/sim/scene_state", scene(start + time, [table, cube])
-
-
-def shard(folder, goal_at, mode="joint_pd_compensated", name="cube"):
-    """One episode from time zero, as a worker records it."""
-    recorder = SteppedRecorder(folder).hear([(0, "/status", status(mode=mode))])
-    pictures = video(np.arange(28) / 30)
-    recorder.episode(merged(motion(0, 1), sliding(0, goal_at, name), pictures), folder.name)
-    recorder.close()
-    return folder
 
 
 def test_joined_recordings_are_exported_with_the_scene_and_its_success(tmp_path):

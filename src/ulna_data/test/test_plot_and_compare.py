@@ -3,6 +3,8 @@
 import json
 import math
 import re
+import tracemalloc
+from contextlib import ExitStack
 from html.parser import HTMLParser
 
 import numpy as np
@@ -13,15 +15,17 @@ pytest.importorskip("matplotlib")
 
 from PIL import Image
 
+from browser import open_page
 from sample_bags import NAMES, SteppedRecorder, foreign_bag, joints, motion, wave
 from ulna_core import UlnaError, load_robot
 from ulna_core.model import Model
 from ulna_core.steps import StepFinder
-from ulna_data import cli
+from ulna_data import cli, figures, recording, spool
 from ulna_data.bag.storage import ALWAYS
 from ulna_data.comparison import compare
 from ulna_data.envelope import BUCKETS, Envelope
 from ulna_data.run import Run
+from ulna_data.track import Sample
 
 ZETA, WN = 0.5, 10.0
 
@@ -147,6 +151,62 @@ def test_no_delay_is_claimed_when_the_motion_itself_aligned_the_runs(tmp_path):
     assert (result.aligned_by, result.delay) == ("states", None)
     with pytest.raises(UlnaError, match="share no time"):
         compare((Run(tmp_path / "a"), Run(tmp_path / "b")), (ALWAYS, ALWAYS), "stamps")
+
+
+def test_a_run_of_many_blocks_gives_the_same_figures(tmp_path, monkeypatch):
+    def late(time):
+        return np.add(wave(time - 103.3 - 0.045), 0.02)
+
+    later = [*motion(100, 105, lambda t: wave(max(t - 103.3, 0)), late)]
+    later += motion(106, 112, lambda t: wave(t - 103.3), late)
+    whole = compared(tmp_path, motion(0, 8), later)
+    for name, value in (("BLOCK", 50), ("GRID_BLOCK", 64), ("EXCERPTS", 6)):
+        monkeypatch.setattr(spool, name, value)
+    parts = compare((Run(tmp_path / "a"), Run(tmp_path / "b")), (ALWAYS, ALWAYS))
+    assert (parts.offset, parts.delay) == pytest.approx((3.3, 0.045), abs=1e-3)
+    assert parts.notes == whole.notes == ["B has no states for 1.0 s, which are left out"]
+    for own, its in zip([*parts.joints, parts.tcp], [*whole.joints, whole.tcp], strict=True):
+        assert (own.rms, own.peak, own.mean) == pytest.approx((its.rms, its.peak, its.mean), 0.01)
+
+
+def test_aligning_takes_no_more_memory_for_a_longer_run(monkeypatch):
+    monkeypatch.setattr(spool, "GRID_BLOCK", 2**12)
+    monkeypatch.setattr(spool, "EXCERPTS", 2)
+
+    def peak(seconds):
+        times = np.arange(0, seconds, 1 / 60)
+        rows = np.sin(np.outer(times**1.1, np.arange(1, 7) / 9))
+        tracemalloc.start()
+        with ExitStack() as stack:
+            own = (Sample(time * 1e9, row) for time, row in zip(times, rows, strict=True))
+            signal = spool.Spool(stack, own, 0)
+            assert signal.best_shift(signal) == pytest.approx(0, abs=1e-3)
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return used
+
+    assert peak(900) < 1.3 * peak(90)
+
+
+def test_the_report_names_its_runs_and_fits_a_phone(tmp_path):
+    bags = tmp_path / "monday" / "run", tmp_path / "tuesday" / "run"
+    for bag, plant, size in zip(bags, ("torque", "servo"), (0, 0.1), strict=True):
+        sag = np.arange(6) * size
+        SteppedRecorder(bag).hear(motion(0, 1, wave, lambda t, sag=sag: wave(t) + sag)).close()
+        recording.store_settings(
+            bag, {"launch": {"plant": plant, "payload": size, "scene": "cube"}}
+        )
+    panels = figures.comparison_panels(compare(tuple(map(Run, bags)), (ALWAYS, ALWAYS)), "AB")
+    limits = np.array([[f.axes[0].get_ylim() for f in pair] for _, *pair in panels][:6])
+    assert np.ptp(np.diff(limits), axis=0).max() < 1e-9
+    assert cli.compare([*map(str, bags), "-o", str(tmp_path / "report.html")]) == 0
+    with open_page(390, 800) as page:
+        page.goto((tmp_path / "report.html").as_uri())
+        assert page.locator(".runs li").all_inner_texts() == [
+            "A: monday/run\nplant torque, payload 0 kg, scene cube",
+            "B: tuesday/run\nplant servo, payload 0.1 kg, scene cube",
+        ]
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
 def test_task_text_stays_text_in_the_report(tmp_path):

@@ -1,4 +1,4 @@
-"""The subcommands `replay`, `plot`, `compare` and `export`. Each loads only what it needs."""
+"""The subcommands that read a bag. Each loads only what it needs."""
 
 import argparse
 import importlib.util
@@ -113,9 +113,14 @@ def compare(argv: list[str]) -> int:
     result = comparison.compare(runs, windows, align)
     write_atomically(given.output, report.html_report(result, runs, windows))
     keys = ("aligned_by", "offset", "delay", "command_rms", "joints", "tcp", "notes")
-    values = {"report": str(given.output)} | {key: getattr(result, key) for key in keys}
+    named = list(zip(report.run_names(runs, windows), map(report.set_up, runs), strict=True))
+    values: dict[str, Any] = {"report": str(given.output)} | {
+        key: getattr(result, key) for key in keys
+    }
+    values["runs"] = [{"name": name, "set_up": set_up} for name, set_up in named]
+    lines = [f"{letter}: {name} ({its})" for letter, (name, its) in zip("AB", named, strict=True)]
     table = tables.as_text(tables.difference_table(result))
-    return _report(given, values, *tables.summary(result), table, f"wrote {given.output}")
+    return _report(given, values, *lines, *tables.summary(result), table, f"wrote {given.output}")
 
 
 def export(argv: list[str]) -> int:
@@ -140,6 +145,42 @@ def export(argv: list[str]) -> int:
     values = {"dataset": str(given.output), "frames": frames, "notes": run.notes} | asdict(done)
     counts = f"episodes: {len(done.episodes)}, frames: {frames} at {done.fps} fps"
     return _report(given, values, f"wrote {given.output}; {counts}")
+
+
+def episodes(argv: list[str]) -> int:
+    """Run `ulna episodes`, and return its exit code."""
+    parser = _parser(
+        "episodes", "List a recording's episodes; review, keep, discard or rename them."
+    )
+    parser.epilog = "WHICH is numbers and ranges such as 1,4-6, or `all`, `failed` or `succeeded`."
+    add = parser.add_argument
+    add("bag", type=Path, metavar="DIR", help="a recording")
+    add("--keep", metavar="WHICH", help="take back a discard")
+    add("--discard", metavar="WHICH", help="leave out of exports; nothing is deleted")
+    add("--rename", nargs=2, metavar=("WHICH", "TASK"), help="give another task text")
+    add("--add", type=Path, nargs="+", default=(), metavar="OTHER", help="append recordings to DIR")
+    add("--review", type=Path, metavar="FILE", help="write an .html page with each episode's film")
+    given = _parse(parser, argv)
+    from ulna_data import curation, merge
+
+    if given.review and given.review.suffix.lower() not in (".html", ".htm"):
+        raise ConfigError(f"{given.review} must end in .html")
+    if given.review and not all(map(importlib.util.find_spec, ("av", "tqdm"))):
+        raise MissingExtra("ulna episodes --review", "data")
+    for other in given.add:
+        numbers = merge.append(other, given.bag)
+        print(f"added {other}; episodes: {len(numbers)}", file=sys.stderr)
+    run = _open(given, given.bag, given.namespace)
+    if (given.keep, given.discard, given.rename) != (None, None, None):
+        curation.edit(run, keep=given.keep, discard=given.discard, rename=given.rename)
+    listed = curation.summaries(run)
+    lines = curation.as_lines(listed)
+    if given.review:
+        from ulna_data.review import review_page
+
+        write_atomically(given.review, review_page(run, listed, progress=True))
+        lines.append(f"wrote {given.review}")
+    return _report(given, {"episodes": listed, "notes": run.notes}, *lines)
 
 
 def _parser(subcommand: str, description: str) -> argparse.ArgumentParser:

@@ -16,13 +16,25 @@ class Envelope:
         self._low, self._high = np.full((2, BUCKETS, columns), np.nan)
 
     def add(self, time: float, values: Array) -> None:
-        while (bucket := int(time / self._width)) >= BUCKETS:
+        """Take the columns' values at a time, in seconds from 0."""
+        self._widen_to(time)
+        bucket = int(time / self._width)
+        np.fmin(self._low[bucket], values, out=self._low[bucket])
+        np.fmax(self._high[bucket], values, out=self._high[bucket])
+
+    def extend(self, times: Array, rows: Array) -> None:
+        """As `add`, for (n,) rising times and (n, columns) values."""
+        self._widen_to(float(times[-1]))
+        buckets = (times / self._width).astype(int)
+        np.fmin.at(self._low, buckets, rows)
+        np.fmax.at(self._high, buckets, rows)
+
+    def _widen_to(self, time: float) -> None:
+        while int(time / self._width) >= BUCKETS:
             self._width *= 2
             for table, keep in ((self._low, np.fmin), (self._high, np.fmax)):
                 table[: BUCKETS // 2] = keep(table[::2], table[1::2])
                 table[BUCKETS // 2 :] = np.nan
-        np.fmin(self._low[bucket], values, out=self._low[bucket])
-        np.fmax(self._high[bucket], values, out=self._high[bucket])
 
     def curve(self, column: int) -> tuple[Array, Array]:
         """Times and values that trace both edges of the band. A long silence breaks the line."""

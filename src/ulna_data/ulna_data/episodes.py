@@ -28,6 +28,8 @@ _MAX_BYTES = 16 * 1024 * 1024
 
 
 class Outcome(StrEnum):
+    """What became of an episode."""
+
     RECORDING = "recording"
     KEPT = "kept"
     DISCARDED = "discarded"
@@ -47,9 +49,11 @@ class EpisodeSpan:
 
     @property
     def window(self) -> Window:
+        """Its span. One that is still running has no end."""
         return Window(self.start, ALWAYS.end if self.end is None else self.end)
 
     def cut_off(self, end: int) -> "EpisodeSpan":
+        """Return it as incomplete, ending at `end` in ns."""
         return replace(self, outcome=Outcome.INCOMPLETE, end=max(end, self.start))
 
 
@@ -73,6 +77,7 @@ class _File(Section):
 
 
 def load(folder: Path) -> list[EpisodeSpan]:
+    """Return a recording's episodes in order; none if the folder has no list."""
     path = folder / NAME
     if not path.is_file():
         return []
@@ -88,6 +93,7 @@ def load(folder: Path) -> list[EpisodeSpan]:
 
 
 def save(folder: Path, episodes: Sequence[EpisodeSpan]) -> None:
+    """Replace a recording's list of episodes."""
     entries = {
         e.number: {"task": e.task, "outcome": e.outcome.value, "start": e.start, "end": e.end}
         for e in episodes

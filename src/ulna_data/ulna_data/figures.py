@@ -1,5 +1,6 @@
 """The pictures of `ulna plot` and `ulna compare`."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from ulna_data.comparison import Comparison
 from ulna_data.tracking import Tracking
 
 BLUE, ORANGE, GREEN, RED, GREY = "#1f6fb2", "#e08214", "#2b8a5c", "#c0392b", "#555555"
-MAX_POINTS = 4000
 
 
 def tracking_figure(tracking: Tracking, title: str) -> Figure:
@@ -42,30 +42,59 @@ def tracking_figure(tracking: Tracking, title: str) -> Figure:
     return _finished(figure)
 
 
-def comparison_figure(comparison: Comparison) -> Figure:
-    """A row for each joint, with both runs and their difference, and one for the TCP."""
-    times, tcp = comparison.times, comparison.tcp_paths
-    figure, axes = _grid(len(comparison.joints) + (tcp is not None), 2)
-    first, second = comparison.positions
-    for row, joint in enumerate(comparison.joints):
-        both, difference = axes[row]
-        both.plot(*_thinned(times, first[:, row]), color=BLUE, label="A")
-        both.plot(*_thinned(times, second[:, row]), color=ORANGE, label="B")
-        both.set_ylabel(_label(joint.name, joint.unit), parse_math=False)
-        difference.plot(*_thinned(times, second[:, row] - first[:, row]), color=RED)
-    _head(axes, "position, rad", "B − A, rad")
-    if tcp is not None:
-        both, difference = axes[-1]
-        for path, colour in zip(tcp, (BLUE, ORANGE), strict=True):
-            for axis in range(3):
-                both.plot(*_thinned(times, path[:, axis]), color=colour)
+def comparison_panels(
+    comparison: Comparison, labels: Sequence[str]
+) -> Iterator[tuple[str, Figure, Figure]]:
+    """Yield for each joint, and the TCP, its name, a plot of both runs, and their difference.
+
+    Joints of one unit share their scales, so that their plots can be compared by eye.
+    """
+    joints, curves, count = comparison.joints, comparison.joint_curves, len(comparison.joints)
+    values = [np.append(curves.curve(i)[1], curves.curve(count + i)[1]) for i in range(count)]
+    spans = [float(np.nanmax(each) - np.nanmin(each)) for each in values]
+    for index, joint in enumerate(joints):
+        alike = [i for i, other in enumerate(joints) if other.unit == joint.unit]
+        reach = max(0.55 * max(spans[i] for i in alike), 1e-3)
+        peak = max(1.1e3 * max(joints[i].peak for i in alike), 1.0)
+        both, difference = _panel(joint.unit), _panel(f"B − A, m{joint.unit}")
+        for run, colour in enumerate((BLUE, ORANGE)):
+            both.plot(*curves.curve(run * count + index), color=colour, linewidth=1.8 - 0.8 * run)
+        middle = np.nanmin(values[index]) + spans[index] / 2
+        both.set_ylim(middle - reach, middle + reach)
+        times, errors = curves.curve(2 * count + index)
+        difference.plot(times, errors * 1e3, color=RED, linewidth=1.1)
+        difference.set_ylim(-peak, peak)
+        yield joint.name, _with_key(both, labels), difference.figure
+    if comparison.tcp is not None:
+        both, difference, paths = _panel("m"), _panel("distance, mm"), comparison.tcp_curves
         for axis, letter in enumerate("xyz"):
-            both.annotate(f" {letter}", (times[-1], tcp[0][-1, axis]), color=GREY, va="center")
-        both.set_ylabel("TCP, m")
-        distance = np.linalg.norm(tcp[1] - tcp[0], axis=1) * 1e3
-        difference.plot(*_thinned(times, distance), color=RED)
-        difference.set_ylabel("distance, mm")
-    return _finished(figure)
+            for run, colour in enumerate((BLUE, ORANGE)):
+                times, path = paths.curve(3 * run + axis)
+                both.plot(times, path, color=colour, linewidth=1.8 - 0.8 * run)
+            both.annotate(f" {letter}", (times[-1], path[-1]), color=GREY, va="center")
+        times, distance = paths.curve(6)
+        difference.plot(times, distance * 1e3, color=RED, linewidth=1.1)
+        difference.set_ylim(0, max(1.1e3 * comparison.tcp.peak, 1.0))
+        yield "TCP", _with_key(both, labels), difference.figure
+
+
+def _panel(label: str) -> Any:
+    """Small enough that its text can be read on a phone."""
+    figure = Figure(figsize=(4.8, 2.1))
+    axes = figure.add_axes((0.15, 0.22, 0.82, 0.65), xlabel="time, s", ylabel=label)
+    axes.grid(alpha=0.25)
+    axes.ticklabel_format(useOffset=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    return axes
+
+
+def _with_key(axes: Any, labels: Sequence[str]) -> Any:
+    short = [text if len(text) <= 20 else f"{text[:3]}…{text[-16:]}" for text in labels]
+    place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0, "borderpad": 0.1}
+    key = axes.legend(axes.lines[:2], short, ncols=2, frameon=False, handlelength=1, **place)
+    for text in key.get_texts():
+        text.set_parse_math(False)
+    return axes.figure
 
 
 def _grid(rows: int, columns: int) -> tuple[Figure, Any]:
@@ -107,12 +136,3 @@ def _plot_or_say(axes: Any, curve: tuple[Array, Array], colour: str, absent: str
     else:
         axes.text(0.5, 0.5, absent, color=GREY, ha="center", transform=axes.transAxes)
         axes.set_yticks([])
-
-
-def _thinned(times: Array, values: Array) -> tuple[Array, Array]:
-    """The least and greatest of each run of samples, so that no peak is lost."""
-    if len(times) <= MAX_POINTS:
-        return times, values
-    starts = np.arange(0, len(times), 2 * len(times) // MAX_POINTS)
-    edges = np.minimum.reduceat(values, starts), np.maximum.reduceat(values, starts)
-    return np.repeat(times[starts], 2), np.column_stack(edges).ravel()

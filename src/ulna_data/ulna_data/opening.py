@@ -12,6 +12,8 @@ from ulna_data.recording import Manifest
 
 
 class Opened(NamedTuple):
+    """A bag, with what its recorder stored beside it."""
+
     bag: Bag
     episodes: list[EpisodeSpan]
     notes: list[str]
@@ -19,6 +21,7 @@ class Opened(NamedTuple):
 
 
 def open_bag(path: Path, *, salvage: bool = False) -> Opened:
+    """Open a bag's folder or file. With `salvage`, read a damaged file as far as it goes."""
     manifest = Manifest.load(path)
     if manifest is None or manifest.state == "closed":
         return _open_closed(path, manifest, salvage)

@@ -43,6 +43,8 @@ class _ManifestFile(OpenSection):
 
 @dataclass
 class Manifest:
+    """recording.yaml."""
+
     session: str
     """Names the launch that records, so that only its own restarted recorder may carry on."""
     state: str = "open"
@@ -51,6 +53,7 @@ class Manifest:
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest | None":
+        """Return a folder's manifest, or None if it is no recording."""
         path = folder / MANIFEST
         if not path.is_file():
             return None
@@ -58,6 +61,7 @@ class Manifest:
         return cls(file.session, file.state, list(file.interruptions))
 
     def save(self, folder: Path) -> None:
+        """Replace the folder's manifest."""
         write_atomically(folder / MANIFEST, _yaml({"version": VERSION, **asdict(self)}))
 
 
@@ -144,6 +148,7 @@ def remove(folder: Path) -> None:
 
 
 def clock_time(nanoseconds: int) -> str:
+    """Return Unix time in ns as a local date and time."""
     return datetime.fromtimestamp(nanoseconds / 1e9).astimezone().isoformat(" ", "milliseconds")
 
 
@@ -161,6 +166,7 @@ def store_robot(folder: Path, robot: RobotConfig) -> None:
 
 
 def store_settings(folder: Path, sections: Mapping[str, Mapping[str, Any]]) -> None:
+    """Write settings.yaml, or a numbered one if a different one is there."""
     text = _yaml({"version": VERSION, **sections})
     _store_once(folder, lambda number: {_numbered(SETTINGS, number): text})
 

@@ -119,6 +119,10 @@ class Run:
         known = (str(episode.number) for episode in self.episodes)
         raise BagError(f"{self.path}: {unknown('episode', str(number), known)}")
 
+    def time_at(self, arrival: int) -> int:
+        """Return the time on the signals' line, in ns, of what arrived at `arrival`."""
+        return self._timeline.by_arrival(arrival)
+
     def urdf(self) -> str | None:
         """Return the first `robot_description` in the bag, if there is one."""
         topics = [self.prefix + "robot_description"] if self.has("robot_description") else []
@@ -145,12 +149,16 @@ class Run:
 
     def points(self, topic: str, window: Window = ALWAYS) -> Iterator[Sample[Array]]:
         """Yield the positions, (3,) in metres, of a PoseStamped topic."""
+        return (Sample(s.stamp, np.array(s.value[:3])) for s in self.poses(topic, window))
 
-        def xyz(message: Any) -> Array:
-            point = message.pose.position
-            return np.array((point.x, point.y, point.z))
+    def poses(self, topic: str, window: Window = ALWAYS) -> Iterator[Sample[list[float]]]:
+        """Yield a PoseStamped topic as seven numbers: metres, and a quaternion (x, y, z, w)."""
 
-        return self._samples(topic, window, xyz)
+        def numbers(message: Any) -> list[float]:
+            point, turn = message.pose.position, message.pose.orientation
+            return [point.x, point.y, point.z, turn.x, turn.y, turn.z, turn.w]
+
+        return self._samples(topic, window, numbers)
 
     def images(self, camera: str, window: Window = ALWAYS) -> Iterator[Sample[bytes]]:
         """Yield a camera's images as picture files, which may be broken."""

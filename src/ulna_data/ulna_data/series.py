@@ -1,16 +1,11 @@
-"""Signals in memory, and finding the shift in time that lays one on another."""
+"""Signals in memory, and the delay of one behind another."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
 from ulna_core.geometry import Array
-from ulna_data.track import Sample
 
-GRID = 0.02
-"""s. The coarse search's step."""
 MOVES = 0.01
 """rad. A signal that moves less carries no timing."""
 GAP = 0.25
@@ -24,14 +19,9 @@ class Series:
     times: Array
     values: Array
 
-    @classmethod
-    def of(cls, samples: Iterable[Sample[Array]], origin: int, width: int) -> "Series | None":
-        rows = (((sample.stamp - origin) / 1e9, *sample.value) for sample in samples)
-        table: Array = np.fromiter(chain.from_iterable(rows), float).reshape(-1, 1 + width)
-        return cls(table[:, 0], table[:, 1:]) if len(table) > 1 else None
-
     @property
     def moves(self) -> bool:
+        """Whether it moves enough to carry any timing."""
         return bool(np.ptp(self.values, axis=0).max() > MOVES)
 
     @property
@@ -41,12 +31,15 @@ class Series:
         return np.where(periods > max(GAP, 3 * float(np.median(periods))), periods, 0.0)
 
     def columns(self, indices: list[int]) -> "Series":
+        """Return these columns alone."""
         return Series(self.times, self.values[:, indices])
 
     def shifted(self, seconds: float) -> "Series":
+        """Return it so much later."""
         return Series(self.times + seconds, self.values)
 
     def at(self, times: Array) -> Array:
+        """Return its values at these times, (len(times), columns), by interpolation."""
         return np.column_stack([np.interp(times, self.times, column) for column in self.values.T])
 
     def shared_times(self, other: "Series") -> Array:
@@ -74,22 +67,3 @@ def lag(first: Series, second: Series, reach: float = 0.5, around: float = 0.0) 
         misfits = [(second.at(times + shift) - values).var(axis=0).sum() for shift in shifts]
         around, reach = float(shifts[np.argmin(misfits)]), reach / 10
     return round(around, 4) + 0.0 if earliest <= around <= latest else None
-
-
-def best_shift(first: Series, second: Series) -> float | None:
-    """As `lag`, but over every shift at which the two overlap.
-
-    The peak of the velocities' cross-correlation is the shift with the least squared difference.
-    """
-    if not (first.moves and second.moves):
-        return None
-    a, b = (
-        np.diff(series.at(np.arange(series.times[0], series.times[-1] + GRID, GRID)), axis=0)
-        for series in (first, second)
-    )
-    size = len(a) + len(b)
-    spectrum = np.fft.rfft(a, size, axis=0).conj() * np.fft.rfft(b, size, axis=0)
-    peak = int(np.argmax(np.fft.irfft(spectrum.sum(axis=1), size)))
-    coarse = second.times[0] - first.times[0] + GRID * (peak if peak < len(b) else peak - size)
-    fine = lag(first, second, 2 * GRID, float(coarse))
-    return float(coarse) if fine is None else fine

@@ -11,6 +11,7 @@ Table: TypeAlias = list[tuple[str, ...]]
 
 
 def step_table(steps: Sequence[StepResponse]) -> Table:
+    """Return a row for each step."""
     rows: Table = [("signal", "at", "step", "ramp", "rise time", "overshoot", "steady error")]
     for step in steps:
         unit = f"m{step.unit}"
@@ -29,6 +30,7 @@ def step_table(steps: Sequence[StepResponse]) -> Table:
 
 
 def difference_table(comparison: Comparison) -> Table:
+    """Return a row for each joint and the TCP."""
     rows: Table = [
         ("B - A", "rms", "peak", "mean", "B's delay", "A lags command", "B lags command")
     ]
@@ -40,9 +42,9 @@ def difference_table(comparison: Comparison) -> Table:
 
 
 def summary(comparison: Comparison) -> list[str]:
-    span = comparison.times[-1] - comparison.times[0]
+    """Return the findings that concern the whole run, a line each."""
     lines = [
-        f"{span:.1f} s compared, aligned by {comparison.aligned_by}: "
+        f"{comparison.duration:.1f} s compared, aligned by {comparison.aligned_by}: "
         f"A's start is {comparison.offset:.3f} s into B"
     ]
     if comparison.delay is not None:
@@ -54,6 +56,7 @@ def summary(comparison: Comparison) -> list[str]:
 
 
 def as_text(table: Table) -> str:
+    """Return a table in aligned columns."""
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join(
         "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])

@@ -30,6 +30,7 @@ class Tracking:
 
 
 def measure(run: Run, window: Window) -> Tracking:
+    """Read a span of a run, in fixed memory."""
     origin = next(run.stamps("joint_states", window), None)
     if origin is None:
         raise BagError(f"{run.path} has no joint_states with time stamps to plot")

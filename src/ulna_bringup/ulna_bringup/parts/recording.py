@@ -18,6 +18,7 @@ ARGUMENTS = (
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Return the recorders that `record:=` asks for."""
     folder = setup.text("record")
     if folder.lower() == "true":
         raise ConfigError("record takes a folder, as in record:=runs/first")

@@ -55,6 +55,9 @@ def leading_stamp(data: bytes, offset: int = 0) -> int:
 def restamped(entry: Topic, data: bytes, shift: int) -> bytes:
     """Return a message with `shift` ns added to its header's stamp, or to those of its items."""
     if entry.type in _STAMPED_ITEMS:
+        count = int.from_bytes(data[4:8], "little")
+        if count and data.count(data[8:16]) == count and (old := leading_stamp(data, 4)):
+            return data.replace(data[8:16], _STAMPS[1].pack(*divmod(old + shift, 10**9)))
         message = deserialize(entry.type, data)
         for item in getattr(message, _STAMPED_ITEMS[entry.type]):
             stamp = item.header.stamp

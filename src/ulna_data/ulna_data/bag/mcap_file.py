@@ -26,6 +26,7 @@ _BLOCK = 1 << 16
 
 
 def is_finished(path: Path) -> bool:
+    """Return whether the file's writer lived to write its footer."""
     with path.open("rb") as file:
         return _summary_start(file) is not None
 

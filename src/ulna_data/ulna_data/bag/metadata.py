@@ -23,6 +23,8 @@ _MAX_BYTES = 16 * 1024 * 1024
 
 
 class Listing(NamedTuple):
+    """What a reader needs of the file."""
+
     files: list[str]
     packed_messages: bool
     """Whether each message is compressed by itself."""
@@ -50,6 +52,7 @@ def read(folder: Path) -> Listing | None:
 
 
 def write(folder: Path, files: Mapping[str, Contents]) -> None:
+    """List a folder's MCAP files, given by name."""
     whole = Contents()
     for contents in files.values():
         whole.absorb(contents)

@@ -36,6 +36,7 @@ class SqliteFile:
             self.contents.count(Message(self._names.get(key, ""), received, received, b""))
 
     def messages(self, topics: Collection[str], window: Window) -> Iterator[Message]:
+        """Yield the messages of these topics that arrived within `window`."""
         keys = [key for key, name in self._names.items() if name in topics]
         # Rows lie in the order of their arrival. The index is the first thing that damage breaks.
         query = (

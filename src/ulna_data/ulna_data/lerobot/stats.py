@@ -12,6 +12,8 @@ RESERVOIR = 16384
 
 
 class Stats:
+    """One feature's, for each of its columns."""
+
     def __init__(self, columns: int) -> None:
         self._count = 0
         self._low, self._high = np.full(columns, np.inf), np.full(columns, -np.inf)
@@ -31,6 +33,7 @@ class Stats:
         self._count += len(rows)
 
     def result(self, frames: int, shape: tuple[int, ...] = (-1,)) -> dict[str, Any]:
+        """Return the entry for stats.json, with each figure in `shape`."""
         mean = self._sum / self._count
         spread = np.sqrt(np.maximum(self._squares / self._count - mean**2, 0.0))
         figures = {"min": self._low, "max": self._high, "mean": mean, "std": spread}

@@ -56,6 +56,7 @@ class Units:
     def in_force(
         cls, names: Sequence[str], robot: RobotConfig | None, status: Mapping[str, str]
     ) -> "Units":
+        """Return a calibrated arm's own, from its status, or else the nominal ones."""
         if not status.get(STATUS_KEY):
             return cls.nominal(names, robot)
         try:
@@ -66,11 +67,14 @@ class Units:
 
     @property
     def pairs(self) -> dict[str, list[float]]:
+        """Each joint's scale and offset."""
         rows = np.column_stack((self.scale, self.offset)).tolist()
         return dict(zip(self.names, rows, strict=True))
 
     def to_lerobot(self, position: Array) -> Array:
+        """Convert from rad and m."""
         return self.scale * position + self.offset
 
     def to_si(self, value: Array) -> Array:
+        """Convert to rad and m."""
         return (value - self.offset) / self.scale

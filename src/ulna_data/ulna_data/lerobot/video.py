@@ -13,6 +13,8 @@ from ulna_data.images import decoded
 
 _OPTIONS = {"g": "2", "bf": "0", "crf": "23", "preset": "veryfast"}
 """A key frame every second frame, as in LeRobot: training reads frames at random."""
+_COMPACT = {"crf": "30", "preset": "veryfast"}
+"""For watching from start to end."""
 _PIXEL_GRID = 32
 
 
@@ -38,10 +40,13 @@ def feature(size: tuple[int, int], fps: int) -> dict[str, Any]:
 class VideoWriter:
     """One H.264 file. `size` is its width and height, to which each image is scaled."""
 
-    def __init__(self, path: Path, size: tuple[int, int], fps: int) -> None:
+    def __init__(
+        self, path: Path, size: tuple[int, int], fps: int, *, compact: bool = False
+    ) -> None:
         self._size, self._count = size, 0
+        options = _COMPACT if compact else _OPTIONS
         self._container = av.open(str(path), "w")
-        self._stream = self._container.add_stream("libx264", rate=fps, options=_OPTIONS)
+        self._stream = self._container.add_stream("libx264", rate=fps, options=options)
         self._stream.width, self._stream.height = size
         self._stream.pix_fmt = "yuv420p"
 
