@@ -41,6 +41,8 @@ SUBCOMMANDS = {
     "sysid": Subcommand("ulna_bringup.transfer:sysid", "measure delay and slew"),
     "emulate": Subcommand("ulna_hardware.cli:emulate", "serve emulated hardware on a pty"),
     "record": Subcommand("ulna_bringup.record_command:record", "record a bag"),
+    "episodes": Subcommand("ulna_data.cli:episodes", "list, review, keep or discard episodes"),
+    "show": Subcommand("ulna_bringup.show_command:show", "play a bag in the browser"),
     "replay": Subcommand("ulna_data.cli:replay", "play a bag's commands"),
     "plot": Subcommand("ulna_data.cli:plot", "plot a bag and measure its steps"),
     "compare": Subcommand("ulna_data.cli:compare", "compare two bags"),
