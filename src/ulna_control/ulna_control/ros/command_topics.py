@@ -1,41 +1,91 @@
 """The command topics: each message becomes one `Command`."""
 
+from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 
+import numpy as np
 from geometry_msgs.msg import PointStamped, PoseStamped
+from rclpy.clock import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, MultiDOFJointTrajectory
 
 from ulna_client import Command
+from ulna_control.manager import Manager
 from ulna_core.answers import TARGETS
 from ulna_core.ros import moves
 from ulna_core.ros.commands import CommandInbox
 from ulna_core.ros.messages import nanoseconds, numbers
+from ulna_core.ros.node import UlnaNode
+from ulna_core.ros.trajectories import TrajectoryArrays
 
 
-def trajectory(message: JointTrajectory) -> Command:
+def trajectory(message: TrajectoryArrays) -> Command:
     """Return a trajectory message as a command."""
     return Command(
         "trajectory",
         names=message.joint_names,
-        times=[nanoseconds(point.time_from_start) / 1e9 for point in message.points],
-        points=[point.positions for point in message.points],
-        velocities=[point.velocities for point in message.points],
+        times=message.times,
+        points=message.positions,
+        velocities=message.velocities,
     )
 
 
-def subscribe_commands(inbox: CommandInbox, frame_prefix: str) -> None:
+def timed_trajectory(message: TrajectoryArrays, clock: Clock, manager: Manager) -> Command:
+    """As `trajectory`, but the joints stay where they are until a stamp that lies in the future."""
+    delay = (nanoseconds(message.header.stamp) - clock.now().nanoseconds) / 1e9
+    robot, names = manager.robot, message.joint_names
+    if delay <= 0 or not len(message.times) or not {*names} <= {*robot.names}:
+        return trajectory(message)
+    if message.times[0] > 0:
+        here = manager.drive.limiter.reference[[robot.index(name) for name in names]]
+        message = message._replace(
+            times=[0.0, *message.times],
+            positions=[here, *message.positions],
+            velocities=[0 * here, *message.velocities],
+            accelerations=[(), *message.accelerations],
+        )
+    return trajectory(message._replace(times=np.add(message.times, delay)))
+
+
+def subscribe_targets(inbox: CommandInbox, node: UlnaNode, manager: Manager) -> None:
+    """Subscribe to each command topic, with what TF and the node's parameters add."""
+    timed = node.setting("trajectory_start_stamps", False, "a trajectory starts at its stamp")
+    at_stamp = partial(timed_trajectory, clock=node.get_clock(), manager=manager)
+    read = at_stamp if timed else trajectory
+    frames = None
+    if find_spec("tf2_ros"):
+        from ulna_control.ros.tf_frames import TfFrames
+
+        frames = TfFrames(node, manager.robot.base)
+
+    def in_base(command: Command) -> Command:
+        known = (command.frame or "") in ("", "world", manager.robot.base)
+        return command if known or frames is None else frames.to_base(command)
+
+    subscribe_commands(inbox, node.frame_prefix, read, in_base)
+
+
+def subscribe_commands(
+    inbox: CommandInbox,
+    frame_prefix: str,
+    read_trajectory: Callable[[TrajectoryArrays], Command] = trajectory,
+    in_base: Callable[[Command], Command] = lambda command: command,
+) -> None:
     """Subscribe to each command topic. A frame may be named with or without `frame_prefix`."""
 
     def point(message: PointStamped) -> Command:
         frame = message.header.frame_id.removeprefix(frame_prefix)
-        return Command("tcp", position=numbers(message.point), frame=frame)
+        return in_base(Command("tcp", position=numbers(message.point), frame=frame))
 
     def pose(message: PoseStamped) -> Command:
         position, turn = numbers(message.pose.position), numbers(message.pose.orientation)
         frame = message.header.frame_id.removeprefix(frame_prefix)
-        return Command("tcp", position=position, orientation=turn, frame=frame)
+        return in_base(Command("tcp", position=position, orientation=turn, frame=frame))
+
+    def path(op: str, message: MultiDOFJointTrajectory) -> Command:
+        return in_base(moves.path_command(op, frame_prefix, message))
 
     def joints(message: JointState) -> Command:
         return Command("joints", names=message.name, positions=message.position)
@@ -49,10 +99,11 @@ def subscribe_commands(inbox: CommandInbox, frame_prefix: str) -> None:
     inbox.subscribe(PoseStamped, "target_pose", pose)
     inbox.subscribe(JointState, TARGETS["override"], override)
     for op in ("line", "arc"):
-        read = partial(moves.path_command, op, frame_prefix)
-        inbox.subscribe(MultiDOFJointTrajectory, TARGETS[op], read)
+        inbox.subscribe(MultiDOFJointTrajectory, TARGETS[op], partial(path, op))
     inbox.subscribe(JointTrajectory, TARGETS["poses"], moves.poses_command)
-    inbox.subscribe(JointTrajectory, TARGETS["trajectory"], trajectory)
+    inbox.subscribe(
+        JointTrajectory, TARGETS["trajectory"], read_trajectory, TrajectoryArrays.decode
+    )
     inbox.subscribe(
         Float64MultiArray, TARGETS["positions"], lambda m: Command("positions", positions=m.data)
     )

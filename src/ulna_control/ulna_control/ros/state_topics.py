@@ -1,6 +1,7 @@
 """What the manager publishes about the robot."""
 
 import json
+from collections.abc import Iterator
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped, TransformStamped
@@ -9,7 +10,10 @@ from std_msgs.msg import String
 
 from ulna_client import State, Status
 from ulna_control.manager import Manager
+from ulna_core import RobotConfig, load_robot
 from ulna_core.component import status_level
+from ulna_core.geometry import Pose
+from ulna_core.model import Model
 from ulna_core.ros import messages, qos
 from ulna_core.ros.node import UlnaNode
 from ulna_core.ros.sensor_topics import SensorTopics
@@ -56,7 +60,7 @@ class StateTopics:
         node.create_publisher(String, "robot_description", qos.LATCHED).publish(description)
         summary = String(data=json.dumps(self._robot.summary()))
         node.create_publisher(String, "robot_summary", qos.LATCHED).publish(summary)
-        self._publish_base_transform()
+        self._publish_static_transforms()
 
     def publish(self, state: State) -> None:
         """Publish one sample's messages, all with its stamp."""
@@ -73,18 +77,31 @@ class StateTopics:
             publisher.publish(pose)
         self._sensors.publish(stamp, self._manager.state.sensors)
 
-    def _publish_base_transform(self) -> None:
+    def _publish_static_transforms(self) -> None:
         try:
             from tf2_msgs.msg import TFMessage
-        except ImportError:  # it has no wheel, and then nothing listens to TF either
+        except ImportError:  # it has no wheel
             return
-        if self._robot.base == "world" and not self._node.frame_prefix:
-            return
-        pose = self._robot.base_pose
-        placed = TransformStamped(child_frame_id=self._frame)
-        placed.header.frame_id = "world"
-        messages.set_xyz(placed.transform.translation, pose.position)
-        turn = placed.transform.rotation
-        turn.x, turn.y, turn.z, turn.w = pose.quaternion
+        transforms = []
+        for parent, child, pose in static_frames(self._robot, self._node.frame_prefix):
+            transforms.append(placed := TransformStamped(child_frame_id=child))
+            placed.header.frame_id = parent
+            messages.set_xyz(placed.transform.translation, pose.position)
+            turn = placed.transform.rotation
+            turn.x, turn.y, turn.z, turn.w = pose.quaternion
         publisher = self._node.create_publisher(TFMessage, "/tf_static", qos.LATCHED)
-        publisher.publish(TFMessage(transforms=[placed]))
+        publisher.publish(TFMessage(transforms=transforms))
+
+
+def static_frames(robot: RobotConfig, prefix: str) -> Iterator[tuple[str, str, Pose]]:
+    """Yield (parent, child, pose) of each frame that robot_state_publisher is not told of.
+
+    Those are the base in `world`, and the tool and the cameras that a calibration adds.
+    """
+    if prefix + robot.base != "world":
+        yield "world", prefix + robot.base, robot.base_pose
+    model, uncalibrated = Model(robot), load_robot(robot.path).urdf.links
+    for joint in robot.urdf.joints:
+        if joint.child not in uncalibrated:
+            parent, child = (model.pose(robot.home, link) for link in (joint.parent, joint.child))
+            yield prefix + joint.parent, prefix + joint.child, parent.inverse() @ child

@@ -4,18 +4,17 @@ import math
 from typing import Any
 
 from control_msgs.action import FollowJointTrajectory
-from rclpy.action import ActionServer, CancelResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.task import Future
 
 from ulna_control.commands import waypoints
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.goal_watch import GOAL_TIME, GoalOutcome, GoalWatch
-from ulna_control.ros.command_topics import trajectory
+from ulna_control.ros.command_topics import timed_trajectory
+from ulna_control.ros.goal_server import GoalServer
 from ulna_control.runtime import Runtime
 from ulna_core import CommandRefused
 from ulna_core.ros.messages import nanoseconds
 from ulna_core.ros.node import UlnaNode
+from ulna_core.ros.trajectories import TrajectoryArrays
 
 Result = FollowJointTrajectory.Result
 _CODES = {
@@ -26,26 +25,12 @@ _CODES = {
 }
 
 
-class TrajectoryAction:
-    """Every goal is accepted and a bad one then aborted, because a rejection carries no reason."""
+class TrajectoryAction(GoalServer):
+    """A goal whose stamp lies in the future starts then."""
 
     def __init__(self, node: UlnaNode, runtime: Runtime) -> None:
-        self._node, self._manager, self._commands = node, runtime.managers[0], runtime.commands[0]
-        self._waiting: list[Any] = []
-        self._server = ActionServer(
-            node,
-            FollowJointTrajectory,
-            "joint_trajectory_controller/follow_joint_trajectory",
-            self._execute,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            callback_group=ReentrantCallbackGroup(),
-        )
-
-    def next_frame(self) -> None:
-        """Let each running goal look at the robot again."""
-        waiting, self._waiting = self._waiting, []
-        for future in waiting:
-            future.set_result(None)
+        name = "joint_trajectory_controller/follow_joint_trajectory"
+        super().__init__(node, runtime, FollowJointTrajectory, name)
 
     async def _execute(self, handle: Any) -> Any:
         try:
@@ -60,8 +45,7 @@ class TrajectoryAction:
                 handle.canceled()
                 return Result(error_string="cancelled")
             handle.publish_feedback(self._feedback(watch.move))
-            self._waiting.append(frame := Future(executor=self._node.executor))
-            await frame
+            await self._frame()
         outcome, reason = verdict
         (handle.succeed if outcome is GoalOutcome.ARRIVED else handle.abort)()
         reason = f"{reason} ({clamped})" if clamped else reason
@@ -71,15 +55,19 @@ class TrajectoryAction:
         """What to watch, and how the trajectory was clamped, if it was."""
         if not goal.trajectory.points:
             raise CommandRefused("the trajectory has no points")
-        path, end = _tolerances(goal.path_tolerance), _tolerances(goal.goal_tolerance)
-        for name in (*path, *end):
-            self._manager.robot.index(name)
-        names, points = goal.trajectory.joint_names, waypoints(trajectory(goal.trajectory))
+        both = goal.path_tolerance, goal.goal_tolerance
+        for entry in (*goal.path_tolerance, *goal.goal_tolerance):
+            self._manager.robot.index(entry.name)
+        path, end = (_tolerances(entries, "position") for entries in both)
+        speeds = (_tolerances(entries, "velocity") for entries in both)
+        names = goal.trajectory.joint_names
+        arrays = TrajectoryArrays.of(goal.trajectory)
+        points = waypoints(timed_trajectory(arrays, self._node.get_clock(), self._manager))
         clamped = self._commands.trajectory(names, points, may_be_repeat=False)
         move = self._manager.motion.controller
         assert isinstance(move, Trajectory)
         goal_time = nanoseconds(goal.goal_time_tolerance) / 1e9 or GOAL_TIME
-        return GoalWatch(self._manager, move, path, end, goal_time), clamped
+        return GoalWatch(self._manager, move, path, end, goal_time, *speeds), clamped
 
     def _feedback(self, move: Trajectory) -> Any:
         manager, feedback = self._manager, FollowJointTrajectory.Feedback()
@@ -91,6 +79,7 @@ class TrajectoryAction:
         return feedback
 
 
-def _tolerances(entries: list[Any]) -> dict[str, float]:
+def _tolerances(entries: list[Any], key: str) -> dict[str, float]:
     """In the message, zero means the default and a negative number means none."""
-    return {e.name: e.position if e.position > 0 else math.inf for e in entries if e.position}
+    given = {entry.name: getattr(entry, key) for entry in entries}
+    return {name: value if value > 0 else math.inf for name, value in given.items() if value}
