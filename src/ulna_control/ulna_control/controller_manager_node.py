@@ -1,12 +1,11 @@
 """The `controller_manager` node: one thread that runs a `Runtime` and all of its topics."""
 
-import importlib.util
-from collections.abc import Callable
 from functools import partial
 
 from ulna_client import Answer, Command
 from ulna_control.parameters import build_manager, declare_controls
-from ulna_control.ros.command_topics import subscribe_commands
+from ulna_control.ros.command_topics import subscribe_targets
+from ulna_control.ros.ecosystem import serve_ecosystem
 from ulna_control.ros.state_topics import StateTopics, StatusTopics
 from ulna_control.runtime import Runtime
 from ulna_core import ConfigError
@@ -36,14 +35,10 @@ class ControllerManagerNode(UlnaNode):
 
         self._inbox = CommandInbox(self, runtime.execute, partial(setattr, manager, "last_refusal"))
         self._inbox.before_response = lambda: self._status_topics.publish(runtime.status())
-        subscribe_commands(self._inbox, self.frame_prefix)
+        subscribe_targets(self._inbox, self, manager)
         for op in ("home", "hold", "stop", "enable", "disable"):
             self._inbox.trigger(op, Command(op))
-        self._after_state: list[Callable[[], None]] = []
-        if importlib.util.find_spec("control_msgs"):
-            from ulna_control.ros.trajectory_action import TrajectoryAction
-
-            self._after_state.append(TrajectoryAction(self, runtime).next_frame)
+        self._after_state = serve_ecosystem(self, runtime, self._serve)
         simulation = runtime.simulation
         self._sim = simulation and SimTopics(self, self._inbox, simulation, self._serve)
         self._state_topics = StateTopics(self, manager)
@@ -81,7 +76,7 @@ class ControllerManagerNode(UlnaNode):
             if state:
                 self._state_topics.publish(state)
             for callback in self._after_state:
-                callback()
+                callback(state)
         self.spin_until(runtime.deadline)
 
     def _serve(self, command: Command) -> Answer:
