@@ -1,6 +1,8 @@
 """Recordings of the stepped simulation: what they hold, and that a replay reproduces them."""
 
 import math
+import os
+import re
 
 import numpy as np
 import pytest
@@ -8,19 +10,25 @@ import pytest
 pytest.importorskip("av")
 pytest.importorskip("pyarrow")
 
+import pyarrow.parquet as pq
 from rosbags.highlevel import AnyReader
 
 import ulna
+from browser import open_page, require_chromium
+from processes import ULNA, Process, free_port, wait_for
 from ulna_client.policy.stream import GoalStream
+from ulna_client.records import environment_state
 from ulna_core import load_robot
 from ulna_core.geometry import Pose, rotation_from_quaternion
 from ulna_core.model import Model
+from ulna_core.scene_file import load_scene
 from ulna_data import journal, merge
 from ulna_data.bag.storage import ALWAYS
 from ulna_data.comparison import compare
 from ulna_data.component import RecorderComponent
 from ulna_data.export import export
 from ulna_data.lerobot import actions
+from ulna_data.playback import BagTransport
 from ulna_data.replay import play
 from ulna_data.run import Run
 
@@ -89,6 +97,65 @@ def test_the_bags_transforms_lead_from_the_world_to_the_tcp(tmp_path):
     assert pose.position == pytest.approx(wanted.position, abs=1e-9)
     assert pose.rotation == pytest.approx(wanted.rotation, abs=1e-9)
     assert len(stamps) == pytest.approx(2 * 2.5 * 30, abs=6)
+
+
+def test_a_bag_stands_in_for_a_robot_at_any_moment(tmp_path):
+    seen = {}
+    with ulna.simulate(record=tmp_path / "bag", scene="cube", mode="joint_pd_raw") as robot:
+        for second in (0.5, 1.0, 1.5):
+            wave(robot, 0.5)
+            seen[second] = robot.state()
+        objects = [box.name for box in robot.scene()]
+    (tmp_path / "bag" / "robot.yaml").unlink()  # as in a bag from `ros2 bag record`
+    run = Run(tmp_path / "bag")
+    run.robot = None
+    bag = BagTransport(run)
+    with ulna.Robot.over(bag) as played:
+        for second in (1.5, 0.5, 1.0):
+            bag.show(second)
+            state = played.state(max_age=60)
+            assert (state.q, state.tcp) == (seen[second].q, seen[second].tcp)
+        assert state.mode == "joint_pd_raw" and [box.name for box in played.scene()] == objects
+        with pytest.raises(ulna.Refused, match="recording"):
+            played.home()
+
+
+def test_ulna_show_plays_a_bag_in_the_browser(tmp_path):
+    pytest.importorskip("viser")
+    require_chromium()
+    record(tmp_path / "bag", mode="joint_pd_raw", scene="cube")
+    port = free_port()
+    shown = Process([*ULNA, "show", tmp_path / "bag", "--port", str(port)], os.environ)
+    try:
+        shown.wait_for_output("viewer: ")
+        with open_page(900, 500) as page:
+            page.goto(re.search(r"viewer: (\S+)", shown.output)[1])
+            page.get_by_text("joint_pd_raw").first.wait_for()
+            slider = page.get_by_role("slider").first
+            before = slider.get_attribute("aria-valuenow")
+            wait_for(lambda: slider.get_attribute("aria-valuenow") != before)
+            slider.press("End")
+            wait_for(lambda: not page.get_by_role("checkbox").first.is_checked())
+            assert page.errors == []
+    finally:
+        shown.stop()
+    assert "Traceback" not in shown.output
+
+
+def test_a_scene_gives_its_task_objects_and_success_to_the_dataset(tmp_path):
+    with ulna.simulate(record=tmp_path / "bag", scene="cube", meshes=False) as robot:
+        for _ in range(2):
+            robot.start_episode()
+            robot.sleep(0.3)
+            robot.keep_episode()
+        robot.undo_episode()
+        objects = environment_state(robot.scene())
+    (episode,) = export(Run(tmp_path / "bag"), tmp_path / "out").episodes
+    task = load_scene("cube", load_robot("so101")).settings.task
+    assert (episode.number, episode.success, episode.action) == (1, False, "reference")
+    assert episode.task == task != ""
+    last = pq.read_table(tmp_path / "out/data")["observation.environment_state"][-1].as_py()
+    assert last == pytest.approx(list(objects.values()), abs=1e-3)
 
 
 def test_an_episode_that_overflowed_the_journal_is_not_kept(tmp_path, monkeypatch):

@@ -7,11 +7,12 @@ from typing import Any
 
 from ulna_bringup.description import FLAG, Argument, NodeSpec, Setup
 from ulna_core import ConfigError
+from ulna_core.scene_file import load_scene
 from ulna_data.recording import require_same_robot, require_unused
 
 ARGUMENTS = (
     Argument("record", "", "a new folder to record a bag and episodes to"),
-    Argument("task", "", "what the recorded episodes show"),
+    Argument("task", "", "what the recorded episodes show; by default the scene's task"),
     Argument("resume", "false", "add to the recording in that folder", FLAG),
     Argument("record_topics", "", "further topics to record, comma-separated"),
 )
@@ -26,7 +27,10 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         if setup.flag("resume") or setup.text("task") or setup.text("record_topics"):
             raise ConfigError("resume, task and record_topics need record:=FOLDER")
         return []
-    parameters = {"task": setup.text("task"), "topics": setup.text("record_topics")}
+    parameters = {
+        "task": setup.text("task") or _scene_task(setup),
+        "topics": setup.text("record_topics"),
+    }
     # Recordings are shared, and a tunnel's address may have been pasted with its token.
     stored = {name: value for name, value in setup.values.items() if value and name != "public_url"}
     parameters |= {f"launch.{name}": value for name, value in stored.items()}
@@ -36,6 +40,14 @@ def nodes(setup: Setup) -> list[NodeSpec]:
     for spec in specs:  # the recorder would refuse too, but only once the robot has started
         require_same_robot(Path(spec.parameters["folder"]), setup.robot.name, setup.robot.names)
     return specs
+
+
+def _scene_task(setup: Setup) -> str:
+    """A resumed recording goes on with its own last task."""
+    scene = setup.values.get("scene")
+    return (
+        load_scene(scene, setup.robot).settings.task if scene and not setup.flag("resume") else ""
+    )
 
 
 def recorder_nodes(
