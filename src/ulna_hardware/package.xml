@@ -8,7 +8,6 @@
 
   <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_core</exec_depend>
-  <exec_depend>python3-av-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-serial</exec_depend>

@@ -5,8 +5,10 @@ from ulna_hardware import cli
 
 
 def check(argv: list[str]) -> int:
+    """Run `ulna check`."""
     return cli.check(argv, ManagedRig)
 
 
 def sysid(argv: list[str]) -> int:
+    """Run `ulna sysid`."""
     return cli.sysid(argv, ManagedRig)

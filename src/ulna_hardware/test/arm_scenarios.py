@@ -16,6 +16,7 @@ from ulna_control.rig import ManagedRig
 from ulna_control.status import status_values
 from ulna_core import CommandRefused, HardwareError, UlnaError, load_robot
 from ulna_core.process import handling
+from ulna_core.servo_model import BACKLASH
 from ulna_hardware import sts
 from ulna_hardware.backends import find_backend
 from ulna_hardware.tools.arm_tools import ArmTools
@@ -343,17 +344,18 @@ class FaultScenarios:
         assert [round(servo.ramp) for servo in servos] == [39] * 6
 
     def test_a_joint_just_outside_its_range_is_brought_in_slowly(self, figure):
-        device = emulated(self.backend)
+        device = emulated(self.backend, "move wrist_roll 2.8", "free")
+        device.clock.sleep(0.05)
         bus = getattr(device.emulator, "bus", device.emulator)
-        elbow = bus.arm.servos[2]
-        elbow.store(sts.MAX_POSITION, elbow.position - 50)
+        roll = bus.arm.servos[4]
+        roll.store(sts.MAX_POSITION, roll.position - 50)
         arm, step, speeds = EmulatedRig(device), bus.arm.world.step, []
-        bus.arm.world.step = lambda: (step(), speeds.append(abs(bus.arm.world.velocity[2])))
+        bus.arm.world.step = lambda: (step(), speeds.append(abs(bus.arm.world.velocity[4])))
         before = arm.true_position
         arm.enable()
-        assert before[2] - arm.watch(0.3)[-1, 2] > 2 * DEGREE
+        assert before[4] - arm.watch(0.3)[-1, 4] > 3.5 * DEGREE
         assert figure("fastest, rad/s", max(speeds)) < 0.4
-        assert elbow[sts.GOAL_SPEED] == 0 and not arm.fault
+        assert roll[sts.GOAL_SPEED] == 0 and not arm.fault
 
     def test_a_12_volt_arm_with_an_sts3250_is_recognised_and_spikes_trip_nothing(self):
         arm = self.arm("model shoulder_lift sts3250", servo="sts3215_12v", imperfect=True)
@@ -419,14 +421,36 @@ class FaultScenarios:
         assert not any(device.emulator.truth().powered.values())
         assert not device.port.is_open
 
-    def test_sysid_finds_an_injected_delay_and_the_plant_loads_it(self, tmp_path, capsys, figure):
-        path = tmp_path / "measured.yaml"
-        faults = ("--fault", "delay 0.07", "--fault", "slew 3")
-        transfer.sysid(["--type", self.backend, "--emulate", *faults, "-o", str(path), "--json"])
-        found, servo = json.loads(capsys.readouterr().out), load_robot(path).servo
+    def test_sysid_measures_a_motor_that_is_not_as_its_model_says(self, tmp_path, capsys, figure):
+        path, robot = tmp_path / "measured.yaml", load_robot("so101")
+        motors = [f"motor {name} 0.7 1.3" for name in robot.names]
+        faults = [f"--fault={fault}" for fault in ("delay 0.07", "slew 3", *motors)]
+        options = ["--type", self.backend, "--servo", "sts3215_12v", "--emulate", "--imperfect"]
+        transfer.sysid([*options, *faults, "-o", str(path), "--json"])
+        found, fitted = json.loads(capsys.readouterr().out), load_robot(path)
+        servo = fitted.servo
         assert (servo.delay, servo.slew) == (found["delay"], found["slew"])
         assert abs(figure("error of the delay, ms", 1000 * servo.delay - 70)) < 10
         assert abs(figure("error of the slew, %", 100 * (servo.slew / 3 - 1))) < 5
+        assert abs(figure("error of the ramp, %", 100 * (servo.acceleration / 39 - 1))) < 25
+        stiffness, friction = servo.stiffness_of("shoulder_lift"), fitted.joints[1].friction
+        assert abs(figure("error of the stiffness, %", 100 * (stiffness / 15.13 - 1))) < 5
+        assert abs(figure("error of the friction, %", 100 * (friction / 0.247 - 1))) < 15
+
+        device = emulated(self.backend, *motors, servo="sts3215_12v", imperfect=True)
+        misses = {}
+        for name, known in (("before", robot), ("after", fitted)):
+            arm, goal = (
+                EmulatedRig(replace(device, robot=known)).lifted_to(RAISED),
+                np.array(STRETCHED),
+            )
+            arm.move(goal, 1.5)
+            reached = arm.watch(0.7)[-1]
+            hanging = goal - BACKLASH / 2 * np.sign(arm.manager.model.gravity(goal).round(2))
+            miss = 1000 * np.linalg.norm(arm.tcp(reached) - arm.tcp(hanging))
+            misses[name] = figure(f"mm beyond the backlash, {name}", miss)
+            arm.leave(park=False)
+        assert misses["after"] < 3 < misses["before"]
 
     @pytest.mark.parametrize(
         ("number", "parks"), [(signal.SIGTERM, True), (signal.SIGHUP, True), (signal.SIGINT, False)]
@@ -451,9 +475,10 @@ class FaultScenarios:
         assert any(device.emulator.truth().powered.values()) != parks
         assert ("still powered" in capsys.readouterr().err) != parks
 
-    def test_check_passes_a_sound_arm_and_saves_the_comparison(self, tmp_path, figure):
-        path = tmp_path / "record.json"
-        assert transfer.check(["--type", self.backend, "--emulate", "-o", str(path)]) == 0
+    @pytest.mark.parametrize("servo", ["sts3215_7v4", "sts3215_12v"])
+    def test_check_passes_a_sound_arm_and_saves_the_comparison(self, servo, tmp_path, figure):
+        path, options = tmp_path / "record.json", ["--type", self.backend, "--servo", servo]
+        assert transfer.check([*options, "--emulate", "-o", str(path)]) == 0
         record = json.loads(path.read_text())
         assert [stage["passed"] for stage in record["stages"]] == [True] * 5
         assert len(record["comparison"]["small_moves_deg"]) == 12

@@ -19,6 +19,7 @@ from ulna_hardware.backends import backend_names
 from ulna_hardware.emulation.fault_socket import inject
 from ulna_hardware.emulation.pty_server import PtyServer
 from ulna_hardware.tools.arguments import (
+    arm_tools_from,
     device_from,
     device_parser,
     parse,
@@ -57,7 +58,7 @@ def calibration(argv: list[str]) -> int:
     warnings = tools.convert(args.output)
     for warning in warnings:
         tools.prompter.say(f"Warning: {warning}")
-    done = {"file": str(args.output), "warnings": warnings}
+    done = {"version": RECORD_VERSION, "file": str(args.output), "warnings": warnings}
     print(json.dumps(done) if args.json else f"saved {args.output}")
     return 0
 
@@ -68,8 +69,16 @@ def calibrate(argv: list[str]) -> int:
     parser.add_argument("-o", "--output", type=Path, help="by default, where it will be found")
     parser.add_argument("--from", dest="source", type=Path, help="adopt this file, with no sweep")
     parser.add_argument("--yes", action="store_true", help="do not ask before writing")
+    parser.add_argument(
+        "--rest", action="store_true", help="only save the pose that it lies in, to park in"
+    )
     args = parse(parser, argv)
-    print(f"saved {tools_from(args).calibrate(args.output, args.source)}")
+    if args.rest and (args.output or args.source):
+        parser.error("--rest changes the record in use, and takes neither --output nor --from")
+    if args.rest:
+        print(f"saved {arm_tools_from(args).save_rest()}")
+    else:
+        print(f"saved {tools_from(args).calibrate(args.output, args.source)}")
     return 0
 
 
@@ -107,7 +116,7 @@ def check(argv: list[str], make_rig: MakeRig) -> int:
 
 
 def sysid(argv: list[str], make_rig: MakeRig) -> int:
-    """Measure the servos' delay and slew, and write a robot file that simulates them."""
+    """Measure the servos, and write a robot file that simulates and compensates them."""
     parser = device_parser("sysid", sysid.__doc__)
     parser.add_argument("-o", "--output", type=Path, help="by default in Ulna's folder")
     parser.add_argument("--yes", action="store_true", help="do not ask before moving")
@@ -122,16 +131,25 @@ def sysid(argv: list[str], make_rig: MakeRig) -> int:
     found = tools.identify(make_rig)
     base = robot.path.stem if robot.path in built_in_robots().values() else str(robot.path)
     document = {"version": ROBOT_FILE_VERSION, "extends": base, "name": robot.name}
-    text = yaml.safe_dump(document | {"servo": found.servo}, sort_keys=False)
+    text = yaml.safe_dump(document | {"servo": found.servo} | found.others, sort_keys=False)
     write_atomically(path, f"{SYSID_HEADER}{found.note}.\n{text}")
     if args.json:
-        print(json.dumps({**found.servo, "note": found.note, "file": str(path)}))
-    else:
         print(
-            ", ".join(f"{key} {value:g}" for key, value in found.servo.items()), f"({found.note})"
+            json.dumps(
+                {
+                    "version": RECORD_VERSION,
+                    **found.servo,
+                    **found.others,
+                    "note": found.note,
+                    "file": str(path),
+                }
+            )
         )
+    else:
+        print(yaml.safe_dump({"servo": found.servo} | found.others, sort_keys=False) + found.note)
         plant = "" if "simulator" in robot.settings.sim else "plant:=servo "
         print(f"simulate it with: ulna sim {plant}robot:={path}")
+        print(f"drive the robot with: ulna hardware hardware_type:={args.type} robot:={path}")
     return 0
 
 
@@ -169,13 +187,24 @@ def _only_from_sysid(path: Path) -> bool:
     """Whether replacing the file loses nothing that a person wrote."""
     if not read_text(path).startswith(SYSID_HEADER):
         return False
-    return set(read_yaml(path) or ()) <= {"version", "extends", "name", "servo"}
+    values = read_yaml(path) or {}
+    joints = [values.get("all_joints") or {}, *(values.get("joints") or {}).values()]
+    own = set(values) <= {"version", "extends", "name", "servo", "all_joints", "joints"}
+    return own and all(set(joint or ()) <= {"armature", "damping", "friction"} for joint in joints)
 
 
 def _report(findings: list[Finding], as_json: bool, preamble: str = "") -> int:
     if as_json:
         ok = all(finding.ok for finding in findings)
-        print(json.dumps({"ok": ok, "findings": [asdict(finding) for finding in findings]}))
+        print(
+            json.dumps(
+                {
+                    "version": RECORD_VERSION,
+                    "ok": ok,
+                    "findings": [asdict(finding) for finding in findings],
+                }
+            )
+        )
     else:
         print("\n".join(map(str, findings)), flush=True)
     _raise_if_bad(findings, preamble)

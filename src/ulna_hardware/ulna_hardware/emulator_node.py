@@ -11,6 +11,8 @@ SPIN_PERIOD = 0.2
 
 
 class EmulatorNode(UlnaNode):
+    """Serves an emulator, and publishes its scene."""
+
     def __init__(self) -> None:
         super().__init__("emulator")
         robot, emulator, link, self._note = build_emulator(self)
@@ -18,6 +20,7 @@ class EmulatorNode(UlnaNode):
         self._scene = SceneTopic(self, robot.base, emulator.scene)
 
     def run(self) -> None:
+        """Serve until the node ends and the host has left the port."""
         with self._server as server:
             self.announce_ready(self._note)
             spun_at = 0.0
@@ -31,6 +34,7 @@ class EmulatorNode(UlnaNode):
 
 
 def main() -> None:
+    """Run the node."""
     run_node(EmulatorNode)
 
 

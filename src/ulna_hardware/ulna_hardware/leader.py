@@ -32,9 +32,11 @@ class EaseIn:
         self._last: tuple[float, Array] | None = None
 
     def restart(self) -> None:
+        """Have the next goal ease in afresh."""
         self._last = None
 
     def goal(self, leader: Array, follower: Array, now: float) -> Array:
+        """Return the follower's goal, in rad."""
         last = self._last
         if last is None or now - last[0] > MAX_GAP or np.abs(leader - last[1]).max() > MAX_LEAP:
             self._gap, self._began = follower - leader, now
@@ -71,6 +73,7 @@ class Leader:
         return np.clip(pose, follower.lower, follower.upper)
 
     def close(self) -> None:
+        """Close the leader's port."""
         self._arm.cleanup()
 
     def _reconnect(self) -> bool:

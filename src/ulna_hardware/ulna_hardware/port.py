@@ -42,7 +42,8 @@ class Port(ABC):
         """Does nothing if it is closed."""
 
     @abstractmethod
-    def write(self, data: bytes) -> None: ...
+    def write(self, data: bytes) -> None:
+        """Send bytes, without waiting."""
 
     @abstractmethod
     def read(self, timeout: float = 0.0) -> bytes:
@@ -62,6 +63,7 @@ class SerialPort(Port):
         self._serial: serial.Serial | None = None
 
     def open(self) -> None:
+        """Open the device or, if none is named, the only likely one."""
         import fcntl  # here, so that an emulator in this process needs no POSIX
         import termios
 
@@ -83,6 +85,7 @@ class SerialPort(Port):
             self._serial.set_low_latency_mode(True)
 
     def close(self) -> None:
+        """Give the device up."""
         import fcntl
         import termios
 
@@ -94,6 +97,7 @@ class SerialPort(Port):
                 device.close()
 
     def set_baud(self, baud: int) -> None:
+        """Change the rate of the open device."""
         if self._serial is None:
             raise unplugged(self.name)
         try:
@@ -103,6 +107,7 @@ class SerialPort(Port):
 
     # pyserial's own read and write cost a second system call each, and cannot wait for "any".
     def write(self, data: bytes) -> None:
+        """Send bytes. What the device cannot take is dropped."""
         try:
             os.write(self._descriptor(), data)
         except BlockingIOError:
@@ -111,6 +116,7 @@ class SerialPort(Port):
             raise self._lost() from None
 
     def read(self, timeout: float = 0.0) -> bytes:
+        """Return what has come, having waited up to `timeout` seconds."""
         descriptor = self._descriptor()
         try:
             if not select.select([descriptor], [], [], max(timeout, 0.0))[0]:
@@ -151,10 +157,12 @@ class SerialPort(Port):
 
 
 def as_port(port: str | Port, baud: int, wait: float = 0.0) -> Port:
+    """Return a port as it is, or the serial device at a path."""
     return port if isinstance(port, Port) else SerialPort(port, baud, wait)
 
 
 def unplugged(name: str) -> HardwareError:
+    """Return the error for a port that has gone."""
     return HardwareError(f"{name} was unplugged")
 
 

@@ -31,15 +31,18 @@ class Register(NamedTuple):
 
     @property
     def end(self) -> int:
+        """The address after its last byte."""
         return self.address + self.size
 
     def encode(self, value: int) -> bytes:
+        """Return a value's bytes. Raises `ValueError` if it does not fit."""
         limit = 1 << (self.sign_bit or 8 * self.size)
         if abs(value) >= limit or (value < 0 and self.sign_bit is None):
             raise ValueError(f"{value} does not fit register {self.address}")
         return (value if value >= 0 else limit - value).to_bytes(self.size, "little")
 
     def decode(self, word: int) -> int:
+        """Return the value of a raw word."""
         if self.sign_bit is None:
             return word
         magnitude = word & ((1 << self.sign_bit) - 1)
@@ -112,5 +115,10 @@ CUT_OUT = int(Alarm.OVERHEATING | Alarm.OVER_CURRENT)
 
 
 def alarm_names(bits: int) -> str:
+    """Word a servo's error bits."""
     names = [str(alarm.name).lower().replace("_", " ") for alarm in Alarm if bits & alarm]
     return " and ".join(names) or f"error {bits:#04x}"
+
+
+GRIPPER_LIMITS = {MAX_TORQUE: 500, PROTECTION_CURRENT: 250, OVERLOAD_TORQUE: 25}
+"""What keeps a follower's gripper from burning out. LeRobot writes the same."""

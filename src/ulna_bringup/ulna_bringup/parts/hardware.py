@@ -1,14 +1,18 @@
 """Real robots, and the emulators that stand in for them."""
 
 import os
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 from ulna_bringup.description import FLAG, Argument, NodeSpec, Setup
 from ulna_bringup.manager_spec import backend, manager_node
-from ulna_core import ConfigError
+from ulna_core import ConfigError, UlnaError
 from ulna_core.errors import unknown
 from ulna_core.paths import user_dir
-from ulna_hardware.backends import DEFAULT, backend_names, find_backend, usual_type
+from ulna_core.scene_file import scene_argument
+from ulna_core.servo_model import AUTO, find_servo
+from ulna_hardware.backends import DEFAULT, Backend, backend_names, find_backend, usual_type
 
 TOPIC = "ulna_control.ros.topic_hardware:TopicHardware"
 TYPES = (*backend_names(), "topic")
@@ -26,7 +30,7 @@ ARGUMENTS = (
         "",
         f"{', '.join(TYPES)} or your file.py:Class; {DEFAULT} unless the robot file names one",
     ),
-    _argument("usb_port", "", "the serial device; one for each namespace, comma-separated"),
+    _argument("usb_port", "", "the serial device, if there are several; a list for namespaces"),
     _argument("calibration", "", "a calibration file for each; by default it is looked for"),
     _argument("emulate", "false", "run on an emulator, and leave usb_port alone", *FLAG),
     _argument("emulator_link", "", "where to link each emulator's port"),
@@ -35,6 +39,7 @@ ARGUMENTS = (
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Return a manager for each robot, and its emulator if it has one."""
     if setup.kind != "hardware":
         return []
     name, emulate = setup.text("hardware_type") or usual_type(setup.robot), setup.flag("emulate")
@@ -50,6 +55,9 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         raise ConfigError("emulator_link needs emulate:=true")
     if setup.text("scene") != "empty" and not emulate:
         raise ConfigError("a scene needs emulate:=true")
+    if setup.flag("imperfect") and not emulate:
+        raise ConfigError("imperfect:=true needs emulate:=true")
+    servo = {} if setup.text("servo") == AUTO else {"servo": find_servo(setup.text("servo")).name}
     ports = paths_by_namespace(setup, "emulator_link" if emulate else "usb_port")
     calibrations = paths_by_namespace(setup, "calibration")
     spec = found.hardware if found else TOPIC if name == "topic" else name
@@ -59,13 +67,46 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         if emulate:
             link = ports[namespace] or str(user_dir() / "emulators" / f"{os.getpid()}-{index}")
             options = {"port": link, "wait": EMULATOR_START}
-            given = {"hardware_type": name, "robot": str(setup.robot.path), "link": link}
-            given |= {"calibration": calibrations[namespace], "scene": setup.text("scene")}
+            given: dict[str, object] = {
+                "hardware_type": name,
+                "robot": str(setup.robot.path),
+                "link": link,
+            }
+            given |= {
+                "calibration": calibrations[namespace],
+                "scene": scene_argument(setup.text("scene")),
+            }
+            given |= servo | {"imperfect": setup.flag("imperfect")}
+            given |= {"seed": setup.whole("seed")} if setup.text("seed") else {}
             specs.append(NodeSpec("ulna_hardware", "emulator", namespace, given, on_exit="end"))
-        options["calibration"] = calibrations[namespace]
+        elif found and found.tools:
+            options["port"] = port = ports[namespace] or _port_beside_leader(setup)
+            _confirm_role(setup, found, port, calibrations[namespace])
+        options |= {"calibration": calibrations[namespace], **servo}
         parameters = backend(spec, {key: value for key, value in options.items() if value})
         specs.append(manager_node(setup, namespace, parameters | {"enable": setup.flag("enable")}))
     return specs
+
+
+def _port_beside_leader(setup: Setup) -> str:
+    """The one port that a leader leaves free. Without a leader, the driver looks for itself."""
+    from ulna_hardware.port import only_port
+
+    leaders = [port for port in paths_by_namespace(setup, "leader_port").values() if port]
+    return only_port(leaders) if leaders and len(setup.namespaces) == 1 else ""
+
+
+def _confirm_role(setup: Setup, found: Backend, port: str, calibration: str) -> None:
+    """Ask about an arm that looks like a leader now, since nodes have no terminal."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        return
+    from ulna_core.loading import load_class
+    from ulna_hardware.tools.device import Device
+    from ulna_hardware.tools.prompter import Prompter
+
+    with suppress(UlnaError):  # the manager will say what is wrong
+        device = Device(found, setup.robot, port, calibration)
+        load_class(found.tools)(device, Prompter()).confirm_role()
 
 
 def paths_by_namespace(setup: Setup, argument: str) -> dict[str, str]:

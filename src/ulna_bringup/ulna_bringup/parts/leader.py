@@ -11,6 +11,7 @@ ARGUMENTS = (
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Return a node for each leader that has a port."""
     if setup.text("leader_calibration") and not setup.text("leader_port"):
         raise ConfigError("leader_calibration needs a leader_port")
     calibrations = paths_by_namespace(setup, "leader_calibration")

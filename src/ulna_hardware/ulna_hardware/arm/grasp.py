@@ -16,6 +16,7 @@ class InheritedGrasp:
         self._gripper, self._contact, self._goal = gripper, position, goal
 
     def kept(self, command: Array, position: Array) -> Array:
+        """Return the command, with the inherited grasp in place of a goal that would let go."""
         index = self._gripper
         if index is None:
             return command

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from ulna_core import HardwareError
-from ulna_core.servo_model import ServoModel, servo_models
+from ulna_core.servo_model import USUAL_P_GAIN, ServoModel, servo_models
 from ulna_hardware.arm.transport import ServoInfo
 from ulna_hardware.sts import FACTORY_ID, LAST_TICK
 
 
 def name_servos(ids: Sequence[int], names: Mapping[int, str]) -> str:
+    """Word these IDs with their joints' names."""
     return ", ".join(f"{names[servo]} (ID {servo})" for servo in ids)
 
 
@@ -55,6 +56,7 @@ def models_of(
 
 
 def require_position_control(servos: Mapping[int, ServoInfo], names: Mapping[int, str]) -> None:
+    """Raise `HardwareError` unless every servo would hold a goal."""
     if others := [servo for servo in names if servos[servo].mode != 0]:
         raise HardwareError(
             f"not in position mode, so a goal could make it spin: {name_servos(others, names)}. "
@@ -62,3 +64,8 @@ def require_position_control(servos: Mapping[int, ServoInfo], names: Mapping[int
         )
     if slack := [servo for servo in names if servos[servo].p_gain == 0]:
         raise HardwareError(f"with a P gain of 0 it cannot hold: {name_servos(slack, names)}")
+
+
+def looks_like_leader(servos: Mapping[int, ServoInfo]) -> bool:
+    """Whether no servo has a follower's P gain or grip limit. No register says for certain."""
+    return all(info.p_gain != USUAL_P_GAIN and info.max_torque == 1000 for info in servos.values())

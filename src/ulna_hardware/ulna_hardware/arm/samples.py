@@ -24,6 +24,7 @@ class Samples:
         self.latest: list[Feedback] = []
 
     def refresh(self) -> None:
+        """Poll once, or twice if this host was held up meanwhile."""
         clock = self._transport.clock
         began = clock.now()
         self._poll()
@@ -42,11 +43,13 @@ class Samples:
                 return [servo for servo, heard in fresh.items() if not heard]
             clock.sleep(self._transport.period)
 
-    def require_fresh(self) -> None:
-        if silent := self.wait():
+    def require_fresh(self, count: int = WINDOW // 2 + 1) -> None:
+        """As `wait`, but raises `HardwareError` if a servo is silent."""
+        if silent := self.wait(count):
             raise HardwareError(self._no_answer(silent))
 
     def age(self, now: float) -> float:
+        """Return the oldest sample's age, in seconds."""
         return now - min(sample.taken_at for sample in self.latest)
 
     def silence(self, now: float) -> str:
@@ -57,6 +60,7 @@ class Samples:
         return self._no_answer([i for i in self._names if self._by_id[i].taken_at < since])
 
     def diagnostics(self) -> dict[str, str]:
+        """Return voltages, temperatures and alarms, for `status`."""
         named = list(zip(self._names.values(), self.latest, strict=True))
         alarms = [f"{name}: {alarm_names(s.alarms)}" for name, s in named if s.alarms]
         return {

@@ -22,7 +22,7 @@ from ulna_hardware.arm.transport import ServoInfo, ServoTransport, cut_out
 from ulna_hardware.arm.watch import Watch
 from ulna_hardware.calibration import search
 from ulna_hardware.calibration.file import read_calibration
-from ulna_hardware.calibration.record import Calibration
+from ulna_hardware.calibration.record import LEADER, Calibration
 from ulna_hardware.calibration.units import TickUnits, lerobot_units
 
 UNNOTICED, MAX_OUTSIDE = 10, 57
@@ -74,6 +74,7 @@ class ServoArm(Hardware):
         return servos
 
     def configure(self) -> None:
+        """Connect, find the calibration, and recognise the servos."""
         try:
             servos = self.connect()
             held = {servo: info.zeroing for servo, info in servos.items()}
@@ -81,6 +82,8 @@ class ServoArm(Hardware):
             self.calibration, self.passed_over = found
             self.ids = self.calibration.ids
             self._verify(servos)
+            self.role = search.role_of(self.calibration, self._nominal)
+            self.may_be_leader = self.role is None and identity.looks_like_leader(servos)
             self.robot = self.calibration.applied_to(self._nominal)
             self._units = TickUnits(self.calibration)
             self._watch = Watch(self.robot.names, self.robot.gripper_index, self.settings)
@@ -98,6 +101,18 @@ class ServoArm(Hardware):
         self.read()
 
     def activate(self) -> None:
+        """Check the arm again, and power each joint where it is."""
+        if self.role == LEADER:
+            raise HardwareError(
+                f"the arm on {self.transport.name} is a leader, which is never powered: are the "
+                "ports swapped? If it is a follower, say so with `ulna setup --role follower`"
+            )
+        if self.may_be_leader:
+            logging.getLogger(__name__).warning(
+                "the arm on %s looks like a leader, and is being powered: "
+                "`ulna setup` records which it is",
+                self.transport.name,
+            )
         servos = self.connect()
         self._verify(servos)
         self.samples.require_fresh()
@@ -127,6 +142,7 @@ class ServoArm(Hardware):
         self.samples.wait(2)  # so that a trip which has just been cleared does not count
 
     def read(self) -> HardwareState:
+        """Poll the servos, and return their state with any fault."""
         if not self._link_fault:
             try:
                 self.samples.refresh()
@@ -155,6 +171,7 @@ class ServoArm(Hardware):
         return state
 
     def write(self, command: Array) -> None:
+        """Send goals in rad, but none that would crush a grasp or lift a fallen joint."""
         if self._goal is None:
             raise HardwareError("the servos are released, and a goal would switch them on")
         command = self._grasp.kept(command, self._position)
@@ -167,6 +184,7 @@ class ServoArm(Hardware):
             raise
 
     def deactivate(self) -> None:
+        """Switch every servo off, and name those that do not confirm."""
         self._goal, self._trusts_far_end = None, False
         self.transport.open(self.ids, self.stale_after)
         if doubtful := self.transport.release():
@@ -177,9 +195,11 @@ class ServoArm(Hardware):
         self.holds_torque = False
 
     def cleanup(self) -> None:
+        """Close the port. Powered servos keep holding."""
         self.transport.close()
 
     def clear_fault(self) -> None:
+        """Forget latched faults, and reconnect."""
         self._link_fault, self._trusts_far_end = "", False
         self._watch.clear_fault()
         try:
@@ -189,6 +209,7 @@ class ServoArm(Hardware):
             self._link_fault = str(error)
 
     def diagnostics(self) -> Mapping[str, str]:
+        """Return the port, the calibration and the servos' health, for `status`."""
         units = lerobot_units(self.calibration, self.robot)
         return {
             "port": self.transport.name,

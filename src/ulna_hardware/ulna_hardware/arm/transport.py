@@ -33,6 +33,8 @@ class Zeroing(NamedTuple):
 
 @dataclass(frozen=True)
 class ServoInfo:
+    """Who a servo is and how it is set, in its own units."""
+
     model: int
     firmware: tuple[int, int]
     zeroing: Zeroing
@@ -49,6 +51,7 @@ class ServoInfo:
 
     @classmethod
     def from_memory(cls, memory: bytes) -> "ServoInfo":
+        """Decode the first `INFO_SIZE` bytes of a servo's memory."""
         zeroing = (sts.HOMING_OFFSET, sts.MIN_POSITION, sts.MAX_POSITION)
         return cls(
             model=sts.MODEL_NUMBER.read(memory),
@@ -116,6 +119,8 @@ def cut_out(servos: Iterable[int]) -> str:
 
 
 class ServoTransport(ABC):
+    """A way to reach the servos."""
+
     clock: Clock
     port: Port
     period: float
@@ -136,7 +141,8 @@ class ServoTransport(ABC):
         """
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Disconnect. Powered servos keep holding."""
 
     @abstractmethod
     def describe(self) -> dict[int, ServoInfo]:
@@ -170,4 +176,5 @@ class ServoTransport(ABC):
         return ""
 
     def diagnostics(self) -> Mapping[str, str]:
+        """Return the link's counters, for `status`."""
         return {}

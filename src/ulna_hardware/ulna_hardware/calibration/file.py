@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import yaml
 from pydantic import Field
 
-from ulna_core import RobotConfig
+from ulna_core import ConfigError, RobotConfig
 from ulna_core.errors import unknown
 from ulna_core.files import read_json, read_yaml, write_atomically
 from ulna_core.schema import (
@@ -25,11 +25,13 @@ from ulna_core.schema import (
     between,
     fail,
     of_length,
+    one_of,
     parse,
     require_known,
 )
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.record import (
+    ROLES,
     Calibration,
     CameraCalibration,
     JointCalibration,
@@ -38,7 +40,18 @@ from ulna_hardware.calibration.record import (
 from ulna_hardware.sts import LAST_TICK, MAX_ID, MAX_OFFSET
 
 VERSION = 1
-_KEYS = ("version", "robot", "servo_model", "joints", "base_pose", "tcp", "payload", "cameras")
+_KEYS = (
+    "version",
+    "robot",
+    "servo_model",
+    "joints",
+    "base_pose",
+    "tcp",
+    "payload",
+    "cameras",
+    "role",
+    "rest",
+)
 _Tick = Annotated[Whole, between(0, LAST_TICK)]
 
 
@@ -80,6 +93,8 @@ class _Record(Section):
     tcp: Placement | None = None
     payload: _Payload | None = None
     cameras: dict[Text, _Camera] = Field(default_factory=dict)
+    role: Annotated[Text, one_of(ROLES)] | None = None
+    rest: dict[Text, Number] = Field(default_factory=dict)
 
 
 def read_calibration(path: Path, robot: RobotConfig) -> Calibration:
@@ -87,11 +102,17 @@ def read_calibration(path: Path, robot: RobotConfig) -> Calibration:
     path = path.expanduser().absolute()
     document = read_json(path) if path.suffix == ".json" else read_yaml(path)
     values = parse(dict[Text, Any], document or {}, path)
+    if values.keys() & {"motor_names", "start_pos", "calib_mode"}:
+        raise ConfigError(
+            f"{path} is in LeRobot's old format, from before mid-2025, which holds no ranges "
+            "and so cannot be converted: run `ulna calibrate`"
+        )
     if values.get("joints") is None and values.get("version") is None:
         return Calibration(robot.name, _joints(path, (), values, robot), path=path)
     file = parse(_Record, values, path)
     if file.robot != robot.name:
         fail(path, "robot", f"this is for {file.robot!r}, not for {robot.name!r}")
+    require_known(path, "rest", file.rest, robot.names, "joint")
     return Calibration(
         robot=robot.name,
         joints=_joints(path, ("joints",), file.joints, robot),
@@ -100,6 +121,8 @@ def read_calibration(path: Path, robot: RobotConfig) -> Calibration:
         tcp=file.tcp,
         payload=Payload(file.payload.mass, file.payload.xyz) if file.payload else None,
         cameras={name: _camera(path, name, given, robot) for name, given in file.cameras.items()},
+        role=file.role,
+        rest=file.rest,
         path=path,
     )
 
@@ -133,7 +156,7 @@ def left_out(path: Path, calibration: Calibration, robot: RobotConfig) -> str:
         for key in ("sign", "zero")
         if getattr(joint, key) != getattr(held.joints[name], key)
     ]
-    others = (key for key in _KEYS if key not in ("version", "joints"))
+    others = (key for key in _KEYS if key not in ("version", "joints", "role"))
     lost += [key for key in others if getattr(calibration, key) != getattr(held, key)]
     return f"LeRobot's format has no place for {', '.join(lost)}" if lost else ""
 

@@ -14,6 +14,7 @@ from ulna_hardware.servo_models import STS3215_7V4
 from ulna_hardware.sts import RAD_PER_TICK
 
 TOOL_LINK = "tool_frame_link"
+LEADER, FOLLOWER = ROLES = ("leader", "follower")
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,11 @@ class JointCalibration:
         return cls(servo, zeroing, zero, sign)
 
     def radians(self, ticks: float) -> float:
+        """Return the joint's angle for a servo's reading."""
         return self.sign * (ticks - self.zero) * RAD_PER_TICK
 
     def ticks(self, radians: float) -> int:
+        """Return the servo's reading at a joint angle."""
         return round(self.zero + self.sign * radians / RAD_PER_TICK)
 
     @property
@@ -52,6 +55,8 @@ class JointCalibration:
 
 @dataclass(frozen=True)
 class Payload:
+    """What the arm always carries, in kg."""
+
     mass: float
     xyz: tuple[float, ...] = (0.0, 0.0, 0.0)
     """Its centre of mass, from the TCP."""
@@ -59,6 +64,8 @@ class Payload:
 
 @dataclass(frozen=True)
 class CameraCalibration:
+    """Where a camera is mounted, and its lens."""
+
     link: str
     mount: Placement
     """The optical frame (z ahead, x right, y down) in `link`."""
@@ -70,6 +77,7 @@ class CameraCalibration:
     """k1, k2, p1, p2, k3."""
 
     def camera_info(self) -> Intrinsics:
+        """Return the lens as ROS describes it."""
         (width, height), (fx, fy, cx, cy) = self.size, self.intrinsics
         return Intrinsics(
             width,
@@ -96,14 +104,20 @@ class Calibration:
     """The tool's tip, from the robot file's `tcp`."""
     payload: Payload | None = None
     cameras: Mapping[str, CameraCalibration] = field(default_factory=dict)
+    role: str | None = None
+    """`leader` or `follower`, once the owner has said."""
+    rest: Mapping[str, float] = field(default_factory=dict)
+    """The owner's own rest pose, rad by joint."""
     path: Path | None = field(default=None, compare=False)
 
     @property
     def source(self) -> str:
+        """Where it came from, for messages."""
         return str(self.path or "the calibration in the servos")
 
     @property
     def ids(self) -> list[int]:
+        """The servo IDs, in joint order."""
         return [joint.id for joint in self.joints.values()]
 
     @property
@@ -136,6 +150,7 @@ class Calibration:
         def inside(angle: float) -> float:
             return min(max(angle, low), high)
 
+        rest = self.rest.get(joint.name, joint.rest)
         return replace(
             joint,
             lower=low,
@@ -143,5 +158,5 @@ class Calibration:
             task_lower=inside(joint.task_lower),
             task_upper=inside(joint.task_upper),
             home=inside(joint.home),
-            rest=None if joint.rest is None else inside(joint.rest),
+            rest=None if rest is None else inside(rest),
         )

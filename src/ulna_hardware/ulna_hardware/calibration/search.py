@@ -17,25 +17,30 @@ from ulna_core.schema import (
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration.file import read_calibration
 from ulna_hardware.calibration.judge import WHOLE_TURN, disagreements, flaws, in_words
-from ulna_hardware.calibration.record import Calibration, JointCalibration
+from ulna_hardware.calibration.record import FOLLOWER, LEADER, Calibration, JointCalibration
 
-_LEROBOT_FOLDERS = (
-    *("robots/so_follower", "robots/so101_follower", "robots/so100_follower"),
-    *("teleoperators/so_leader", "teleoperators/so101_leader", "teleoperators/so100_leader"),
-)
+LEROBOT_FOLDERS = {
+    FOLLOWER: ("robots/so_follower", "robots/so101_follower", "robots/so100_follower"),
+    LEADER: ("teleoperators/so_leader", "teleoperators/so101_leader", "teleoperators/so100_leader"),
+}
+"""By role, the current one first."""
 
 
 class Found(NamedTuple):
+    """The result of a search."""
+
     calibration: Calibration
     passed_over: list[str]
     """Why each file that might have been meant was not used."""
 
 
 def own_folder() -> Path:
+    """Return where Ulna keeps its records."""
     return user_dir() / "calibrations"
 
 
 def lerobot_folder() -> Path:
+    """Return where LeRobot keeps its calibrations."""
     variable = os.environ.get
     cache = variable("XDG_CACHE_HOME") or Path.home() / ".cache"
     hugging_face = variable("HF_HOME") or Path(cache, "huggingface")
@@ -45,16 +50,29 @@ def lerobot_folder() -> Path:
 
 def candidates() -> list[Path]:
     """Ulna's files before LeRobot's, since they may hold more."""
-    theirs = (sorted((lerobot_folder() / name).glob("*.json")) for name in _LEROBOT_FOLDERS)
-    return [*sorted(own_folder().glob("*.yaml")), *(path for paths in theirs for path in paths)]
+    return [*sorted(own_folder().glob("*.yaml")), *_lerobots(FOLLOWER), *_lerobots(LEADER)]
+
+
+def role_of(calibration: Calibration, robot: RobotConfig) -> str | None:
+    """Return what the owner has said that this arm is, to Ulna or else to LeRobot."""
+    for record in (calibration, *own_records(robot, calibration.zeroings).values()):
+        if record.role:
+            return record.role
+    for role in LEROBOT_FOLDERS:
+        for path in _lerobots(role):
+            with suppress(ConfigError):
+                if read_calibration(path, robot).zeroings == calibration.zeroings:
+                    return role
+    return None
 
 
 def own_records(robot: RobotConfig, servos: Mapping[int, Zeroing]) -> dict[Path, Calibration]:
     """Those of Ulna's files that agree with these servos."""
-    return {path: record for path, record in _own(robot).items() if record.zeroings == servos}
+    return {path: record for path, record in all_own(robot).items() if record.zeroings == servos}
 
 
 def in_servos(robot: RobotConfig, ids: Sequence[int], servos: Mapping[int, Zeroing]) -> Calibration:
+    """Return the calibration that the servos' own offsets and ranges imply."""
     joints = {
         name: JointCalibration.usual(robot, name, servo, servos[servo])
         for name, servo in zip(robot.names, ids, strict=True)
@@ -95,6 +113,7 @@ def find(robot: RobotConfig, ids: Sequence[int], servos: Mapping[int, Zeroing]) 
 def require_sound(
     calibration: Calibration, robot: RobotConfig, servos: Mapping[int, Zeroing]
 ) -> None:
+    """Raise `HardwareError` unless the calibration is safe, and is these servos'."""
     if calibration.path is None and all(held[1:] == WHOLE_TURN for held in servos.values()):
         raise HardwareError("this arm has never been calibrated: run `ulna calibrate`")
     if found := flaws(calibration, robot):
@@ -108,7 +127,13 @@ def require_sound(
         )
 
 
-def _own(robot: RobotConfig) -> dict[Path, Calibration]:
+def _lerobots(role: str) -> list[Path]:
+    folders = (lerobot_folder() / name for name in LEROBOT_FOLDERS[role])
+    return [path for folder in folders for path in sorted(folder.glob("*.json"))]
+
+
+def all_own(robot: RobotConfig) -> dict[Path, Calibration]:
+    """Return Ulna's readable records for this kind of robot."""
     records = {}
     for path in sorted(own_folder().glob("*.yaml")):
         with suppress(ConfigError):
@@ -118,7 +143,7 @@ def _own(robot: RobotConfig) -> dict[Path, Calibration]:
 
 def _refuse_half_written(robot: RobotConfig, servos: Mapping[int, Zeroing]) -> None:
     """Taken as they are, the values of two calibrations would give wrong angles and signs."""
-    own = {path: r.zeroings for path, r in _own(robot).items() if set(r.ids) == set(servos)}
+    own = {path: r.zeroings for path, r in all_own(robot).items() if set(r.ids) == set(servos)}
     for one, other in itertools.combinations(own, 2):
         rows = (zip(held, own[one][i], own[other][i], strict=True) for i, held in servos.items())
         if all(held in either for row in rows for held, *either in row):

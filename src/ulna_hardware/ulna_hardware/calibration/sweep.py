@@ -17,11 +17,13 @@ class Sweep:
         self._start = self._now = self._lowest = self._highest = encoder
 
     def add(self, encoder: int) -> None:
+        """Take one more reading, in ticks."""
         self._now += _shortest(encoder - self._now)
         self._lowest, self._highest = min(self._lowest, self._now), max(self._highest, self._now)
 
     @property
     def span(self) -> int:
+        """The travel so far, in ticks."""
         return self._highest - self._lowest
 
     def zeroing(self) -> Zeroing:

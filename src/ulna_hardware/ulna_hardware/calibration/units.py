@@ -20,6 +20,7 @@ class TickUnits:
         self._highest = np.array([joint.zeroing.range_max for joint in joints], dtype=float)
 
     def radians(self, ticks: Array) -> Array:
+        """Return the joints' angles for the servos' readings."""
         return (ticks - self._zero) * self.rad_per_tick
 
     def ticks(self, radians: Array) -> list[int]:

@@ -24,6 +24,8 @@ _START_OF_JPEG = b"\xff\xd8"
 
 @dataclass(frozen=True)
 class CapturedFrame:
+    """One image, and when it was taken."""
+
     jpeg: bytes
     taken: float
     """On the monotonic clock."""
@@ -54,6 +56,7 @@ class VideoCapture:
         raise HardwareError(f"{self.device} gives no pictures")
 
     def close(self) -> None:
+        """Release the camera."""
         self._container.close()
 
     def _watch(self) -> Iterator[CapturedFrame]:

@@ -47,6 +47,7 @@ class CameraReader:
             return None
 
     def close(self) -> None:
+        """Stop reading, and release the camera."""
         self._closing.set()
         self._thread.join(2.0)
 

@@ -28,6 +28,8 @@ class Truth:
 
 
 class Emulator(ABC):
+    """A robot as its host's serial port sees it."""
+
     time: float = 0.0
     """Seconds since it was switched on."""
     plugged: bool = True
@@ -48,7 +50,8 @@ class Emulator(ABC):
         return math.inf
 
     @abstractmethod
-    def truth(self) -> Truth: ...
+    def truth(self) -> Truth:
+        """Return what the robot is really doing."""
 
     def scene(self) -> list[SceneBox]:
         """Return the objects around the robot."""

@@ -27,9 +27,11 @@ class FaultSocket:
         self._listener = socket.create_server(str(path), family=socket.AF_UNIX)
 
     def fileno(self) -> int:
+        """Return what to `select` on."""
         return self._listener.fileno()
 
     def answer(self) -> None:
+        """Serve one waiting connection."""
         with suppress(OSError), self._listener.accept()[0] as peer:
             peer.settimeout(5.0)
             try:
@@ -39,6 +41,7 @@ class FaultSocket:
             peer.sendall(answer.encode())
 
     def close(self) -> None:
+        """Remove the socket and its link."""
         self._listener.close()
         self._alias.unlink(missing_ok=True)
         self._folder.cleanup()

@@ -50,6 +50,7 @@ class PtyServer(ExitStack):
         return self
 
     def serve(self, running: Callable[[], bool]) -> None:
+        """Serve for as long as `running` says."""
         while running():
             self.serve_once()
 
@@ -59,6 +60,7 @@ class PtyServer(ExitStack):
         self.serve(lambda: self._held() and time.monotonic() < deadline)
 
     def serve_once(self) -> None:
+        """Wait a few milliseconds at most, and pass on what has come."""
         emulator = self.emulator
         wait = min(emulator.next_due(), emulator.time + IDLE_PERIOD) - self._now()
         watched = [self._faults.fileno(), *(self._ends or ())[:1]]

@@ -24,29 +24,36 @@ class SteppedPort(Port, Clock):
         self._arrived = b""
 
     def now(self) -> float:
+        """Return the emulator's time, in seconds."""
         return self.emulator.time
 
     def sleep(self, seconds: float) -> None:
+        """Advance the emulator."""
         self._arrived += self.emulator.advance(self.now() + max(seconds, 0.0))
         self.is_open &= self.emulator.plugged
 
     def open(self) -> None:
+        """Open the port, if its cable is plugged in."""
         if not self.emulator.plugged:
             raise HardwareError(f"{self.name} is not there: check the USB cable")
         if not self.is_open:
             self.is_open, self._arrived = True, b""
 
     def close(self) -> None:
+        """Close the port."""
         self.is_open = False
 
     def set_baud(self, baud: int) -> None:
+        """Tell the emulator the host's rate."""
         self.emulator.baud = baud
 
     def write(self, data: bytes) -> None:
+        """Hand bytes to the emulator."""
         self._require_open()
         self.emulator.receive(data)
 
     def read(self, timeout: float = 0.0) -> bytes:
+        """Advance the emulator until bytes come, for `timeout` seconds at most."""
         self._require_open()
         deadline = self.now() + timeout
         while not self._arrived and self.now() < deadline:

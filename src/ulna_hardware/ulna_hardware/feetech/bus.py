@@ -18,6 +18,7 @@ class Bus:
         self.port, self.parser = port, Parser()
 
     def read(self, servo: int, address: int, count: int, timeout: float) -> bytes | None:
+        """Return bytes of one servo's memory, or None after `timeout` seconds."""
         reply = self.sync_read([servo], address, count, timeout).get(servo)
         return None if reply is None else reply.data
 
@@ -45,5 +46,6 @@ class Bus:
         return replies
 
     def sync_write(self, register: Register, values: Mapping[int, int]) -> None:
+        """Write one register in several servos, by ID. None answers."""
         encoded = {servo: register.encode(value) for servo, value in values.items()}
         self.port.write(packets.sync_write(register.address, encoded).encode())

@@ -28,7 +28,6 @@ HOUSEKEEPING = 0.02
 """Seconds between runs of the protections, if no read has caused one."""
 HAND_SPEED = 3.0
 _AS_LEROBOT_LEAVES_IT = {sts.P_GAIN: USUAL_P_GAIN}
-_AND_THE_GRIPPER = {sts.MAX_TORQUE: 500, sts.PROTECTION_CURRENT: 250, sts.OVERLOAD_TORQUE: 25}
 
 
 def _model_and_supply(robot: RobotConfig) -> tuple[ServoModel, float]:
@@ -83,7 +82,7 @@ class EmulatedArm:
         assert robot.servo is not None, "the world has refused that"
         self.servos: list[EmulatedServo] = []
         for name, joint in calibration.joints.items():
-            settings = _AS_LEROBOT_LEAVES_IT | (_AND_THE_GRIPPER if name == robot.gripper else {})
+            settings = _AS_LEROBOT_LEAVES_IT | (sts.GRIPPER_LIMITS if name == robot.gripper else {})
             servo = EmulatedServo(model, joint.id, joint.zeroing, settings)
             servo.delay = robot.servo.delay
             if measured := robot.servo.measured:
@@ -100,9 +99,11 @@ class EmulatedArm:
 
     @property
     def time(self) -> float:
+        """Simulated seconds."""
         return float(self._steps * self.world.timestep)
 
     def advance(self, until: float) -> None:
+        """Step the physics up to this time, in seconds."""
         while self.time + self.world.timestep <= until:
             now = self.time
             next(self.hand, None)
@@ -155,6 +156,7 @@ class EmulatedArm:
         self.let_go()
 
     def let_go(self) -> None:
+        """Give every joint its own stops back."""
         for index, stops in enumerate(self.stops):
             self.world.confine(index, *stops)
 

@@ -21,6 +21,7 @@ class BusFaults:
         self.echoing = self.chained = False
 
     def by_name(self) -> dict[str, Fault]:
+        """Return the faults, for `inject`."""
         faults: tuple[Fault, ...] = (
             *(self.loss, self.corrupt, self.silence, self.chain, self.echo, self.latency),
             *(self.alarm, self.voltage, self.temperature, self.power_cycle, self.delay, self.slew),

@@ -75,10 +75,12 @@ class EmulatedServo:
 
     @property
     def id(self) -> int:
+        """Its address on the bus."""
         return self.memory[sts.ID.address]
 
     @property
     def alarms(self) -> int:
+        """Its error bits."""
         return self.memory[sts.STATUS.address]
 
     @property
@@ -89,6 +91,7 @@ class EmulatedServo:
 
     @property
     def max_duty(self) -> float:
+        """The share of full drive that its limit and protections leave."""
         limit = min(self[sts.TORQUE_LIMIT] / 1000, sts.MAX_DUTY)
         if self._tripped & self[sts.PROTECTIONS] & Alarm.OVERLOAD:
             return min(limit, self[sts.PROTECTIVE_TORQUE] / 100)
@@ -105,6 +108,7 @@ class EmulatedServo:
         return self._on_the_way[0][0] if self._on_the_way else math.inf
 
     def power_up(self) -> None:
+        """Restart limp, with what the EEPROM holds."""
         self.memory[:] = self.saved
         self._take_ramp()
         self[sts.TORQUE_LIMIT], self[sts.LOCK] = self[sts.MAX_TORQUE], 1
@@ -115,6 +119,7 @@ class EmulatedServo:
         self._strained = {Alarm.OVERLOAD: 0.0, Alarm.OVER_CURRENT: 0.0}
 
     def write(self, address: int, data: bytes, now: float) -> None:
+        """Take a write from the bus, with all its side effects."""
         span = range(address, min(address + len(data), MEMORY_SIZE))
         was_on = self[sts.TORQUE_ENABLE]
         for at, byte in zip(span, data, strict=False):
@@ -157,6 +162,7 @@ class EmulatedServo:
 
     @property
     def position(self) -> int:
+        """What it reports, in ticks after the homing offset."""
         shifted = self.encoder - (self[sts.HOMING_OFFSET] if self[sts.MODE] == 0 else 0)
         return shifted if self[sts.PHASE] & sts.MULTI_TURN else shifted % sts.TICKS_PER_TURN
 

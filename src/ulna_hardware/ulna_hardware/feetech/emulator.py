@@ -44,6 +44,7 @@ class BusEmulator(Emulator):
         self._sent_until = self._answered_until = 0.0
 
     def receive(self, data: bytes) -> None:
+        """Put the host's bytes on the wire."""
         if self.time - self._sent_until > QUIET:
             self._parser = Parser()
         self._sent_until = max(self.time, self._sent_until) + len(data) * BYTE_TIME
@@ -52,6 +53,7 @@ class BusEmulator(Emulator):
             self._replies.append((self._sent_until, data))
 
     def advance(self, until: float) -> bytes:
+        """Carry out the requests that have arrived, and return the replies that are due."""
         while self._requests and self._requests[0][0] <= until:
             heard_at, requests = self._requests.popleft()
             self.arm.advance(heard_at)
@@ -70,6 +72,7 @@ class BusEmulator(Emulator):
         return self._replies[-1][0] if self._replies else math.inf
 
     def truth(self) -> Truth:
+        """Return the links' angles, and which motors are driven."""
         arm, names = self.arm, self.arm.robot.names
         return Truth(
             dict(zip(names, arm.world.angle.tolist(), strict=True)),
@@ -81,6 +84,7 @@ class BusEmulator(Emulator):
         return list(self.arm.world.boxes())
 
     def faults(self) -> dict[str, Fault]:
+        """Return the cable's faults and the bus's."""
         return super().faults() | self._faults.by_name()
 
     def _carry_out(self, request: Packet, now: float) -> None:

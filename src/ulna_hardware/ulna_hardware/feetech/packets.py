@@ -18,6 +18,8 @@ MAX_LENGTH = 246
 
 
 class Instruction(IntEnum):
+    """The codes of requests."""
+
     PING = 0x01
     READ = 0x02
     WRITE = 0x03
@@ -28,16 +30,20 @@ class Instruction(IntEnum):
 
 
 class Packet(NamedTuple):
+    """A request or a reply."""
+
     id: int
     code: int
     data: bytes = b""
 
     def encode(self) -> bytes:
+        """Return its bytes, with header and check."""
         body = bytes((self.id, len(self.data) + 2, self.code)) + self.data
         return HEADER + body + bytes((~sum(body) & 0xFF,))
 
 
 def sync_read(ids: Iterable[int], address: int, count: int) -> Packet:
+    """Return a request for the same bytes of several servos."""
     return Packet(BROADCAST, Instruction.SYNC_READ, bytes((address, count, *ids)))
 
 
@@ -57,6 +63,7 @@ class Parser:
         self._rest = b""
 
     def feed(self, data: bytes) -> list[Packet]:
+        """Return the packets that these bytes complete."""
         stream, at, packets = self._rest + data, 0, []
         while (start := stream.find(HEADER, at)) >= 0 and start + 4 <= len(stream):
             servo, length = stream[start + 2], stream[start + 3]

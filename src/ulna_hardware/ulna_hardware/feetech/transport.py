@@ -19,6 +19,7 @@ from ulna_hardware.arm.transport import (
     lost_power,
 )
 from ulna_hardware.feetech.bus import Bus
+from ulna_hardware.feetech.packets import BAUD
 from ulna_hardware.port import Port
 from ulna_hardware.sts import Register
 
@@ -32,6 +33,8 @@ ABSENCE = 0.04
 
 
 class BusTransport(ServoTransport):
+    """This host is the bus's master."""
+
     period = 0.005
 
     def __init__(self, port: Port) -> None:
@@ -43,10 +46,12 @@ class BusTransport(ServoTransport):
         """Of each engaged servo that may be sent goals."""
 
     def open(self, ids: Sequence[int], patience: float) -> None:
+        """Open the port."""
         self._ids, self._timeout = list(ids), patience / TRIES
         self.bus.port.open()
 
     def close(self) -> None:
+        """Close the port."""
         self.bus.port.close()
 
     def describe(self) -> dict[int, ServoInfo]:
@@ -61,6 +66,7 @@ class BusTransport(ServoTransport):
         return servos
 
     def poll(self) -> dict[int, Feedback]:
+        """Read all servos at once, and note those that have restarted."""
         ids, now, feedback = self._ids, self.clock.now(), {}
         timeout = self._round_trip + REPLY_TIMEOUT
         replies = self.bus.sync_read(ids, sts.TORQUE_ENABLE.address, FEEDBACK.size, timeout)
@@ -78,6 +84,7 @@ class BusTransport(ServoTransport):
         return feedback
 
     def engage(self, goals: Mapping[int, int], outside: Sequence[int] = ()) -> None:
+        """Power the servos, reading each setting back."""
         # An over-current trip stands until torque is switched off, and that servo is limp already.
         statuses = self.bus.sync_read(self._ids, *sts.STATUS[:2], self._timeout)
         if tripped := [s for s, reply in statuses.items() if reply.data[0] & sts.CUT_OUT]:
@@ -97,24 +104,51 @@ class BusTransport(ServoTransport):
         self._heard_at, self.restarted = dict.fromkeys(goals, self.clock.now()), frozenset()
 
     def send(self, goals: Mapping[int, int]) -> None:
+        """Write the goals of the servos that have just been heard."""
         # A goal would power a restarted servo unnoticed, and snap it back from where it fell.
         since = self.clock.now() - ABSENCE - 2 * self._round_trip
         if present := {s: goals[s] for s, heard_at in self._heard_at.items() if heard_at > since}:
             self.bus.sync_write(sts.GOAL, present)
 
     def release(self) -> list[int]:
+        """Switch torque off, and return the servos that did not confirm."""
         self._heard_at = {}
         return self._set(sts.TORQUE_ENABLE, dict.fromkeys(self._ids, 0))
 
     def store(self, servo: int, zeroing: Zeroing) -> None:
+        """Write what differs in a servo's offset and range."""
         for register, value in eeprom_writes(servo, self._read(servo, 0, INFO_SIZE), zeroing):
-            if self._set(register, {servo: value}, EEPROM_TIME):
-                raise HardwareError(f"servo {servo} did not take register {register.address}")
+            self._require(register, {servo: value}, EEPROM_TIME)
+
+    def save(self, servo: int, settings: Mapping[Register, int]) -> None:
+        """Release a servo, and keep these settings in its EEPROM.
+
+        All are written, since one that reads right may have been set under the lock, and not kept.
+        """
+        steps = {sts.TORQUE_ENABLE: 0, sts.LOCK: 0, **settings}
+        for register, value in (*steps.items(), (sts.LOCK, 1)):
+            self._require(register, {servo: value}, EEPROM_TIME)
+
+    def renumber(self, servo: int, baud: int, new: int) -> None:
+        """Give a servo that is alone on the bus, at this baud rate, a new ID and the usual rate."""
+        self.port.set_baud(baud)
+        try:
+            self._require(sts.TORQUE_ENABLE, {servo: 0})
+            self._require(sts.LOCK, {servo: 0})
+            # It may answer to either ID, and at either rate, so these are read back only later.
+            for address, register, value in ((servo, sts.ID, new), (new, sts.BAUD_CODE, 0)):
+                self.bus.sync_write(register, {address: value})
+                self.clock.sleep(EEPROM_TIME)
+        finally:
+            self.port.set_baud(BAUD)
+        self._require(sts.LOCK, {new: 1})
 
     def fault(self) -> str:
+        """Name the servos that have restarted."""
         return lost_power(self.restarted) if self.restarted else ""
 
     def diagnostics(self) -> dict[str, str]:
+        """Return the counts of replies."""
         return {
             "replies": str(self._answered),
             "replies_missed": str(self._asked - self._answered),
@@ -139,8 +173,8 @@ class BusTransport(ServoTransport):
         replies = self.bus.sync_read(servos, *sts.MAX_ACCELERATION[:2], self._timeout)
         return [s for s in servos if s not in replies or replies[s].data[0] != sts.FASTEST_RAMP]
 
-    def _require(self, register: Register, values: Mapping[int, int]) -> None:
-        if values and (doubtful := self._set(register, values)):
+    def _require(self, register: Register, values: Mapping[int, int], pause: float = 0.0) -> None:
+        if values and (doubtful := self._set(register, values, pause)):
             raise HardwareError(
                 f"the servos with the IDs {doubtful} did not take register {register.address}"
             )

@@ -37,6 +37,8 @@ TRIES = 4
 
 
 class OuroArm(ServoArm):
+    """An arm behind the radio. `wait` is the seconds that the port may take to appear."""
+
     def __init__(
         self,
         robot: RobotConfig,
@@ -50,25 +52,31 @@ class OuroArm(ServoArm):
 
 
 class RadioTransport(ServoTransport):
+    """The arm's board is the bus's master."""
+
     def __init__(self, link: ArmLink) -> None:
         self._link, self.clock, self.port = link, link.clock, link.port
         self.period = link.period
         self._engaged_boot: int | None = None
 
     def open(self, ids: Sequence[int], patience: float) -> None:
+        """Start a session with the board."""
         self._link.connect(list(ids))
 
     def close(self) -> None:
+        """Have the board hold, and close the port."""
         self._link.want = Want.WATCH
         with suppress(HardwareError):
             self._link.send()  # if this is lost, the board's watchdog does the same
         self._link.port.close()
 
     def describe(self) -> dict[int, ServoInfo]:
+        """Read each servo's settings through the board."""
         memories = {servo: self._read(servo, 0, INFO_SIZE) for servo in self._link.ids}
         return {servo: ServoInfo.from_memory(m) for servo, m in memories.items() if m is not None}
 
     def poll(self) -> Mapping[int, Feedback]:
+        """Return the feedback that has come since the last call."""
         self._link.poll()
         if self._link.stale:  # else a radio that came back in time would deliver far-off goals
             self._link.want = Want.WATCH
@@ -76,6 +84,7 @@ class RadioTransport(ServoTransport):
         return fresh
 
     def engage(self, goals: Mapping[int, int], outside: Sequence[int] = ()) -> None:
+        """Ask the board to drive, and wait for its decision."""
         link, began = self._link, self.clock.now()
         link.goals = [goals[servo] for servo in link.ids]
         link.want, link.permit = Want.DRIVE, self._state.permit
@@ -97,10 +106,12 @@ class RadioTransport(ServoTransport):
         raise HardwareError("the arm's board would not start: not all of its servos answer")
 
     def send(self, goals: Mapping[int, int]) -> None:
+        """Send the board a command with these goals."""
         self._link.goals = [goals[servo] for servo in self._link.ids]
         self._link.command()
 
     def release(self) -> list[int]:
+        """Have the board go limp, and return the servos that did not confirm."""
         link, self._engaged_boot = self._link, None
 
         def limp() -> bool:
@@ -116,10 +127,12 @@ class RadioTransport(ServoTransport):
             link.want = Want.WATCH  # a release that came late would drop the arm unannounced
 
     def store(self, servo: int, zeroing: Zeroing) -> None:
+        """Write what differs in a servo's offset and range."""
         for register, value in eeprom_writes(servo, self._read(servo, 0, INFO_SIZE), zeroing):
             self._write(servo, register, value)
 
     def fault(self) -> str:
+        """Say why the board has stopped driving."""
         if self._engaged_boot is None:
             return ""
         if self._state.boot != self._engaged_boot:
@@ -131,6 +144,7 @@ class RadioTransport(ServoTransport):
         return ""
 
     def diagnostics(self) -> Mapping[str, str]:
+        """Return the link's counters, and the board's mode."""
         own = {"board": self._state.mode.name.lower()} if self._link.state else {}
         return self._link.diagnostics() | own | {"replies_missed": str(self._link.lost_replies)}
 

@@ -48,6 +48,7 @@ class ArmLink(Link):
         self._obstacle = ""
 
     def connect(self, ids: Sequence[int]) -> None:
+        """Open the port, and wait until the board echoes this session."""
         if len(ids) > packets.SERVOS:
             raise HardwareError(f"the link carries {packets.SERVOS} servos, not {len(ids)}")
         self.ids, self._obstacle = ids, ""
@@ -70,6 +71,7 @@ class ArmLink(Link):
         return self.state.answer
 
     def lost(self) -> HardwareError:
+        """Return the error for a link that has gone silent."""
         return HardwareError(f"the radio link through {self.port.name} is silent")
 
     def _next_command(self, now: float) -> bytes:

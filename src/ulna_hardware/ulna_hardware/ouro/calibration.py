@@ -32,6 +32,8 @@ MIN_ANGLE, MAX_ANGLE = -1.20, 1.50
 
 @dataclass(frozen=True)
 class PulseCalibration:
+    """What ties Ouro's servo pulses to its joints."""
+
     centre_us: tuple[int, ...] = (CENTRE_US,) * SERVOS
     sign: tuple[int, ...] = (1,) * SERVOS
     path: Path | None = None
@@ -43,6 +45,7 @@ class PulseCalibration:
         return pulses.astype(int).tolist()
 
     def angles(self, pulses: list[int]) -> Array:
+        """Return the joint angles, in rad, that these pulses ask for."""
         return np.subtract(pulses, self.centre_us) * self.sign / US_PER_RAD
 
     def write(self, path: Path) -> Path | None:
@@ -68,6 +71,7 @@ class _File(Section):
 
 
 def read_calibration(path: Path) -> PulseCalibration:
+    """Read Ouro's calibration. Raises `ConfigError`."""
     file = parse(_File, read_json(path), path)
     centres, signs = file.centre_us, file.sign
     for joint, (centre, sign) in enumerate(zip(centres, signs, strict=True), 1):
@@ -91,6 +95,7 @@ def find_calibration(robot: RobotConfig, given: str = "") -> PulseCalibration:
 
 
 def require_ouro(robot: RobotConfig) -> None:
+    """Raise `ConfigError` unless the robot is one that this link can drive."""
     if robot.dof != SERVOS:
         raise ConfigError(
             f"the hardware type `ouro` drives {SERVOS} hobby servos, and {robot.name} has "

@@ -27,10 +27,12 @@ class Loss:
         self._recent: deque[tuple[int, int]] = deque(maxlen=300)
 
     def note(self, sent: int, received: int) -> None:
+        """Count packets that were due, and those that came."""
         self._recent.append((sent, received))
 
     @property
     def share(self) -> float:
+        """The share of packets that were lost."""
         sent = sum(count for count, _ in self._recent)
         return 1 - sum(count for _, count in self._recent) / sent if sent > 0 else 0.0
 
@@ -65,9 +67,11 @@ class Link(ABC):
 
     @property
     def stale(self) -> bool:
+        """Whether the newest state is too old to act on."""
         return self.clock.now() - self.sampled_at > self.settings.stale_after
 
     def send(self) -> None:
+        """Send one command now."""
         self._sent_at = self.clock.now()
         self.port.write(packets.frame(self._next_command(self._sent_at)))
 
@@ -114,6 +118,7 @@ class Link(ABC):
         return bool(done())
 
     def stream(self, seconds: float) -> None:
+        """Keep sending commands for so long."""
         self.until(lambda: False, seconds)
 
     def silence(self, firmware: str) -> str:
@@ -130,6 +135,7 @@ class Link(ABC):
         )
 
     def diagnostics(self) -> dict[str, str]:
+        """Return the link's counters, for `status`."""
         return {
             "robot_id": str(self.robot_id),
             "round_trip": f"{self.mean_round_trip:.4f}",

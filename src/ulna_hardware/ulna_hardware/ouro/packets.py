@@ -34,6 +34,8 @@ _SIZES = {
 
 
 class StatusFlags(IntFlag):
+    """The status bits of Ouro's telemetry."""
+
     LIVE = 1
     LOW_BATTERY = 2
     TIMED_OUT = 4
@@ -44,15 +46,20 @@ class StatusFlags(IntFlag):
 
 
 class CommandPacket(NamedTuple):
+    """Pulses for Ouro's servos."""
+
     sequence: int
     enabled: bool
     pulses_us: Sequence[int]
 
     def encode(self, robot_id: int) -> bytes:
+        """Return its bytes."""
         return _COMMAND.pack(COMMAND, robot_id, self.sequence, self.enabled, *self.pulses_us)
 
 
 class Telemetry(NamedTuple):
+    """What Ouro's board reports."""
+
     sequence: int
     echo: int
     clock_ms: int
@@ -66,6 +73,7 @@ class Telemetry(NamedTuple):
 
     @classmethod
     def decode(cls, packet: bytes) -> "Telemetry":
+        """Read one from its bytes."""
         _, _, sequence, echo, clock, *imus, current, battery, latch, bits = _TELEMETRY.unpack(
             packet
         )
@@ -74,12 +82,16 @@ class Telemetry(NamedTuple):
 
 
 class Want(IntEnum):
+    """What the host asks of the arm's board."""
+
     WATCH = 0
     DRIVE = 1
     RELEASE = 2
 
 
 class ArmMode(IntEnum):
+    """What the arm's board is doing."""
+
     UNTOUCHED = 0
     LIMP = 1
     DRIVING = 2
@@ -87,6 +99,8 @@ class ArmMode(IntEnum):
 
 
 class Cause(IntEnum):
+    """Why the arm's board last changed its permit."""
+
     NONE = 0
     ASKED = 1
     HOST_SILENT = 2
@@ -97,6 +111,8 @@ class Cause(IntEnum):
 
 
 class RequestOutcome(IntEnum):
+    """How a register access ended."""
+
     DONE = 0
     SILENT = 1
     REFUSED = 2
@@ -114,6 +130,8 @@ class RegisterRequest(NamedTuple):
 
 
 class RegisterReply(NamedTuple):
+    """The board's answer to a register access."""
+
     number: int
     outcome: RequestOutcome
     errors: int
@@ -121,6 +139,8 @@ class RegisterReply(NamedTuple):
 
 
 class ArmCommand(NamedTuple):
+    """What the host sends the arm's board in each period."""
+
     want: Want
     session: int
     sequence: int
@@ -130,6 +150,7 @@ class ArmCommand(NamedTuple):
     request: RegisterRequest = RegisterRequest()
 
     def encode(self, robot_id: int) -> bytes:
+        """Return its bytes, with their CRC."""
         head = (ARM_COMMAND, robot_id, ARM_VERSION, *self[:4])
         servos = (len(self.servo_ids), bytes(self.servo_ids))
         goals = (*self.goals, *[0] * (SERVOS - len(self.goals)))
@@ -137,6 +158,8 @@ class ArmCommand(NamedTuple):
 
 
 class ServoSample(NamedTuple):
+    """One servo's feedback, in its own units."""
+
     position: int
     speed: int
     load: int
@@ -146,6 +169,8 @@ class ServoSample(NamedTuple):
 
 
 class ArmState(NamedTuple):
+    """What the arm's board reports after each cycle."""
+
     mode: ArmMode
     boot: int
     sequence: int
@@ -185,6 +210,7 @@ def seal(body: bytes) -> bytes:
 
 
 def frame(packet: bytes) -> bytes:
+    """Wrap a packet for the dongle's serial line."""
     return _SYNC + bytes((len(packet), *packet, reduce(operator.xor, packet)))
 
 
@@ -199,6 +225,7 @@ class FrameParser:
         self._pending = b""
 
     def feed(self, data: bytes) -> list[bytes]:
+        """Return the packets that these bytes complete."""
         stream, packets, at = self._pending + data, [], 0
         while (start := stream.find(_SYNC, at)) >= 0 and start + 4 <= len(stream):
             size, magic = stream[start + 2 : start + 4]

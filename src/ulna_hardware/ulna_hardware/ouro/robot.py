@@ -58,6 +58,7 @@ class OuroRobot(Hardware):
         """The sensors that the robot was enabled without."""
 
     def configure(self) -> None:
+        """Connect, and wait for telemetry."""
         try:
             self.link.connect()
         except BaseException:
@@ -76,6 +77,7 @@ class OuroRobot(Hardware):
         self._missing = self._telemetry.status & _SILENT
 
     def read(self) -> HardwareState:
+        """Return the estimated joints, the sensors and any fault."""
         link = self.link
         try:
             link.poll()
@@ -97,6 +99,7 @@ class OuroRobot(Hardware):
         )
 
     def write(self, command: Array) -> None:
+        """Send goals, in rad."""
         if not np.isfinite(command).all():
             raise HardwareError("a joint angle is not finite, so it was not sent")
         if self.link.pulses is not None:
@@ -113,15 +116,18 @@ class OuroRobot(Hardware):
         clock.sleep(deadline - clock.now())
 
     def deactivate(self) -> None:
+        """Stop the servos' pulses."""
         self.link.go_limp()
 
     def cleanup(self) -> None:
+        """Close the port."""
         if self.link.pulses is not None:
             with suppress(HardwareError):
                 self.link.go_limp()
         self.link.port.close()
 
     def clear_fault(self) -> None:
+        """Forget latched faults, and reconnect."""
         self._fault = ""
         try:
             self.link.connect()
@@ -130,6 +136,7 @@ class OuroRobot(Hardware):
         self._restarts, self.link.timed_out = self.link.restarts, False
 
     def diagnostics(self) -> Mapping[str, str]:
+        """Return the link's counters and the board's state, for `status`."""
         return self.link.diagnostics() | {
             "port": self.link.port.name,
             "calibration": str(self.calibration.path or ""),
@@ -191,4 +198,5 @@ class OuroRobot(Hardware):
 
 
 def status_words(status: StatusFlags) -> str:
+    """Word the status bits."""
     return ", ".join(str(flag.name).lower().replace("_", " ") for flag in status)

@@ -21,6 +21,8 @@ _OVERTAKEN_MS = 500
 
 
 class RobotLink(Link):
+    """A session with Ouro's own firmware."""
+
     magic = packets.TELEMETRY
     period = 0.02
 
@@ -38,6 +40,7 @@ class RobotLink(Link):
         self._offset, self._read_at = math.inf, 0.0
 
     def connect(self) -> None:
+        """Open the port, and wait for the robot to answer."""
         self.port.open()
         self.receive()
         self._offset, began = math.inf, self.clock.now()

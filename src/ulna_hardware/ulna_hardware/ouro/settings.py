@@ -15,6 +15,8 @@ from ulna_core.schema import (
 
 @dataclass(frozen=True)
 class LinkSettings:
+    """The radio link's address and timeouts."""
+
     robot_id: int = 7
     command_timeout: float = 0.3
     """Seconds without a command after which the robot's board acts by itself."""
@@ -33,6 +35,7 @@ class LinkSettings:
 
     @property
     def no_command(self) -> str:
+        """The board's timeout, worded for a fault."""
         return f"had no command for {self.command_timeout * 1000:g} ms"
 
 

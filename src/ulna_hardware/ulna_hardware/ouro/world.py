@@ -66,6 +66,7 @@ class _Choice(OpenSection):
 
 
 def load_world(robot: RobotConfig) -> OuroWorld:
+    """Return the physics behind Ouro's emulator."""
     spec = plugins.find(plugins.WORLDS, robot.section("hardware", _Choice).world)
     world: OuroWorld = load_class(spec, OuroWorld)(robot)
     return world

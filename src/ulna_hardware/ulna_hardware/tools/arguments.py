@@ -8,27 +8,32 @@ from ulna_core import ConfigError, load_robot
 from ulna_core.loading import load_class
 from ulna_core.servo_model import AUTO
 from ulna_hardware.backends import DEFAULT, backend_names, find_backend, usual_type
+from ulna_hardware.tools.arm_tools import ArmTools
 from ulna_hardware.tools.base import Tools
 from ulna_hardware.tools.device import Device
+from ulna_hardware.tools.ports import is_bus_adapter
 from ulna_hardware.tools.prompter import Prompter
 
 
 def robot_parser(subcommand: str, description: str | None) -> argparse.ArgumentParser:
+    """Return a parser for a subcommand that needs only a robot file."""
     parser = argparse.ArgumentParser(prog=f"ulna {subcommand}", description=description)
     parser.add_argument("--robot", default="so101", help="a built-in robot, or a robot YAML")
     parser.set_defaults(type="", port="", calibration="", emulate=False, fault=[], yes=False)
-    parser.set_defaults(servo=AUTO, imperfect=False)
+    parser.set_defaults(servo=AUTO, imperfect=False, probes=False)
     return parser
 
 
 def device_parser(
     subcommand: str, description: str | None, emulates: bool = True
 ) -> argparse.ArgumentParser:
+    """Return a parser for a subcommand that needs a port."""
     parser = robot_parser(subcommand, description)
+    parser.set_defaults(probes=True)
     add = parser.add_argument
-    types = f"{', '.join(backend_names())} (a plain USB bus adapter is feetech); default {DEFAULT}"
+    types = f"{', '.join(backend_names())}; by default feetech if servos answer, else {DEFAULT}"
     add("--type", "--hardware-type", default="", help=types)
-    add("--port", "--usb-port", default="", help="the serial device")
+    add("--port", "--usb-port", default="", help="the serial device, if there are several")
     add("--calibration", default="", metavar="FILE", help="by default it is looked for")
     add("--servo", default=AUTO, help="the servos' model; by default they are recognised")
     if emulates:
@@ -51,15 +56,18 @@ def parse(parser: argparse.ArgumentParser, argv: list[str]) -> argparse.Namespac
 
 
 def device_from(args: argparse.Namespace) -> Device:
+    """Return the device that the arguments name, asking the port for its kind if need be."""
     robot = load_robot(args.robot)
-    args.type = args.type or usual_type(robot)
     port = args.port and str(Path(args.port).expanduser())
+    probes = args.probes and not (args.type or args.emulate or "type" in robot.settings.hardware)
+    args.type = "feetech" if probes and is_bus_adapter(port) else args.type or usual_type(robot)
     return Device(
         find_backend(args.type), robot, port, args.calibration, args.servo, args.imperfect
     )
 
 
 def tools_from(args: argparse.Namespace) -> Tools:
+    """Return the back end's tools, on an emulator if that is asked for."""
     if args.fault and not args.emulate:
         raise ConfigError("--fault needs --emulate")
     device = device_from(args)
@@ -74,4 +82,12 @@ def tools_from(args: argparse.Namespace) -> Tools:
     tools: Tools = load_class(device.backend.tools, Tools)(
         device, Prompter(args.yes or args.emulate)
     )
+    return tools
+
+
+def arm_tools_from(args: argparse.Namespace) -> ArmTools:
+    """As `tools_from`, for what only an arm of bus servos can do."""
+    tools = tools_from(args)
+    if not isinstance(tools, ArmTools):
+        raise ConfigError(f"this needs an arm of bus servos, which {args.type} is not")
     return tools

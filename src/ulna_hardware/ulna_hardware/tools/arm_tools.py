@@ -1,6 +1,7 @@
 """The bring-up tools of any back end whose hardware is a `ServoArm`."""
 
 import math
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,11 +10,13 @@ from pathlib import Path
 from ulna_core import ConfigError, Hardware
 from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.settings import ArmSettings
+from ulna_hardware.calibration import search, store
 from ulna_hardware.calibration.file import left_out, read_calibration, write_calibration
-from ulna_hardware.calibration.judge import flaws, in_words
-from ulna_hardware.calibration.record import Calibration
+from ulna_hardware.calibration.judge import doubts, flaws, in_words
+from ulna_hardware.calibration.record import ROLES, Calibration
 from ulna_hardware.tools import calibrate, sysid
 from ulna_hardware.tools.base import Finding, Identified, MakeRig, Tools
+from ulna_hardware.tools.trim import Trimmed, trim_zeros
 
 LINK_TEST_READS = 100
 POOR_LINK = 0.75
@@ -21,7 +24,10 @@ POOR_LINK = 0.75
 
 
 class ArmTools(Tools):
+    """For either link."""
+
     def review(self) -> Iterator[Finding]:
+        """Judge the calibration file, joint by joint."""
         robot, settings = self.device.robot, ArmSettings.of(self.device.robot)
         if not self.device.calibration:
             ids = ", ".join(
@@ -30,16 +36,19 @@ class ArmTools(Tools):
             yield Finding("servo IDs", True, ids)
             return
         calibration = self._given()
-        found = flaws(calibration, robot)
+        found, doubted = flaws(calibration, robot), doubts(calibration, robot)
         for name, joint in calibration.joints.items():
             low, high = map(math.degrees, joint.travel)
             text = f"ID {joint.id}, sign {joint.sign:+d}, zero {joint.zero:g}"
             text = f"{text}, from {low:.0f}° to {high:.0f}°"
-            yield Finding(name, name not in found, found.get(name, text))
+            yield Finding(
+                name, name not in found, (found | doubted).get(name, text), name in doubted
+            )
         if not found:
             calibration.applied_to(robot)
 
     def diagnose(self) -> Iterator[Finding]:
+        """Check the servos, the calibration and the link."""
         with self._arm(self.device.calibration) as arm:
             servos = arm.connect()
             yield Finding("servos", True, f"all {len(servos)} answer on {arm.transport.name}")
@@ -50,6 +59,10 @@ class ArmTools(Tools):
             yield Finding(
                 "calibration", True, "; ".join((arm.calibration.source, *arm.passed_over))
             )
+            for name, doubt in doubts(arm.calibration, self.device.robot).items():
+                yield Finding(name, True, doubt, warning=True)
+            models = ", ".join(dict.fromkeys(model.name for model in arm.motors.models))
+            yield Finding("arm", True, f"{arm.role or 'leader or follower'}, with {models}")
             yield self._link_quality(arm)
             for index, name in enumerate(arm.robot.names):
                 sample, obstacle = arm.samples.latest[index], arm.obstacle(index)
@@ -59,13 +72,46 @@ class ArmTools(Tools):
                 yield Finding(name, not obstacle, obstacle or text + powered)
 
     def calibrate(self, output: Path | None, source: Path | None) -> Path:
+        """Sweep the arm or adopt a file, and write the servos."""
         with self._arm(str(source or self.device.calibration)) as arm:
             return calibrate.calibrate(arm, self.prompter, source is not None, output)
 
     def identify(self, make_rig: MakeRig) -> Identified:
+        """Measure stiffness, friction, delay, slew and ramp."""
+        self.confirm_role()
         return sysid.identify(self.device, make_rig, self.prompter)
 
+    def confirm_role(self) -> None:
+        """At a terminal, ask about an unknown arm that looks like a leader, and remember."""
+        with self._arm(self.device.calibration) as arm:
+            arm.configure()
+            if not (arm.may_be_leader and sys.stdin and sys.stdin.isatty()):
+                return
+            question = f"The arm on {arm.transport.name} looks like a leader. Which is it?"
+            role, robot = self.prompter.choose(question, ROLES), self.device.robot
+            own = search.own_records(robot, arm.calibration.zeroings).values()
+            record = replace(next(iter(own), arm.calibration), role=role)
+            self.prompter.say(
+                f"That is remembered in {store.update(record, robot, self.prompter.say)}"
+            )
+
+    def save_rest(self) -> Path:
+        """Keep the pose that the limp arm lies in as the one that it parks in."""
+        with self._arm(self.device.calibration) as arm:
+            calibrate.released(arm, self.prompter)
+            self.prompter.ask("Fold the arm so that it lies still by itself, then press Enter.")
+            arm.configure()
+            position, robot = arm.read().position, self.device.robot
+            rest = {robot.names[index]: round(float(position[index]), 3) for index in robot.arm}
+            return store.update(replace(arm.calibration, rest=rest), robot, self.prompter.say)
+
+    def trim(self, touches: bool) -> Trimmed:
+        """Find the zeros from the stops and, with `touches`, from the printed sheet."""
+        with self._arm(self.device.calibration) as arm:
+            return trim_zeros(arm, self.device.robot, self.prompter, touches)
+
     def torque(self, hardware: Hardware) -> Iterator[Finding]:
+        """Name the servos that are still powered."""
         assert isinstance(hardware, ServoArm)
         servos = hardware.connect()
         if powered := [name for servo, name in hardware.names.items() if servos[servo].powered]:
@@ -75,6 +121,7 @@ class ArmTools(Tools):
             yield Finding("torque", True, "off in every servo")
 
     def convert(self, output: Path) -> list[str]:
+        """Write the calibration in the other format, and say what that lacks."""
         given, warnings = self._given(), []
         if output.suffix not in (".json", ".yaml", ".yml"):
             raise ConfigError(f"{output} must end in .json, for LeRobot, or .yaml, for Ulna")

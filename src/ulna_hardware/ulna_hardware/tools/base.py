@@ -4,9 +4,9 @@ import signal
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from ulna_client.clock import Clock
 from ulna_core import ConfigError, Hardware, HardwareState, RobotConfig, UlnaError
@@ -24,17 +24,22 @@ class Finding:
     subject: str
     ok: bool
     text: str
+    warning: bool = False
+    """It passes, but should be read."""
 
     def __str__(self) -> str:
-        return f"{'ok ' if self.ok else 'BAD'}  {self.subject}: {self.text}"
+        verdict = "BAD " if not self.ok else "warn" if self.warning else "ok  "
+        return f"{verdict} {self.subject}: {self.text}"
 
 
 @dataclass(frozen=True)
 class Identified:
     """Parameters for the `servo` section of a robot file, and how well they fit."""
 
-    servo: dict[str, float]
+    servo: dict[str, Any]
     note: str
+    others: dict[str, Any] = field(default_factory=dict)
+    """Further sections of the file."""
 
 
 class Rig(Protocol):
@@ -44,16 +49,19 @@ class Rig(Protocol):
     hardware: Hardware
 
     @property
-    def state(self) -> HardwareState: ...
+    def state(self) -> HardwareState:
+        """The newest sample."""
 
     @property
     def reference(self) -> Array:
         """Where the limiter is sending the joints."""
 
     @property
-    def fault(self) -> str: ...
+    def fault(self) -> str:
+        """The latched fault, if there is one."""
 
-    def enable(self) -> None: ...
+    def enable(self) -> None:
+        """Power the robot where it is."""
 
     def target(self, goal: Array) -> None:
         """Go there as fast as the robot's `max_speed` allows."""
@@ -67,7 +75,8 @@ class Rig(Protocol):
     def move(self, goal: Array, speed: float) -> list[HardwareState]:
         """Ease to a goal at no more than `speed` rad/s, and let the robot settle."""
 
-    def tcp(self, position: Array) -> Array: ...
+    def tcp(self, position: Array) -> Array:
+        """Return the TCP's position at these joint angles, in m."""
 
     def axis(self, position: Array, index: int) -> Array:
         """A joint's axis in the base frame; zero if the joint does not turn the TCP."""
@@ -80,6 +89,8 @@ MakeRig: TypeAlias = Callable[[Hardware, Clock], Rig]
 
 
 class Tools(ABC):
+    """A back end's part of `doctor`, `calibrate`, `check` and `sysid`."""
+
     def __init__(self, device: Device, prompter: Prompter) -> None:
         self.device, self.prompter = device, prompter
 
@@ -97,11 +108,14 @@ class Tools(ABC):
 
     @abstractmethod
     def identify(self, make_rig: MakeRig) -> Identified:
-        """Measure delay and slew."""
+        """Measure the servos' parameters."""
 
     def torque(self, hardware: Hardware) -> Iterator[Finding]:
         """Whether configured hardware is limp, for a robot that can stay powered without a host."""
         yield from ()
+
+    def confirm_role(self) -> None:
+        """Before a robot is powered, ask about one that may not be meant for it."""
 
     def convert(self, output: Path) -> list[str]:
         """Write the calibration file in the format of `output`'s suffix. Returns warnings."""

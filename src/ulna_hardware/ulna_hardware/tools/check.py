@@ -39,6 +39,8 @@ CONDITIONS = {
 
 @dataclass(frozen=True)
 class CheckStage:
+    """One stage's result."""
+
     name: str
     condition: str
     passed: bool
@@ -46,6 +48,8 @@ class CheckStage:
 
 
 class Check:
+    """One run of the stages."""
+
     def __init__(self, tools: Tools, make_rig: MakeRig) -> None:
         self._tools, self._prompter, self._make_rig = tools, tools.prompter, make_rig
         slow = np.minimum(tools.device.robot.max_speed, MAX_SPEED)
@@ -54,6 +58,7 @@ class Check:
         self.comparison: dict[str, object] = {}
 
     def stages(self) -> Iterator[CheckStage]:
+        """Run the stages in turn, until one fails."""
         steps = (self.review, self.simulation, self.state_only, self.small_moves, self.task)
         for (name, condition), step in zip(CONDITIONS.items(), steps, strict=True):
             findings = collect(name, step())
@@ -63,6 +68,7 @@ class Check:
                 return
 
     def review(self) -> Iterator[Finding]:
+        """Stage 1: the files."""
         robot, hardware = self._device.robot, self._device.hardware()
         yield Finding("robot", True, f"{robot.name}, from {robot.path}; TCP {robot.tcp or 'none'}")
         estimated = ", ".join(hardware.estimated) or "nothing"
@@ -72,6 +78,7 @@ class Check:
         yield from self._tools.review()
 
     def simulation(self) -> Iterator[Finding]:
+        """Stage 2: all motions and mishaps, on an emulator."""
         device = self._device.emulated()
         assert device.emulator is not None
         with driven(device, self._make_rig, self._prompter, park=False) as rig:
@@ -84,13 +91,16 @@ class Check:
             yield from trials.mishaps(rig, device.emulator)
 
     def state_only(self) -> Iterator[Finding]:
+        """Stage 3: the limp robot."""
         yield from self._tools.diagnose()
+        self._tools.confirm_role()
         with self._device.configured() as hardware:
             yield from self._tools.torque(hardware)
             if "position" not in hardware.estimated:
                 yield from trials.resting(hardware.robot, hardware.read().position)
 
     def small_moves(self) -> Iterator[Finding]:
+        """Stage 4: each joint a little way, and back."""
         prompter, emulator = self._prompter, self._device.emulator
         prompter.consent(
             "Each joint will move a little, and the robot will then be released where it lies. "
@@ -108,6 +118,7 @@ class Check:
             }
 
     def task(self) -> Iterator[Finding]:
+        """Stage 5: a path around home, beside the simulation's."""
         self._prompter.consent("The robot will go home, move around it, and come back to rest.")
         with driven(self._device, self._make_rig, self._prompter) as rig:
             trials.task(rig, self.real)

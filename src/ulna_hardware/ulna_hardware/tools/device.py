@@ -17,6 +17,8 @@ from ulna_hardware.port import Port
 
 @dataclass(frozen=True)
 class Device:
+    """Nothing is opened until it is asked for."""
+
     backend: Backend
     robot: RobotConfig
     port: str | Port = ""
@@ -27,10 +29,12 @@ class Device:
 
     @property
     def clock(self) -> Clock:
+        """The port's clock."""
         return self.port.clock if isinstance(self.port, Port) else Clock()
 
     @property
     def emulator(self) -> Emulator | None:
+        """The emulator behind the port, if it runs in this process."""
         return self.port.emulator if isinstance(self.port, SteppedPort) else None
 
     @property
@@ -45,6 +49,7 @@ class Device:
 
     @contextmanager
     def configured(self) -> Iterator[Hardware]:
+        """Yield configured hardware, and clean it up."""
         hardware = self.hardware()
         try:
             hardware.configure()
@@ -68,6 +73,7 @@ class Device:
         return emulator
 
     def with_max_speed(self, speeds: Vector) -> "Device":
+        """Return a copy with these speed limits, in rad/s."""
         pairs = zip(self.robot.joints, speeds, strict=True)
         joints = tuple(replace(joint, max_speed=float(speed)) for joint, speed in pairs)
         return replace(self, robot=replace(self.robot, joints=joints))

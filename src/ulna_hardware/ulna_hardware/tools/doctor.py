@@ -14,6 +14,7 @@ _LIBRARIES = {
 
 
 def examine(tools: Tools) -> list[Finding]:
+    """Return findings on the libraries, the settings and the robot."""
     findings = [*_libraries(), *collect("settings", tools.review())]
     if importlib.util.find_spec("serial"):
         findings += collect("robot", tools.diagnose())

@@ -3,7 +3,7 @@
 import os
 import select
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ulna_core import UlnaError
 
@@ -13,14 +13,19 @@ class Prompter:
 
     def __init__(self, agreed: bool = False) -> None:
         self.agreed = agreed
+        self._shown = 0
 
     def say(self, text: str) -> None:
+        """Tell the person something."""
+        self._shown = 0
         print(text, file=sys.stderr, flush=True)
 
     def show(self, text: str) -> None:
-        """A line that the next one overwrites."""
+        """Show lines that the next ones overwrite."""
         if sys.stderr.isatty():
-            print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+            back = f"\x1b[{self._shown}A" if self._shown else ""
+            print(f"{back}\r\x1b[J{text}", file=sys.stderr, flush=True)
+            self._shown = text.count("\n") + 1
 
     def ask(self, question: str, meanwhile: Callable[[], object] | None = None) -> str:
         """`meanwhile` is called over and over until the answer comes, to keep a robot fed."""
@@ -36,11 +41,20 @@ class Prompter:
         return line.decode(errors="replace").strip()
 
     def yes(self, question: str, meanwhile: Callable[[], object] | None = None) -> bool:
+        """Ask until the answer is yes or no."""
         answer = ""
         while answer not in ("y", "yes", "n", "no"):
             answer = self.ask(f"{question} [y/n]", meanwhile).lower()
         return answer.startswith("y")
 
+    def choose(self, question: str, options: Sequence[str]) -> str:
+        """Ask until the answer is the beginning of one option alone, and return that."""
+        while True:
+            answer = self.ask(f"{question} [{'/'.join(options)}]").lower()
+            if len(fitting := [each for each in options if each.startswith(answer)]) == 1:
+                return fitting[0]
+
     def consent(self, warning: str) -> None:
+        """Raise `UlnaError` unless the person agrees to go on."""
         if not self.agreed and not self.yes(f"{warning} Go on?"):
             raise UlnaError("stopped at your request")

@@ -1,10 +1,11 @@
-"""Delay and slew: the values with which the simulated servo best follows measured steps.
+"""The parameters with which the simulated servo best follows the real one.
 
 The plant itself is fitted, because a joint starts too gently for its first movement to date the
 delay: that comes 20 ms late.
 """
 
 import math
+import statistics
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,10 @@ import numpy as np
 from ulna_core import ConfigError, HardwareError, RobotConfig, Simulator, plugins
 from ulna_core.geometry import Array
 from ulna_core.loading import build, load_class
+from ulna_core.servo import ServoMeasurement
+from ulna_core.servo_model import with_servo
+from ulna_hardware.arm.servo_arm import ServoArm
+from ulna_hardware.tools import sag
 from ulna_hardware.tools.base import Identified, MakeRig, Rig, driven
 from ulna_hardware.tools.device import Device
 from ulna_hardware.tools.prompter import Prompter
@@ -20,48 +25,72 @@ STEP, STEPS = 0.8, 4
 """rad, back and forth."""
 WINDOW = 0.6
 """Seconds of each step that are fitted."""
+TIMESTEP = 0.001
 DELAYS = np.arange(0.0, 0.3, 0.0005)
-SLEWS = (0.3, 10.0)
+ITERATIONS = 6
+MAX_RAMP = 200.0
+"""rad/s². Beyond this, a ramp cannot be told from none."""
 MAX_RESIDUAL = math.radians(3)
 UNLIMITED = 1000.0
 
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """Seconds since the goal was sent, and the radians covered towards it."""
+    """Seconds since the goal was sent, the radians covered towards it, and those asked for."""
 
     times: Array
     covered: Array
+    asked: Array
 
 
 def identify(device: Device, make_rig: MakeRig, prompter: Prompter) -> Identified:
-    """Steps the arm's last joint, which swings the least mass and meets the least gravity."""
+    """Measure sag, then step the last joint, which swings the least mass and meets no gravity."""
     robot = device.robot
     if robot.servo is None:
         raise ConfigError(f"there is no `servo` section in {robot.path} to find values for")
     index = (robot.arm or [robot.dof - 1])[-1]
     name = robot.names[index]
     prompter.consent(
-        f"The arm will go home, and {name} will turn {math.degrees(STEP):.0f}° back and forth "
-        "at full speed. Clear the space around it."
+        f"The arm will sway in three poses, and {name} will turn {math.degrees(STEP):.0f}° "
+        "back and forth at full speed. Clear the space around it."
     )
     speeds = np.where(np.arange(robot.dof) == index, UNLIMITED, robot.max_speed)
-    with driven(device.with_max_speed(speeds), make_rig, prompter) as rig:
+    joints = list(device.with_max_speed(speeds).robot.joints)
+    joints[index] = replace(joints[index], max_acceleration=math.inf)  # else it hides the ramp
+    unleashed = replace(device, robot=replace(robot, joints=tuple(joints)))
+    with driven(unleashed, make_rig, prompter) as rig:
+        arm = rig.hardware
+        assert isinstance(arm, ServoArm)
+        prompter.say("measuring stiffness and friction")
+        rig.move(rig.robot.home, 1.0)
+        stiffness, friction = sag.measure(rig, arm)
+        prompter.say("measuring delay, slew and ramp")
         start, end = _ends(rig.robot, index)
         rig.move(start, 1.0)
-        responses = [_step(rig, index, (end, start)[n % 2]) for n in range(STEPS)]
-        stiffness = rig.hardware.stiffness
-    servo = (
-        robot.servo
-        if stiffness is None
-        else robot.servo.model_copy(update={"stiffness": stiffness[index]})
-    )
-    residual, delay, slew = _fit(replace(robot, servo=servo), index, start, end, responses)
+        responses = [_step(rig, arm, index, (end, start)[n % 2]) for n in range(STEPS)]
+    model = statistics.mode(each.name for each in arm.motors.models)
+    # The servos share one P gain in the file, so each stiffness is restated at it.
+    p_gain = float(np.median(arm.motors.p_gains))
+    restated = (stiffness * p_gain / arm.motors.p_gains).round(2).tolist()
+    by_joint = dict(zip(robot.names, restated, strict=True))
+    measured = ServoMeasurement(volts=arm.motors.volts, p_gain=p_gain, stiffness=by_joint)
+    fitted = with_servo(robot, model)
+    assert fitted.servo is not None
+    joints = [replace(j, friction=f) for j, f in zip(fitted.joints, friction, strict=True)]
+    servo = fitted.servo.model_copy(update={"measured": measured, "delay": 0.0, "noise": 0.0})
+    fit = _fit(replace(fitted, joints=tuple(joints), servo=servo), index, start, responses)
+    residual, delay, slew, ramp = fit
     note = f"fitted to {STEPS} steps of {name}, within {math.degrees(residual):.2f}° RMS"
     if residual > MAX_RESIDUAL:
         raise HardwareError(f"the servo plant cannot be {note}: is something in the way?")
-    values = {"delay": delay, "slew": slew, "stiffness": servo.stiffness}
-    return Identified({key: round(float(value), 4) for key, value in values.items()}, note)
+    found = {"delay": delay, "slew": slew, "acceleration": ramp, "stiffness": np.median(restated)}
+    found |= {"back_emf": servo.back_emf, "stall_torque": servo.stall_torque}
+    rounded = {key: round(float(value), 4) for key, value in found.items()}
+    others = {
+        "all_joints": {"armature": joints[0].armature, "damping": round(joints[0].damping, 4)},
+        "joints": {j.name: {"friction": round(float(j.friction), 3)} for j in joints},
+    }
+    return Identified({"model": model, **rounded, "measured": measured.model_dump()}, note, others)
 
 
 def _ends(robot: RobotConfig, index: int) -> tuple[Array, Array]:
@@ -71,10 +100,13 @@ def _ends(robot: RobotConfig, index: int) -> tuple[Array, Array]:
     return start, end
 
 
-def _step(rig: Rig, index: int, goal: Array) -> Response:
+def _step(rig: Rig, arm: ServoArm, index: int, goal: Array) -> Response:
     rig.target(goal)
-    states = rig.run(WINDOW)
+    states, goals = rig.run(0.0), [arm.goal]
     sent_at, origin = states[0].time, states[0].position[index]
+    while states[-1].time < sent_at + WINDOW:
+        states += rig.run(0.0)
+        goals.append(arm.goal)
     for _ in range(10):
         if abs(rig.state.position[index] - goal[index]) < 0.05 * STEP:
             break
@@ -84,43 +116,51 @@ def _step(rig: Rig, index: int, goal: Array) -> Response:
     rig.run(0.2)
     times = np.array([state.time - state.age - sent_at for state in states])
     angles = np.array([state.position[index] for state in states])
-    return Response(times, (angles - origin) * np.sign(goal[index] - origin))
-
-
-def _simulated(robot: RobotConfig, index: int, start: Array, end: Array, slew: float) -> Response:
-    assert robot.servo is not None
-    servo = robot.servo.model_copy(update={"slew": slew, "delay": 0.0})
-    plant = build(
-        load_class(plugins.find(plugins.SIMULATORS, "mujoco"), Simulator),
-        replace(robot, servo=servo),
-        {"plant": "servo"},
-    )
-    plant.reset(start)
-    plant.activate()
-    plant.write(end)
-    angles = []
-    for _ in range(round(WINDOW / plant.period)):
-        angles.append(plant.read().position[index])
-        plant.step()
-    return Response(np.arange(len(angles)) * plant.period, np.array(angles) - angles[0])
+    sent = np.array([state.time - sent_at for state in states])
+    grid = np.searchsorted(sent, np.arange(0, WINDOW, TIMESTEP), side="right") - 1
+    asked, sign = np.array(goals)[grid, index], np.sign(goal[index] - origin)
+    return Response(times, (angles - origin) * sign, (asked - origin) * sign)
 
 
 def _fit(
-    robot: RobotConfig, index: int, start: Array, end: Array, responses: list[Response]
-) -> tuple[float, float, float]:
-    """The RMS error, the delay and the slew. A delay only shifts a response, so it is cheap."""
+    robot: RobotConfig, index: int, start: Array, responses: list[Response]
+) -> tuple[float, float, float, float]:
+    """The RMS error, the delay, the slew and the ramp.
+
+    The plant is sent the servo's own goals. A delay only shifts its response, so it is cheap.
+    """
     times = np.concatenate([response.times for response in responses])
     covered = np.concatenate([response.covered for response in responses])
+    goals = np.tile(start, (len(responses[0].asked), 1))
+    goals[:, index] += np.mean([response.asked for response in responses], axis=0)
+    mujoco = load_class(plugins.find(plugins.SIMULATORS, "mujoco"), Simulator)
+    simulator = build(mujoco, robot, {"plant": "servo"})
+    simulator.activate()
 
-    def best_at(slew: float) -> tuple[float, float, float]:
-        model = _simulated(robot, index, start, end, slew)
-        errors = np.interp(times - DELAYS[:, None], model.times, model.covered) - covered
+    def response(pace: float, ramp_time: float) -> tuple[Array, Array]:
+        simulator.reset(start)
+        simulator.plant.slew[:], simulator.plant.acceleration[:] = 1 / pace, 1 / ramp_time
+        angles = []
+        for goal in goals:
+            angles.append(simulator.read().position[index])
+            simulator.write(goal)
+            for _ in range(round(TIMESTEP / simulator.period)):
+                simulator.step()
+        return np.arange(len(angles)) * TIMESTEP, np.array(angles) - angles[0]
+
+    # Gauss-Newton, in the reciprocals of slew and ramp, to which a move's duration is near linear.
+    inverses, fits = np.array([1 / 4, 1 / 30]), []
+    for _ in range(ITERATIONS):
+        model = response(*inverses)
+        errors = covered - np.interp(times - DELAYS[:, None], *model)
         residuals = np.sqrt((errors**2).mean(axis=1))
-        return float(residuals.min()), float(DELAYS[residuals.argmin()]), slew
-
-    low, high = SLEWS
-    for _ in range(3):
-        slews = np.geomspace(low, high, 9)
-        best, ratio = min(map(best_at, slews.tolist())), slews[1] / slews[0]
-        low, high = best[2] / ratio, best[2] * ratio
-    return best
+        best = residuals.argmin()
+        fits.append((residuals[best], DELAYS[best], *(1 / inverses)))
+        since, nudges = times - DELAYS[best], np.diag(inverses * (0.03, 0.15))
+        nudged = [np.interp(since, *response(*(inverses + nudge))) for nudge in nudges]
+        nudged.append(np.interp(since - 0.002, *model))
+        slopes = (np.array(nudged) - np.interp(since, *model)).T
+        step = np.linalg.lstsq(slopes, errors[best])[0][:2] @ nudges
+        inverses = np.clip(inverses + step, inverses / 2, inverses * 2)
+        inverses[1] = max(inverses[1], 1 / MAX_RAMP)
+    return min(fits)

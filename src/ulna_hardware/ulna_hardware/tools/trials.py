@@ -35,7 +35,8 @@ def resting(robot: RobotConfig, position: Array) -> Iterator[Finding]:
     rest = robot.rest
     if rest is None:
         return
-    telling = [i for i in range(robot.dof) if abs(rest[i]) > REST_TOLERANCE and i in robot.arm]
+    # The wrist is left out, since owners lay it down in every way.
+    telling = [index for index in robot.arm[:3] if abs(rest[index]) > REST_TOLERANCE]
     for index in telling:
         here, due = position[index], rest[index]
         text = f"reads {math.degrees(here):.0f}°, and rests at {math.degrees(due):.0f}°"

@@ -13,6 +13,8 @@ from ulna_hardware.ouro.settings import LinkSettings
 
 
 class OuroArmEmulator(LinkEmulator):
+    """The dongle, the radio, the board and the servos."""
+
     loop_period = 0.002
 
     def __init__(
@@ -28,6 +30,7 @@ class OuroArmEmulator(LinkEmulator):
         self.bus = BusEmulator(robot, calibration, seed, scene, servo, imperfect)
 
     def truth(self) -> Truth:
+        """Return the links' angles, and which motors are driven."""
         return self.bus.truth()
 
     def scene(self) -> list[SceneBox]:
@@ -35,6 +38,7 @@ class OuroArmEmulator(LinkEmulator):
         return self.bus.scene()
 
     def faults(self) -> dict[str, Fault]:
+        """Return the bus's faults and the link's."""
         return self.bus.faults() | super().faults()
 
     def _boot(self, settings: LinkSettings) -> Core:

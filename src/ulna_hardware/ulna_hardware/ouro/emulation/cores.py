@@ -40,17 +40,23 @@ class _RobotHooks(ctypes.Structure):
 class Pins(Protocol):
     """What is wired to the Ouro robot's board."""
 
-    def set_pulses(self, pulses_us: list[int]) -> None: ...
+    def set_pulses(self, pulses_us: list[int]) -> None:
+        """Set each servo's pulse, in microseconds."""
 
-    def battery_pin_mv(self) -> int: ...
+    def battery_pin_mv(self) -> int:
+        """Return the millivolts at the battery's divider."""
 
-    def latch_closed(self) -> bool: ...
+    def latch_closed(self) -> bool:
+        """Return the state of the latch's switch."""
 
-    def sleep_until_reset(self) -> None: ...
+    def sleep_until_reset(self) -> None:
+        """Put the board into deep sleep."""
 
-    def i2c_write(self, address: int, data: bytes) -> bool: ...
+    def i2c_write(self, address: int, data: bytes) -> bool:
+        """Write to a device, and return whether it acknowledged."""
 
-    def i2c_read(self, address: int, register: int, size: int) -> bytes | None: ...
+    def i2c_read(self, address: int, register: int, size: int) -> bytes | None:
+        """Return a device's registers, or None if it is absent."""
 
 
 class Core:
@@ -64,14 +70,18 @@ class Core:
 
     @classmethod
     def dongle(cls, settings: LinkSettings, usb: Send, air: Send) -> "Core":
+        """Boot the dongle's firmware."""
         return cls("ouro_dongle", c_uint8(settings.robot_id), _sink(usb), _sink(air))
 
     @classmethod
     def arm(cls, settings: LinkSettings, boot: int, bus: Send, air: Send) -> "Core":
+        """Boot the arm's firmware. `boot` is its random number."""
         return cls("ouro_arm", *_flashed(settings), ctypes.c_uint32(boot), _sink(bus), _sink(air))
 
     @classmethod
     def robot(cls, settings: LinkSettings, pins: Pins, air: Send) -> "Core":
+        """Boot Ouro's firmware."""
+
         def i2c_read(address: int, register: int, target: int, size: int) -> bool:
             data = pins.i2c_read(address, register, size)
             if data is not None:
@@ -90,6 +100,7 @@ class Core:
         return cls("ouro_robot", *_flashed(settings), ctypes.pointer(hooks), _sink(air))
 
     def on_radio(self, packet: bytes, now: int) -> None:
+        """Deliver a packet from the air."""
         self._library.ouro_on_radio(self._board, packet, len(packet), now)
 
     def on_wire(self, data: bytes, now: int) -> None:
@@ -97,6 +108,7 @@ class Core:
         self._library.ouro_on_wire(self._board, data, len(data), now)
 
     def poll(self, now: int) -> None:
+        """Run the firmware's loop once."""
         self._library.ouro_poll(self._board, now)
 
 

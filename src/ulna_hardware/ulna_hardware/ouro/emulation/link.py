@@ -49,10 +49,12 @@ class LinkEmulator(Emulator):
         return math.inf
 
     def receive(self, data: bytes) -> None:
+        """Send the host's bytes towards the dongle."""
         arrival = self._to_dongle.carry(self.time, serial_time(len(data)))
         self._at(arrival, lambda: self._dongle.on_wire(data, 0))
 
     def advance(self, until: float) -> bytes:
+        """Run both boards and the radio, and return what reached the host."""
         while (due := self.next_due()) <= until:
             self.time = max(due, self.time)
             self._run_world()
@@ -64,9 +66,11 @@ class LinkEmulator(Emulator):
         return output
 
     def next_due(self) -> float:
+        """Return when something next happens on the link."""
         return min(self._events[0][0], self._world_due())
 
     def faults(self) -> dict[str, Fault]:
+        """Return the cable's faults and the radio's."""
         return super().faults() | {
             "radio_loss": self._radio_loss,
             "command_loss": self._command_loss,

@@ -18,6 +18,7 @@ class Mpu6050:
         self.registers = {0x6B: 0x40, 0x1B: 0, 0x1C: 0}
 
     def measurements(self, imu: list[float]) -> bytes:
+        """Return the data registers for these accelerations and rates, in SI units."""
         if self.registers[0x6B] & 0x40:
             return bytes(14)
         full_acceleration = 2 * _GRAVITY * (1 << (self.registers[0x1C] >> 3 & 3))
@@ -28,6 +29,8 @@ class Mpu6050:
 
 
 class RobotPins:
+    """The servos and sensors, as Ouro's board sees them."""
+
     def __init__(self, senses: Senses) -> None:
         self.senses = senses
         self.pulses: list[int] | None = None
@@ -36,18 +39,22 @@ class RobotPins:
         self._imus = {CHIPS["mid_imu"]: Mpu6050(), CHIPS["head_imu"]: Mpu6050()}
 
     def set_pulses(self, pulses_us: list[int]) -> None:
+        """Set each servo's pulse, in microseconds."""
         self.pulses = pulses_us if any(pulses_us) else None
 
     def battery_pin_mv(self) -> int:
+        """Return the millivolts at the battery's divider."""
         return min(max(round(1000 * self.senses.battery * 33 / 133), 0), 3100)
 
     def latch_closed(self) -> bool:
+        """Return the state of the latch's switch."""
         return bool(self.senses.latched)
 
     def sleep_until_reset(self) -> None:
         """Nothing to do: the core, which goes on running here, stays silent by itself."""
 
     def i2c_write(self, address: int, data: bytes) -> bool:
+        """Write to a device, and return whether it acknowledged."""
         if address in self.silent or address not in CHIPS.values():
             return False
         if address in self._imus:
@@ -55,6 +62,7 @@ class RobotPins:
         return True
 
     def i2c_read(self, address: int, register: int, size: int) -> bytes | None:
+        """Return a device's registers, or None if it is absent."""
         if address in self.silent:
             return None
         if address in self._imus and register == 0x3B:

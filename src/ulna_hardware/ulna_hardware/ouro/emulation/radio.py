@@ -12,6 +12,7 @@ def air_time(size: int) -> float:
 
 
 def serial_time(size: int) -> float:
+    """Return the seconds that bytes take on the dongle's serial line."""
     return 10 * size / BAUD
 
 

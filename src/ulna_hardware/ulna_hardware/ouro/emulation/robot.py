@@ -31,11 +31,13 @@ class OuroRobotEmulator(LinkEmulator):
         self._forced: dict[str, float] = {}
 
     def truth(self) -> Truth:
+        """Return the joints' angles, and which servos have pulses."""
         names, angles = self._robot.names, self.world.positions().tolist()
         powered = dict.fromkeys(names, self.pins.pulses is not None)
         return Truth(dict(zip(names, angles, strict=False)), powered)
 
     def faults(self) -> dict[str, Fault]:
+        """Return the link's faults and the robot's."""
         return super().faults() | {
             "battery": self._battery,
             "current": self._current,

@@ -24,6 +24,7 @@ class ScriptedWorld(OuroWorld):
         self._under_way: deque[Sequence[int] | None] = deque([None] * round(delay / self.period))
 
     def step(self, pulses: Sequence[int] | None) -> None:
+        """Advance by one time step."""
         self._under_way.append(pulses)
         pulses = self._under_way.popleft()
         target = self.angles if pulses is None else (np.array(pulses) - CENTRE_US) / US_PER_RAD
@@ -31,10 +32,12 @@ class ScriptedWorld(OuroWorld):
         self.angles = self.angles + self._rates * self.period
 
     def sense(self) -> Senses:
+        """Return what the sensors sense."""
         current = 0.08 + 0.3 * float(np.abs(self._rates).sum()) / self._slew
         return Senses(self._imu(slice(0, 4)), self._imu(slice(4, 8)), current, 7.4, self.latched)
 
     def positions(self) -> Array:
+        """Return the joints' angles, in rad."""
         return self.angles
 
     def _imu(self, joints: slice) -> Array:

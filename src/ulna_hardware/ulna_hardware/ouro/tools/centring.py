@@ -18,11 +18,14 @@ PROBE_US, PROBE_TIME = 150, 0.5
 
 
 class Centring:
+    """Guides a person to each servo's centre and sign."""
+
     def __init__(self, hardware: OuroRobot, prompter: Prompter) -> None:
         self._hardware, self._prompter = hardware, prompter
         self._flat = np.zeros(hardware.robot.dof)
 
     def run(self) -> PulseCalibration:
+        """Ask about each joint, and return the calibration."""
         self._hardware.activate()
         for index, name in enumerate(self._hardware.robot.names):
             self._centre(index, name)

@@ -30,7 +30,10 @@ _JUMPS = "The servos will jump to straight at once: lay the robot flat on its be
 
 
 class OuroTools(Tools):
+    """The bring-up tools of the back end `ouro`."""
+
     def review(self) -> Iterator[Finding]:
+        """Check the robot file and the calibration."""
         robot = self.device.robot
         require_ouro(robot)
         calibration = find_calibration(robot, self.device.calibration)
@@ -44,6 +47,7 @@ class OuroTools(Tools):
             yield Finding(name, near, f"centre {centre} µs, sign {sign:+d}{cure}")
 
     def diagnose(self) -> Iterator[Finding]:
+        """Check the link, the battery and the sensors."""
         with self.device.configured() as hardware:
             assert isinstance(hardware, OuroRobot)
             link = hardware.link
@@ -62,6 +66,7 @@ class OuroTools(Tools):
             yield Finding("latch", True, "closed" if state.sensors["latch"] else "open")
 
     def calibrate(self, output: Path | None, source: Path | None) -> Path:
+        """Centre the servos or adopt a file, and save the result."""
         path = output or usual_path(self.device.robot)
         if source is not None:
             calibration = read_calibration(source)
@@ -78,6 +83,7 @@ class OuroTools(Tools):
         return path
 
     def identify(self, make_rig: MakeRig) -> Identified:
+        """Measure the servos' delay and slew."""
         self.prompter.consent(f"{_JUMPS} The head will then nod at full speed.")
         with driven(self.device, make_rig, self.prompter) as rig:
             assert isinstance(rig.hardware, OuroRobot)

@@ -24,6 +24,7 @@ _PITCH_RATE = 4
 
 
 def identify(rig: Rig, hardware: OuroRobot) -> Identified:
+    """Nod the head, and fit delay and slew to what the gyroscope sees."""
     if "imu/head" not in rig.state.sensors:
         raise HardwareError("this needs the head's IMU, which does not answer: run `ulna doctor`")
     delays, slews = zip(*(_step(rig, hardware, n / STEPS) for n in range(STEPS)), strict=True)

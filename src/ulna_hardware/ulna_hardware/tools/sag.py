@@ -1,0 +1,73 @@
+"""Stiffness and friction, from how far each joint lags its goal in slow moves both ways.
+
+    goal - angle = (gravity + friction sign(speed)) / stiffness + drag speed + mass acceleration
+
+Gravity keeps its sign when the joint turns round, and friction does not. That tells them apart.
+"""
+
+import math
+
+import numpy as np
+
+from ulna_core import HardwareError
+from ulna_core.geometry import Array
+from ulna_core.model import Model
+from ulna_hardware import sts
+from ulna_hardware.arm.servo_arm import ServoArm
+from ulna_hardware.tools.base import Rig
+
+SWAY, PERIOD = 0.15, 3.0
+"""rad and seconds, of each pose's sway."""
+MOVING = 0.08
+"""rad/s. Slower than this, a joint may be stuck."""
+LOADED = 0.2
+"""N m of gravity that a joint needs for its sag to be many steps of the encoder."""
+
+
+def measure(rig: Rig, arm: ServoArm) -> tuple[Array, Array]:
+    """Return each joint's stiffness in N m/rad and friction in N m.
+
+    A joint that carries little is taken to differ from its model as the loaded ones do.
+    """
+    robot, model = rig.robot, Model(rig.robot)
+    swaying = np.isin(np.arange(robot.dof), robot.arm)
+    poses = (np.where(swaying, share * robot.home, robot.home) for share in (-1, 0, 1))
+    runs = [_sway(rig, arm, pose, swaying) for pose in poses]
+    angle, swing, speed, lag = (np.concatenate(parts) for parts in zip(*runs, strict=True))
+    gravity = np.array([model.gravity(pose).copy() for pose in angle])
+    lag -= speed * np.abs(speed) / (2 * sts.FASTEST_RAMP * sts.RAMP_UNIT)
+    expected, ratios, friction_lag = arm.motors.stiffness, {}, np.zeros(robot.dof)
+    for index in robot.arm:
+        used = np.abs(speed[:, index]) > MOVING
+        if used.mean() < 0.3:
+            raise HardwareError(f"{robot.names[index]} did not follow: is something in the way?")
+        weight, turning = gravity[used, index], speed[used, index]
+        terms = np.column_stack((weight, np.sign(turning), turning, swing[used, index]))
+        compliance, friction_lag[index], *_ = np.linalg.lstsq(terms, lag[used, index], 1e-4)[0]
+        if np.abs(weight).max() > LOADED:
+            ratios[index] = 1 / (compliance * expected[index])
+    if not all(0.3 < ratio < 3 for ratio in ratios.values()):
+        raise HardwareError("the sag does not fit the arm's weight: is it holding something?")
+    usual = float(np.mean(list(ratios.values()) or [1.0]))
+    stiffness = expected * [ratios.get(index, usual) for index in range(robot.dof)]
+    friction = np.maximum(friction_lag, 0) * stiffness
+    return stiffness, np.where(swaying, friction, np.median(friction[swaying]))
+
+
+def _sway(rig: Rig, arm: ServoArm, pose: Array, swaying: Array) -> tuple[Array, ...]:
+    """One sway's angles, their swing from the centre (as its acceleration is), speeds and lags."""
+    centre = np.clip(pose, rig.robot.lower + 2 * SWAY, rig.robot.upper - 2 * SWAY)
+    rig.move(centre - SWAY * swaying, 1.0)
+    began, times, angles, goals = rig.state.time, [], [], []
+    while (elapsed := rig.state.time - began) < PERIOD:
+        rig.target(centre - SWAY * swaying * math.cos(math.tau * elapsed / PERIOD))
+        state = rig.run(0.0)[-1]
+        times.append(state.time - state.age)
+        angles.append(state.position)
+        goals.append(arm.goal)
+    time, angle, half = np.array(times), np.array(angles), max(round(0.06 / arm.period), 1)
+    speed = (angle[2 * half :] - angle[: -2 * half]) / (time[2 * half :] - time[: -2 * half])[
+        :, None
+    ]
+    kept = angle[half:-half]
+    return kept, kept - centre, speed, np.array(goals)[half:-half] - kept
