@@ -12,7 +12,7 @@ from ulna_core import load_robot
 from ulna_hardware.calibration import sheet
 
 HERE, ROBOT = Path(__file__).parent, load_robot("so101")
-LABELS = ((90, -45), (-110, 40), (10, 75), (45, 45), (75, 25), (75, -5))
+LABELS = ((-170, -30), (-50, 75), (-60, 45), (45, 45), (75, 25), (75, -5))
 
 
 def draw_arm(axes, pose):
@@ -35,7 +35,7 @@ def draw_arm(axes, pose):
     order = np.argsort(-faces[:, :, 1].mean(axis=1))
     axes.add_collection(PolyCollection(faces[order][:, :, [0, 2]], color=colours[order], lw=0.2))
     axes.axhline(1000 * sheet.TABLE, color="grey")
-    axes.set(aspect="equal", xlim=(-150, 330), ylim=(-15, 260))
+    axes.set(aspect="equal", xlim=(-150, 330), ylim=(-15, 250))
     axes.axis("off")
     return [1000 * data.oMi[model.getJointId(name)].translation[[0, 2]] for name in ROBOT.names]
 
@@ -56,6 +56,6 @@ for name, (x, y) in sheet.MARKS.items():
     top.text(x - 16, y + 4, name)
 top.set(aspect="equal", title="The sheet, from above")
 top.axis("off")
-draw_arm(side, (0, 0.15, 0.17, 1.25, 0.05, 0.5))
+draw_arm(side, (0, 0.1, 0.42, 1.05, 0.05, 0.5))
 side.set_title("A touch, with the fingers straight down")
 figure.savefig(HERE / "setup-sheet.png", dpi=110)

@@ -1,6 +1,6 @@
 """Stiffness and friction, from how far each joint lags its goal in slow moves both ways.
 
-    goal - angle = (gravity + friction sign(speed)) / stiffness + drag speed + mass acceleration
+    goal - angle = (gravity + damping speed + friction sign(speed)) / stiffness + what delay adds
 
 Gravity keeps its sign when the joint turns round, and friction does not. That tells them apart.
 """
@@ -30,19 +30,21 @@ def measure(rig: Rig, arm: ServoArm) -> tuple[Array, Array]:
     A joint that carries little is taken to differ from its model as the loaded ones do.
     """
     robot, model = rig.robot, Model(rig.robot)
-    swaying = np.isin(np.arange(robot.dof), robot.arm)
+    swaying = np.isin(np.arange(robot.dof), robot.arm).astype(float)
     poses = (np.where(swaying, share * robot.home, robot.home) for share in (-1, 0, 1))
     runs = [_sway(rig, arm, pose, swaying) for pose in poses]
-    angle, swing, speed, lag = (np.concatenate(parts) for parts in zip(*runs, strict=True))
+    angle, speed, lag, pace, swing = (np.concatenate(parts) for parts in zip(*runs, strict=True))
     gravity = np.array([model.gravity(pose).copy() for pose in angle])
-    lag -= speed * np.abs(speed) / (2 * sts.FASTEST_RAMP * sts.RAMP_UNIT)
+    lag -= pace * np.abs(pace) / (2 * sts.FASTEST_RAMP * sts.RAMP_UNIT)
     expected, ratios, friction_lag = arm.motors.stiffness, {}, np.zeros(robot.dof)
     for index in robot.arm:
         used = np.abs(speed[:, index]) > MOVING
         if used.mean() < 0.3:
             raise HardwareError(f"{robot.names[index]} did not follow: is something in the way?")
         weight, turning = gravity[used, index], speed[used, index]
-        terms = np.column_stack((weight, np.sign(turning), turning, swing[used, index]))
+        motor = arm.motors.models[index]
+        load = weight + (motor.back_emf + motor.viscous) * turning
+        terms = np.column_stack((load, np.sign(turning), pace[used, index], swing[used, index]))
         compliance, friction_lag[index], *_ = np.linalg.lstsq(terms, lag[used, index], 1e-4)[0]
         if np.abs(weight).max() > LOADED:
             ratios[index] = 1 / (compliance * expected[index])
@@ -51,11 +53,11 @@ def measure(rig: Rig, arm: ServoArm) -> tuple[Array, Array]:
     usual = float(np.mean(list(ratios.values()) or [1.0]))
     stiffness = expected * [ratios.get(index, usual) for index in range(robot.dof)]
     friction = np.maximum(friction_lag, 0) * stiffness
-    return stiffness, np.where(swaying, friction, np.median(friction[swaying]))
+    return stiffness, np.where(swaying, friction, np.median(friction[robot.arm]))
 
 
 def _sway(rig: Rig, arm: ServoArm, pose: Array, swaying: Array) -> tuple[Array, ...]:
-    """One sway's angles, their swing from the centre (as its acceleration is), speeds and lags."""
+    """One sway's angles, speeds and lags; and its goal's speed and swing, on which delay acts."""
     centre = np.clip(pose, rig.robot.lower + 2 * SWAY, rig.robot.upper - 2 * SWAY)
     rig.move(centre - SWAY * swaying, 1.0)
     began, times, angles, goals = rig.state.time, [], [], []
@@ -69,5 +71,6 @@ def _sway(rig: Rig, arm: ServoArm, pose: Array, swaying: Array) -> tuple[Array, 
     speed = (angle[2 * half :] - angle[: -2 * half]) / (time[2 * half :] - time[: -2 * half])[
         :, None
     ]
-    kept = angle[half:-half]
-    return kept, kept - centre, speed, np.array(goals)[half:-half] - kept
+    phase = math.tau * (time[half:-half, None] - began) / PERIOD
+    pace, swing = SWAY * math.tau / PERIOD * np.sin(phase) * swaying, np.cos(phase) * swaying
+    return angle[half:-half], speed, (np.array(goals) - angle)[half:-half], pace, swing
