@@ -18,8 +18,8 @@ from ulna_hardware.tools.base import Rig
 
 SWAY, PERIOD = 0.15, 3.0
 """rad and seconds, of each pose's sway."""
-MOVING = 0.08
-"""rad/s. Slower than this, a joint may be stuck."""
+MOVING = 0.16
+"""rad/s. Slower than this, a joint may be stuck, or taking up its backlash."""
 LOADED = 0.2
 """N m of gravity that a joint needs for its sag to be many steps of the encoder."""
 
@@ -36,23 +36,26 @@ def measure(rig: Rig, arm: ServoArm) -> tuple[Array, Array]:
     angle, speed, lag, pace, swing = (np.concatenate(parts) for parts in zip(*runs, strict=True))
     gravity = np.array([model.gravity(pose).copy() for pose in angle])
     lag -= pace * np.abs(pace) / (2 * sts.FASTEST_RAMP * sts.RAMP_UNIT)
-    expected, ratios, friction_lag = arm.motors.stiffness, {}, np.zeros(robot.dof)
+    expected, ratios, data = arm.motors.stiffness, {}, {}
     for index in robot.arm:
         used = np.abs(speed[:, index]) > MOVING
-        if used.mean() < 0.3:
+        if used.mean() < 0.2:
             raise HardwareError(f"{robot.names[index]} did not follow: is something in the way?")
         weight, turning = gravity[used, index], speed[used, index]
         motor = arm.motors.models[index]
         load = weight + (motor.back_emf + motor.viscous) * turning
         terms = np.column_stack((load, np.sign(turning), pace[used, index], swing[used, index]))
-        compliance, friction_lag[index], *_ = np.linalg.lstsq(terms, lag[used, index], 1e-4)[0]
+        data[index] = terms, lag[used, index]
         if np.abs(weight).max() > LOADED:
-            ratios[index] = 1 / (compliance * expected[index])
+            ratios[index] = 1 / (np.linalg.lstsq(*data[index])[0][0] * expected[index])
     if not all(0.3 < ratio < 3 for ratio in ratios.values()):
         raise HardwareError("the sag does not fit the arm's weight: is it holding something?")
     usual = float(np.mean(list(ratios.values()) or [1.0]))
     stiffness = expected * [ratios.get(index, usual) for index in range(robot.dof)]
-    friction = np.maximum(friction_lag, 0) * stiffness
+    friction = np.zeros(robot.dof)
+    for index, (terms, lags) in data.items():
+        unexplained = lags * stiffness[index] - terms[:, 0]
+        friction[index] = max(np.linalg.lstsq(terms[:, 1:], unexplained)[0][0], 0.0)
     return stiffness, np.where(swaying, friction, np.median(friction[robot.arm]))
 
 

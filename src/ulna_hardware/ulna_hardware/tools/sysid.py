@@ -25,6 +25,8 @@ STEP, STEPS = 0.8, 4
 """rad, back and forth."""
 WINDOW = 0.6
 """Seconds of each step that are fitted."""
+LEAD_IN = 0.08
+"""Seconds before a step in which the plant is given the old goal, that friction kept it from."""
 TIMESTEP = 0.001
 DELAYS = np.arange(0.0, 0.3, 0.0005)
 ITERATIONS = 6
@@ -79,12 +81,12 @@ def identify(device: Device, make_rig: MakeRig, prompter: Prompter) -> Identifie
     joints = [replace(j, friction=f) for j, f in zip(fitted.joints, friction, strict=True)]
     servo = fitted.servo.model_copy(update={"measured": measured, "delay": 0.0, "noise": 0.0})
     fit = _fit(replace(fitted, joints=tuple(joints), servo=servo), index, start, responses)
-    residual, delay, slew, ramp = fit
+    residual, delay, slew, ramp, backlash = fit
     note = f"fitted to {STEPS} steps of {name}, within {math.degrees(residual):.2f}° RMS"
     if residual > MAX_RESIDUAL:
         raise HardwareError(f"the servo plant cannot be {note}: is something in the way?")
     found = {"delay": delay, "slew": slew, "acceleration": ramp, "stiffness": np.median(restated)}
-    found |= {"back_emf": servo.back_emf, "stall_torque": servo.stall_torque}
+    found |= {"backlash": backlash, "back_emf": servo.back_emf, "stall_torque": servo.stall_torque}
     rounded = {key: round(float(value), 4) for key, value in found.items()}
     others = {
         "all_joints": {"armature": joints[0].armature, "damping": round(joints[0].damping, 4)},
@@ -101,8 +103,10 @@ def _ends(robot: RobotConfig, index: int) -> tuple[Array, Array]:
 
 
 def _step(rig: Rig, arm: ServoArm, index: int, goal: Array) -> Response:
+    goals = [arm.goal]
     rig.target(goal)
-    states, goals = rig.run(0.0), [arm.goal]
+    states = rig.run(0.0)
+    goals.append(arm.goal)
     sent_at, origin = states[0].time, states[0].position[index]
     while states[-1].time < sent_at + WINDOW:
         states += rig.run(0.0)
@@ -117,15 +121,15 @@ def _step(rig: Rig, arm: ServoArm, index: int, goal: Array) -> Response:
     times = np.array([state.time - state.age - sent_at for state in states])
     angles = np.array([state.position[index] for state in states])
     sent = np.array([state.time - sent_at for state in states])
-    grid = np.searchsorted(sent, np.arange(0, WINDOW, TIMESTEP), side="right") - 1
+    grid = np.searchsorted(sent, np.arange(-LEAD_IN, WINDOW, TIMESTEP), side="right")
     asked, sign = np.array(goals)[grid, index], np.sign(goal[index] - origin)
     return Response(times, (angles - origin) * sign, (asked - origin) * sign)
 
 
 def _fit(
     robot: RobotConfig, index: int, start: Array, responses: list[Response]
-) -> tuple[float, float, float, float]:
-    """The RMS error, the delay, the slew and the ramp.
+) -> tuple[float, ...]:
+    """The RMS error, the delay, the slew, the ramp and the backlash.
 
     The plant is sent the servo's own goals. A delay only shifts its response, so it is cheap.
     """
@@ -137,30 +141,30 @@ def _fit(
     simulator = build(mujoco, robot, {"plant": "servo"})
     simulator.activate()
 
-    def response(pace: float, ramp_time: float) -> tuple[Array, Array]:
+    def response(pace: float, ramp_time: float, backlash: float) -> tuple[Array, Array]:
         simulator.reset(start)
         simulator.plant.slew[:], simulator.plant.acceleration[:] = 1 / pace, 1 / ramp_time
-        angles = []
+        simulator.plant.backlash, angles = backlash, []
         for goal in goals:
             angles.append(simulator.read().position[index])
             simulator.write(goal)
             for _ in range(round(TIMESTEP / simulator.period)):
                 simulator.step()
-        return np.arange(len(angles)) * TIMESTEP, np.array(angles) - angles[0]
+        origin = angles[round(LEAD_IN / TIMESTEP)]
+        return np.arange(len(angles)) * TIMESTEP - LEAD_IN, np.array(angles) - origin
 
     # Gauss-Newton, in the reciprocals of slew and ramp, to which a move's duration is near linear.
-    inverses, fits = np.array([1 / 4, 1 / 30]), []
+    guess, fits = np.array([1 / 4, 1 / 30, 0.004]), []
     for _ in range(ITERATIONS):
-        model = response(*inverses)
+        model = response(*guess)
         errors = covered - np.interp(times - DELAYS[:, None], *model)
         residuals = np.sqrt((errors**2).mean(axis=1))
         best = residuals.argmin()
-        fits.append((residuals[best], DELAYS[best], *(1 / inverses)))
-        since, nudges = times - DELAYS[best], np.diag(inverses * (0.03, 0.15))
-        nudged = [np.interp(since, *response(*(inverses + nudge))) for nudge in nudges]
+        fits.append((residuals[best], DELAYS[best], *(1 / guess[:2]), guess[2]))
+        since, nudges = times - DELAYS[best], np.diag([0.03 * guess[0], 0.15 * guess[1], 0.004])
+        nudged = [np.interp(since, *response(*(guess + nudge))) for nudge in nudges]
         nudged.append(np.interp(since - 0.002, *model))
         slopes = (np.array(nudged) - np.interp(since, *model)).T
-        step = np.linalg.lstsq(slopes, errors[best])[0][:2] @ nudges
-        inverses = np.clip(inverses + step, inverses / 2, inverses * 2)
-        inverses[1] = max(inverses[1], 1 / MAX_RAMP)
+        step = np.linalg.lstsq(slopes, errors[best])[0][:3] @ nudges
+        guess = np.clip(guess + step, (guess[0] / 2, 1 / MAX_RAMP, 0), (1, 1, 0.1))
     return min(fits)
