@@ -32,13 +32,16 @@ SUBCOMMANDS = {
     ),
     "tui": Subcommand("ulna_client.cli:tui", "watch and jog in the terminal"),
     "view": Subcommand("ulna_viz.cli:view", "watch and drag in the browser"),
+    "scan": Subcommand("ulna_hardware.setup_cli:scan", "list the ports, and the servos on each"),
+    "setup": Subcommand("ulna_hardware.setup_cli:setup", "take a new kit to a calibrated arm"),
+    "trim": Subcommand("ulna_hardware.setup_cli:trim", "find the joints' true zeros"),
     "doctor": Subcommand("ulna_hardware.cli:doctor", "find what keeps a real robot from starting"),
     "calibrate": Subcommand("ulna_hardware.cli:calibrate", "calibrate a real robot"),
     "calibration": Subcommand(
         "ulna_hardware.cli:calibration", "judge or convert a calibration file"
     ),
     "check": Subcommand("ulna_bringup.transfer:check", "run the staged sim-to-real checks"),
-    "sysid": Subcommand("ulna_bringup.transfer:sysid", "measure delay and slew"),
+    "sysid": Subcommand("ulna_bringup.transfer:sysid", "measure the servos"),
     "emulate": Subcommand("ulna_hardware.cli:emulate", "serve emulated hardware on a pty"),
     "record": Subcommand("ulna_bringup.record_command:record", "record a bag"),
     "episodes": Subcommand("ulna_data.cli:episodes", "list, review, keep or discard episodes"),
