@@ -1,0 +1,1 @@
+"""Four control labs for a class, and the command that grades them."""
