@@ -51,6 +51,7 @@ SUBCOMMANDS = {
     "compare": Subcommand("ulna_data.cli:compare", "compare two bags"),
     "export": Subcommand("ulna_data.cli:export", "write a LeRobot dataset"),
     "policy": Subcommand("ulna_client.cli:policy", "run a policy"),
+    "grade": Subcommand("ulna_labs.cli:grade", "score controllers for a lab"),
     "ouro": Subcommand("ulna_ouro.cli:ouro", "simulate, train and run the Ouro robot"),
 }
 
