@@ -10,8 +10,6 @@
   <!-- Optional under pip: the extras `images` and `tui`. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-rich-pip</exec_depend>
-  <exec_depend>python3-textual-pip</exec_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>
