@@ -73,8 +73,12 @@ soak: setup
 # from an environment that sees ROS's packages and has the pip dependencies of Ulna and its tests.
 COLCON_VENV ?= .venv-colcon
 colcon:
+	@$(PYTHON) -c 'import rclpy.node' 2>/dev/null || { echo "$(PYTHON) cannot import rclpy:" \
+	    "source ROS 2, and give the Python it was built for, as in make colcon PYTHON=/usr/bin/python3"; exit 1; }
 	$(PYTHON) -m venv --system-site-packages $(COLCON_VENV)
 	$(COLCON_VENV)/bin/python -m pip install --quiet -c constraints.txt \
 	    '.[viewer,tui,cameras,data,ouro]' colcon-common-extensions hypothesis psutil pytest-timeout
 	$(COLCON_VENV)/bin/python -m pip uninstall --quiet --yes ulna
+	site=$$($(COLCON_VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))') && \
+	    cp config/pip_first.py "$$site" && echo 'import pip_first' > "$$site/pip_first.pth"
 	$(COLCON_VENV)/bin/python -m colcon build $(ARGS)
