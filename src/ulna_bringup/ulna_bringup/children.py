@@ -32,6 +32,8 @@ from ulna_core.process import (
 
 
 class Child:
+    """One node's process, started with its parameters in a file."""
+
     def __init__(self, spec: NodeSpec, discovery: str, parameter_file: Path) -> None:
         self.spec = spec
         document = {"/**": {"ros__parameters": dict(spec.parameters)}}
@@ -52,6 +54,7 @@ class Child:
         self.start()
 
     def start(self) -> None:
+        """Start the process in a session of its own. It ends if the launcher dies."""
         # In a session of its own it does not hear the terminal's Ctrl-C, so the order of
         # stopping is the launcher's.
         self.process = subprocess.Popen(
@@ -74,6 +77,7 @@ class Child:
 
     @property
     def keeps_crashing(self) -> bool:
+        """Whether it was started more than MAX_RESTARTS times in RESTART_WINDOW seconds."""
         recent = [t for t in self._starts if time.monotonic() - t < RESTART_WINDOW]
         return len(recent) > MAX_RESTARTS
 

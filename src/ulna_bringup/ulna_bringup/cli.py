@@ -57,6 +57,7 @@ SUBCOMMANDS = {
 
 
 def usage() -> str:
+    """Return the help text that lists the subcommands."""
     subcommands = "\n".join(
         f"  {name:<13}{subcommand.summary}" for name, subcommand in SUBCOMMANDS.items()
     )
@@ -64,6 +65,7 @@ def usage() -> str:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the subcommand that `argv` names, and return the exit status."""
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name in ("-h", "--help", "help"):
         print(usage())

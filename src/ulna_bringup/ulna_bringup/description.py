@@ -51,6 +51,7 @@ class NodeSpec:
 
     @property
     def ours(self) -> bool:
+        """Whether the node belongs to one of Ulna's packages."""
         return self.package.startswith("ulna_")
 
     @property
@@ -60,6 +61,7 @@ class NodeSpec:
 
     @property
     def full_name(self) -> str:
+        """The node's name with its namespace, such as `/left/controller_manager`."""
         return "/".join(("", *filter(None, (self.namespace, self.name or self.executable))))
 
 
@@ -74,12 +76,15 @@ class Setup:
     """One a robot, without slashes at the ends. A lone robot's may be empty."""
 
     def text(self, name: str) -> str:
+        """Return a launch argument as it was given."""
         return self.values[name]
 
     def flag(self, name: str) -> bool:
+        """Return a launch argument that is `true` or `false`."""
         return self.values[name] == "true"
 
     def number(self, name: str, low: float, high: float) -> float:
+        """Return a launch argument as a number. Raise ConfigError outside `low` to `high`."""
         number = to_number(self.values[name])
         if number is None or not low <= number <= high:
             given = self.values[name]
@@ -87,6 +92,7 @@ class Setup:
         return number
 
     def port(self, name: str) -> int:
+        """Return a launch argument as a TCP port. Raise ConfigError if it is none."""
         number = self.number(name, 0, 65535)
         if not number.is_integer():
             raise ConfigError(f"{name} must be a whole number, not {self.values[name]!r}")

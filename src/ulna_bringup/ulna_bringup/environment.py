@@ -27,6 +27,7 @@ def has_rclpy() -> bool:
 
 
 def discovery_variables(discovery: str) -> dict[str, str]:
+    """Return the environment variables that set how far DDS looks for other nodes."""
     if discovery == "subnet":
         return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
     profile = str(share_dir() / "config" / "dds" / "loopback.xml")

@@ -11,10 +11,12 @@ MAX_DOMAIN = 232
 
 
 def sim(argv: list[str]) -> int:
+    """Run `ulna sim`, and return the exit status."""
     return _launch("sim", argv)
 
 
 def hardware(argv: list[str]) -> int:
+    """Run `ulna hardware`, and return the exit status."""
     return _launch("hardware", argv)
 
 

@@ -26,6 +26,7 @@ def backend(spec: str, options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def manager_node(setup: Setup, namespace: str, parameters: Mapping[str, Any]) -> NodeSpec:
+    """Describe one robot's controller_manager, with the parameters that every host has."""
     common: dict[str, Any] = {"robot": str(setup.robot.path), "meshes": setup.flag("meshes")}
     common |= {name: setup.text(name) for name in ("mode", "controller") if setup.text(name)}
     for name in ("natural_frequency", "damping_ratio"):

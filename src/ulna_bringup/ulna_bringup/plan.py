@@ -39,6 +39,7 @@ class Plan:
 
 
 def arguments(kind: Kind) -> dict[str, Argument]:
+    """Return the launch arguments that `sim` or `hardware` takes, by name."""
     declared = [*_COMMON, *manager_spec.ARGUMENTS]
     for part in _parts():
         declared += part.ARGUMENTS
@@ -46,6 +47,7 @@ def arguments(kind: Kind) -> dict[str, Argument]:
 
 
 def make_setup(kind: Kind, given: Mapping[str, str]) -> Setup:
+    """Check the given launch arguments, fill in the defaults and load the robot."""
     known = arguments(kind)
     values = {name: argument.default for name, argument in known.items()}
     for name, value in given.items():
@@ -63,6 +65,7 @@ def make_setup(kind: Kind, given: Mapping[str, str]) -> Setup:
 
 
 def make_plan(kind: Kind, given: Mapping[str, str]) -> Plan:
+    """Turn launch arguments into the nodes to start. Raise ConfigError for a wrong one."""
     setup = make_setup(kind, given)
     specs: list[NodeSpec] = [spec for part in _parts() for spec in part.nodes(setup)]
     if setup.flag("use_sim_time"):
@@ -82,6 +85,7 @@ def with_ready(specs: list[NodeSpec]) -> list[NodeSpec]:
 
 
 def split_namespaces(text: str) -> tuple[str, ...]:
+    """Split a comma-separated list of ROS namespaces. Raise ConfigError for a wrong one."""
     names = tuple(name.strip().strip("/") for name in text.split(","))
     for name in names:
         if names != ("",) and not re.fullmatch(r"[A-Za-z]\w*(/[A-Za-z]\w*)*", name, re.ASCII):

@@ -9,6 +9,8 @@ from ulna_core.ros.node import UlnaNode, run_node
 
 
 class ReadyNode(UlnaNode):
+    """Waits for the launch's other nodes to announce themselves."""
+
     def __init__(self) -> None:
         super().__init__("ready")
         self._awaited = self.setting("nodes", "", "full names, comma-separated").split(",")
@@ -19,6 +21,7 @@ class ReadyNode(UlnaNode):
             )
 
     def run(self) -> None:
+        """Wait for every node, then print their notes and that the launch is ready."""
         while self.running and len(self._notes) < len(self._awaited):
             self.spin_once(0.1)
         if self.running:
@@ -32,6 +35,7 @@ class ReadyNode(UlnaNode):
 
 
 def main() -> None:
+    """Run the node."""
     run_node(ReadyNode)
 
 

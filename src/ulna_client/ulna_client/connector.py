@@ -56,6 +56,7 @@ class Connector:
         return f"{f'[{self._host}]' if ':' in self._host else self._host}:{self._port}"
 
     def open(self) -> ClientConnection:
+        """Open a WebSocket to the gateway, with TLS or the stored token if it asks for them."""
         try:
             return self._open(self._secure, self._token)
         except Rejected as refusal:

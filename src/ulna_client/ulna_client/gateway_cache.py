@@ -24,13 +24,16 @@ class GatewayClock:
         self._offset, self._heard_at = math.inf, 0.0
 
     def hear(self, theirs: float, ours: float) -> None:
+        """Note that the gateway's clock read `theirs` in a message that arrived at `ours` (s)."""
         self._offset = min(self._offset + MAX_DRIFT * (ours - self._heard_at), ours - theirs)
         self._heard_at = ours
 
     def ours(self, theirs: float) -> float:
+        """Convert a time on the gateway's clock to this machine's (s)."""
         return theirs + self._offset
 
     def theirs(self, ours: float) -> float:
+        """Convert a time on this machine's clock to the gateway's (s)."""
         return ours - self._offset
 
 
@@ -43,6 +46,7 @@ class GatewayCache:
         self.robots: list[RobotView] = []
 
     def take(self, message: dict[str, Any], now: float) -> None:
+        """Update the cache from one message of the gateway's, which arrived at `now` (s)."""
         kind = message["type"]
         if "clock" in message:
             self.clock.hear(message["clock"], now)

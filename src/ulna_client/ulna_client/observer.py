@@ -19,6 +19,8 @@ MAX_AGE = 0.5
 
 
 class Observer:
+    """The reading half of `Robot`: its description, state, status and pictures."""
+
     def __init__(
         self,
         url: str | None = None,
@@ -73,6 +75,7 @@ class Observer:
 
     @property
     def url(self) -> str:
+        """The gateway's address."""
         return self._transport.url
 
     @property
@@ -115,6 +118,7 @@ class Observer:
         return found()
 
     def description(self, robot: Which = 0, *, timeout: float | None = None) -> Description:
+        """Return the robot's joints, limits and modes, waiting up to `timeout` (s) for them."""
         patience = self._patience(timeout)
         if found := self._transport.wait_for(lambda: self._view(robot).description, patience):
             return found

@@ -10,6 +10,7 @@ from ulna_client.robot import Robot
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say which gateway and robot a subcommand talks to."""
     parser.add_argument("--url", help=f"the gateway (default: $ULNA_URL, else {DEFAULT_URL})")
     parser.add_argument("--token", help="if the gateway needs one (default: $ULNA_TOKEN)")
     parser.add_argument(
@@ -21,6 +22,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def connect(options: argparse.Namespace, rate: int = 60, wait: float | None = 5.0) -> Robot:
+    """Connect to the gateway that the options name, for states at `rate` (Hz)."""
     return Robot(options.url, rate, options.token, wait=wait)
 
 

@@ -18,6 +18,7 @@ def header(request: Request, name: str) -> str:
 
 
 def authority(url: str) -> Authority | None:
+    """Return a URL's host and port, or None if it has no valid ones."""
     try:
         parts = urlsplit(url)
         port = parts.port or (443 if parts.scheme in ("https", "wss") else 80)
@@ -27,6 +28,7 @@ def authority(url: str) -> Authority | None:
 
 
 def host_of(request: Request, *, tls: bool = False) -> Authority | None:
+    """Return the host and port in a request's Host header."""
     return authority(f"{'https' if tls else 'http'}://{header(request, 'Host')}")
 
 

@@ -17,10 +17,12 @@ def proof(token: str, side: Literal["client", "server"], certificate: bytes) -> 
 
 
 def same_secret(given: str, wanted: str) -> bool:
+    """Compare two secrets in constant time."""
     return hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
 
 
 def is_loopback(host: str) -> bool:
+    """Whether a host name or address means this machine."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -59,6 +59,8 @@ class _CalibrationFile(OpenSection):
 
 @dataclass(frozen=True, eq=False)
 class Camera:
+    """A camera on one of the robot's links, as the robot file gives it."""
+
     name: str
     link: str
     pose: Pose

@@ -61,9 +61,11 @@ class Pose:
 
     @property
     def quaternion(self) -> Quaternion:
+        """The rotation as (x, y, z, w)."""
         return quaternion_from_rotation(self.rotation)
 
     def inverse(self) -> "Pose":
+        """Return the pose that undoes this one."""
         return Pose(-self.rotation.T @ self.position, self.rotation.T)
 
     def __matmul__(self, other: "Pose") -> "Pose":

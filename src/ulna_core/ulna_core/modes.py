@@ -16,6 +16,8 @@ class Space(Enum):
 
 @dataclass(frozen=True)
 class Mode:
+    """A control mode: the space of its targets, and whether it compensates for gravity."""
+
     name: str
     space: Space
     compensated: bool = True

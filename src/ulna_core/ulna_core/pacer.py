@@ -18,6 +18,7 @@ class Pacer:
         self._owed = 0.0
 
     def set_speed(self, speed: float) -> None:
+        """Set the simulated seconds for each second of wall time."""
         if not MIN_SPEED <= speed <= MAX_SPEED:
             raise CommandRefused(
                 f"speed must be from {MIN_SPEED:g} to {MAX_SPEED:g}, not {speed:g}"
@@ -25,6 +26,7 @@ class Pacer:
         self.speed = speed
 
     def due(self, now: float) -> int:
+        """Return how many steps are due at wall time `now` (s)."""
         elapsed = 0.0 if self._last is None else now - self._last
         self._last = now
         if not self.paused:
@@ -34,6 +36,7 @@ class Pacer:
         return steps
 
     def step_once(self) -> None:
+        """Let one step of a paused simulation fall due."""
         if not self.paused:
             raise CommandRefused("the simulation is running: call sim/pause first")
         self._owed += 1

@@ -31,6 +31,8 @@ class _SimulatorChoice(OpenSection):
 
 @dataclass(frozen=True)
 class Joint:
+    """One driven joint, with its limits in rad, or in m if it slides."""
+
     name: str
     sliding: bool
     lower: float
@@ -50,6 +52,8 @@ class Joint:
 
 @dataclass(frozen=True, eq=False)
 class LinkPoint:
+    """A point fixed in a link, at `offset` (m) in that link's frame."""
+
     link: str
     offset: Array
 
@@ -81,18 +85,22 @@ class RobotConfig:
 
     @property
     def base(self) -> str:
+        """The name of the root link."""
         return self.urdf.root
 
     @property
     def dof(self) -> int:
+        """The number of driven joints, the gripper included."""
         return len(self.joints)
 
     @cached_property
     def names(self) -> list[str]:
+        """The driven joints' names, in the order of every joint vector."""
         return [joint.name for joint in self.joints]
 
     @cached_property
     def gripper_index(self) -> int | None:
+        """The gripper's place in a joint vector, or None without one."""
         return None if self.gripper is None else self.index(self.gripper)
 
     @cached_property
@@ -103,22 +111,27 @@ class RobotConfig:
 
     @cached_property
     def lower(self) -> Array:
+        """Each joint's lower limit, rad or m."""
         return self.per_joint("lower")
 
     @cached_property
     def upper(self) -> Array:
+        """Each joint's upper limit, rad or m."""
         return self.per_joint("upper")
 
     @cached_property
     def task_lower(self) -> Array:
+        """Each joint's lower limit under task-space control, rad or m."""
         return self.per_joint("task_lower")
 
     @cached_property
     def task_upper(self) -> Array:
+        """Each joint's upper limit under task-space control, rad or m."""
         return self.per_joint("task_upper")
 
     @cached_property
     def home(self) -> Array:
+        """The home pose, rad or m."""
         return self.per_joint("home")
 
     @cached_property
@@ -130,6 +143,7 @@ class RobotConfig:
 
     @cached_property
     def max_speed(self) -> Array:
+        """Each joint's speed limit, rad/s or m/s."""
         return self.per_joint("max_speed")
 
     @cached_property
@@ -139,6 +153,7 @@ class RobotConfig:
 
     @cached_property
     def max_torque(self) -> Array:
+        """Each joint's effort limit, N m or N."""
         return self.per_joint("max_torque")
 
     @property
@@ -157,6 +172,7 @@ class RobotConfig:
         return values
 
     def index(self, name: str) -> int:
+        """Return a joint's place in a joint vector. Raise CommandRefused for an unknown name."""
         if name not in self.names:
             raise CommandRefused(unknown("joint", name, self.names))
         return self.names.index(name)

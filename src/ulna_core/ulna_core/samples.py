@@ -39,9 +39,11 @@ class SampleJoiner:
 
     @property
     def waiting(self) -> bool:
+        """Whether any sample still lacks a part."""
         return bool(self._open)
 
     def add(self, topic: str, stamp: int, fields: dict[str, Any], now: float) -> None:
+        """Add one topic's fields to the sample at `stamp` (ns). They arrived at `now` (s)."""
         # A paused simulation repeats its stamp.
         sample = next((f for f in self._open if f.stamp == stamp and topic not in f.parts), None)
         if sample is None:

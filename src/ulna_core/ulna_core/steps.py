@@ -56,6 +56,7 @@ class StepFinder:
         self._resting_since = -math.inf
 
     def add(self, time: float, goal: Sequence[float], measured: Sequence[float]) -> None:
+        """Add the goal and the measured value at `time` (s)."""
         row = (time, goal, measured)
         if self._previous is None:
             self._resting_at = goal
@@ -71,6 +72,7 @@ class StepFinder:
                 self._judge()
 
     def finish(self) -> list[StepResponse]:
+        """Judge the step under way, and return all of them."""
         self._judge()
         return self._steps
 

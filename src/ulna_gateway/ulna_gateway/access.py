@@ -35,6 +35,8 @@ _QUIET.addFilter(lambda record: "opening handshake" not in str(record.msg))
 
 
 class Refusal(NamedTuple):
+    """The HTTP answer to a request that is not let in."""
+
     status: HTTPStatus
     reason: str
 

@@ -30,6 +30,7 @@ class CommandQueue:
         self._topic: tuple[str, bool] | None = None
 
     def add(self, command: Command) -> None:
+        """Queue a client's command, or refuse it if too many wait. A stop is always taken."""
         if len(self._waiting) >= MAX_WAITING and command.op != "stop":
             return self._refuse(command, f"{MAX_WAITING} commands are waiting before it")
         pending = (*self._waiting, *self._unanswered.values())

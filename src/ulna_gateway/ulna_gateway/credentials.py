@@ -79,6 +79,7 @@ def own_addresses() -> list[str]:
 
 
 def own_names() -> list[str]:
+    """Return the names and addresses by which this machine can be reached."""
     name = socket.gethostname().lower()
     names = [name, f"{name.partition('.')[0]}.local"] if name and name.isascii() else []
     return ["localhost", "127.0.0.1", "::1", *names, *own_addresses()]

@@ -18,6 +18,8 @@ DEFAULT_RATE = 60
 
 
 class Hub:
+    """Accepts clients, and passes each robot's stream on to them."""
+
     def __init__(self, streams: Sequence[RobotStream]) -> None:
         self.sessions: set[ClientSession] = set()
         self._streams = streams
@@ -26,6 +28,7 @@ class Hub:
             stream.tell = self._tell
 
     async def listen(self, access: Access, port: int) -> Server:
+        """Start serving WebSocket clients on `port`."""
         return await access.serve(
             self._serve,
             port,
@@ -36,6 +39,7 @@ class Hub:
         )
 
     def flush(self) -> None:
+        """Send every client what waits for it, as far as its socket has room."""
         for session in self.sessions:
             session.outbox.flush()
 

@@ -34,11 +34,13 @@ class Outbox:
             broadcast([self._connection], text)
 
     def offer(self, slot: Hashable, text: str) -> None:
+        """Send `text` when the socket has room. It replaces what still waits in `slot`."""
         self._slots.pop(slot, None)  # so that what waits stays in the order of its making
         self._slots[slot] = text
         self.flush()
 
     def flush(self) -> None:
+        """Send what waits, oldest first, until the socket backs up."""
         while self._slots and not self._transport.is_closing():
             if backlog := self._transport.get_write_buffer_size():
                 self._watch(backlog)

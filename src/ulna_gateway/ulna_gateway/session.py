@@ -30,11 +30,14 @@ class Allowance:
         self.left, self._at = float(MAX_COMMAND_RATE), now
 
     def spend(self, cost: float, now: float) -> None:
+        """Refill the allowance up to `now` (s), and take `cost` commands from it."""
         self.left = min(self.left + (now - self._at) * MAX_COMMAND_RATE, MAX_COMMAND_RATE) - cost
         self._at = now
 
 
 class ClientSession:
+    """One client's connection: its commands in, and its states out."""
+
     def __init__(
         self, connection: ServerConnection, rate: int, robots: Sequence[RobotStream]
     ) -> None:
@@ -45,6 +48,7 @@ class ClientSession:
         self._queues = [CommandQueue(self._start, self._refuse) for _ in robots]
 
     async def run(self) -> None:
+        """Read the client's commands until it leaves."""
         with suppress(ConnectionClosed):
             async for text in self._connection:
                 self._allowance.spend(1 + len(text) // BYTES_A_COMMAND, time.monotonic())

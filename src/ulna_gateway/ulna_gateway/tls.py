@@ -31,11 +31,14 @@ class _Session(ssl.SSLObject):
 
 
 class ServerContext(ssl.SSLContext):
+    """A TLS context that knows its certificate, and makes `_Session`s."""
+
     sslobject_class = _Session
     certificate: bytes
     """In DER."""
 
     def wrap_bio(self, incoming: Any, outgoing: Any, *args: Any, **kwargs: Any) -> ssl.SSLObject:
+        """Make a session that can also write to the client outside TLS."""
         session: Any = super().wrap_bio(incoming, outgoing, *args, **kwargs)
         session.outgoing = outgoing
         return session

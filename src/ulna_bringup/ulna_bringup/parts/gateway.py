@@ -13,6 +13,7 @@ ARGUMENTS = (
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Describe the gateway, which serves all of the launch's robots."""
     parameters = {
         "namespaces": ",".join(setup.namespaces),
         "host": setup.text("host"),

@@ -6,6 +6,7 @@ ARGUMENTS: tuple[Argument, ...] = ()
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Describe a probe node for each robot, if the robot file defines probes."""
     if not setup.robot.settings.probes:
         return []
     parameters = {"robot": str(setup.robot.path)}

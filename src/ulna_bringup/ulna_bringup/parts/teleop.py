@@ -11,6 +11,7 @@ ARGUMENTS = (
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Describe the teleoperation server, if `teleop:=true`."""
     if not setup.flag("teleop"):
         return []
     if len(setup.namespaces) > 2:

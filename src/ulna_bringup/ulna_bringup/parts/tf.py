@@ -8,6 +8,7 @@ _NAME = "robot_state_publisher"
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Describe a robot_state_publisher for each robot, where ROS has that program."""
     if find_executable(_NAME, _NAME) is None:
         return []
     return [

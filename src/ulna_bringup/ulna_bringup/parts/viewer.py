@@ -10,6 +10,7 @@ ARGUMENTS = (
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Describe the browser viewer, if `viewer:=true`."""
     if not setup.flag("viewer"):
         return []
     parameters = {"url": local_url(setup), "port": setup.port("viewer_port")}

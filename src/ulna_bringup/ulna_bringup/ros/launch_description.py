@@ -25,6 +25,7 @@ _BUILT_IN = ("launch-prefix", "launch-prefix-filter", "emulate_tty")
 
 
 def describe(kind: Kind) -> LaunchDescription:
+    """Return the description of `sim.launch.py` or `hardware.launch.py`."""
     declarations = [
         DeclareLaunchArgument(a.name, default_value=a.default, description=a.description)
         for a in arguments(kind).values()
@@ -33,6 +34,7 @@ def describe(kind: Kind) -> LaunchDescription:
 
 
 def node_action(spec: NodeSpec, discovery: str, prefix: str | None = None) -> Node:
+    """Turn a node of the plan into launch_ros's action."""
     parameters = {
         # Left bare, launch_ros would read text such as "1" or a URDF as YAML.
         name: ParameterValue(value, value_type=str) if isinstance(value, str) else value

@@ -20,6 +20,7 @@ class NeverExecuted(ReentrantCallbackGroup):
     """Keeps a subscription away from the executor."""
 
     def can_execute(self, entity: Any) -> bool:
+        """Keep rclpy's executors from running this group's callbacks."""
         return False
 
 

@@ -23,6 +23,7 @@ from ulna_core.sensors import BatteryReading, ImuReading, Reading
 
 
 def stamp(nanoseconds: int) -> Time:
+    """Convert nanoseconds to a ROS time, no earlier than zero."""
     sec, nanosec = divmod(max(nanoseconds, 0), 10**9)
     return Time(sec=sec, nanosec=nanosec)
 
@@ -33,14 +34,17 @@ def nanoseconds(time: Any) -> int:
 
 
 def xyz(message: Any) -> Array:
+    """Return a Point or Vector3 as an array."""
     return np.array((message.x, message.y, message.z))
 
 
 def set_xyz(message: Any, values: Vector) -> None:
+    """Write three values into a Point or Vector3."""
     message.x, message.y, message.z = map(float, values)
 
 
 def pose(message: PoseMessage) -> Pose:
+    """Convert a Pose message to a `Pose`."""
     turn = message.orientation
     return Pose(xyz(message.position), rotation_from_quaternion((turn.x, turn.y, turn.z, turn.w)))
 
@@ -58,10 +62,12 @@ def place(message: PoseMessage, position: Vector, quaternion: Vector) -> None:
 
 
 def set_pose(message: PoseMessage, pose: Pose) -> None:
+    """Write a `Pose` into a Pose message."""
     place(message, pose.position, pose.quaternion)
 
 
 def pose_stamped(time: Time, frame: str, pose: Pose) -> PoseStamped:
+    """Make a PoseStamped message."""
     message = PoseStamped()
     message.header.stamp, message.header.frame_id = time, frame
     set_pose(message.pose, pose)
@@ -83,15 +89,18 @@ def joint_state(time: Time, names: Sequence[str], **arrays: Vector | None) -> Jo
 
 
 def diagnostic(level: Level, name: str, text: str, values: Mapping[str, str]) -> DiagnosticStatus:
+    """Make a DiagnosticStatus message."""
     pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
     return DiagnosticStatus(level=bytes([LEVELS[level]]), name=name, message=text, values=pairs)
 
 
 def diagnostic_values(message: DiagnosticStatus) -> dict[str, str]:
+    """Return a DiagnosticStatus message's values by key."""
     return {pair.key: pair.value for pair in message.values}
 
 
 def sensor(time: Time, frame_prefix: str, reading: Reading) -> Imu | BatteryState | Bool:
+    """Convert a sensor's reading to its ROS message."""
     if isinstance(reading, ImuReading):
         imu = Imu()
         imu.header.stamp, imu.header.frame_id = time, frame_prefix + reading.link

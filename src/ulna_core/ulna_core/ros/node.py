@@ -133,6 +133,7 @@ class UlnaNode(Node, Host):
         self._ready.publish(String(data=f"{self.launch_id} {note}"))
 
     def spin_once(self, timeout: float) -> None:
+        """Run the callbacks that are ready, waiting up to `timeout` (s) for one."""
         self._spinner.spin_once(timeout)
 
     def spin_until(self, deadline: float) -> None:
@@ -142,6 +143,7 @@ class UlnaNode(Node, Host):
             self.spin_once(remaining)
 
     def run(self) -> None:
+        """Spin until the node is told to end."""
         while self.running:
             self.spin_once(0.1)
 
@@ -149,6 +151,7 @@ class UlnaNode(Node, Host):
         """Stop threads and release devices. Publishing still works here."""
 
     def refuse_unknown_parameters(self) -> None:
+        """Raise ConfigError for a parameter that was given but never declared."""
         known = [*self._settings, "use_sim_time"]
         for name in self._parameter_overrides:
             if not self.has_parameter(name):

@@ -15,6 +15,8 @@ COMMANDS = "robot_joint_commands"
 
 @dataclass(frozen=True)
 class SimTag:
+    """What a simulator says of itself in a state's frame_id: time (s), resets and input."""
+
     time: float
     resets: int
     takes: Literal["position", "effort"]
@@ -24,6 +26,7 @@ class SimTag:
 
     @classmethod
     def parse(cls, frame_id: str) -> "SimTag | None":
+        """Read a tag, or return None if the frame_id is not one."""
         found = re.fullmatch(r"time=(\d+\.\d+) resets=(\d+) takes=(position|effort)", frame_id)
         if not found:
             return None

@@ -11,11 +11,14 @@ from ulna_core.sensors import Reading
 
 
 class SensorTopics:
+    """Publishes the hardware's sensors, making each topic at its first reading."""
+
     def __init__(self, node: UlnaNode) -> None:
         self._node = node
         self._publishers: dict[str, Any] = {}
 
     def publish(self, stamp: Time, readings: Mapping[str, Reading]) -> None:
+        """Publish readings, which are given by topic."""
         for topic, reading in readings.items():
             message = messages.sensor(stamp, self._node.frame_prefix, reading)
             if topic not in self._publishers:
