@@ -44,8 +44,10 @@ class Scene:
     """Or else `file.py:function`, with the file's whole path."""
 
     def with_cameras(self, robot: RobotConfig) -> RobotConfig:
-        """Return the robot with the scene's cameras added to its own, or in their place."""
-        cameras = {**robot.settings.cameras, **self.settings.cameras}
+        """Return the robot with the scene's cameras added, and its own changed key by key."""
+        cameras = dict(robot.settings.cameras)
+        for name, keys in self.settings.cameras.items():
+            cameras[name] = {**(cameras.get(name) or {}), **keys}
         return replace(robot, settings=robot.settings.model_copy(update={"cameras": cameras}))
 
 

@@ -201,7 +201,7 @@ class SceneSettings(Section):
     table: Table = Table()
     robots: dict[Text, RobotPlace] = Field(default_factory=dict)
     objects: dict[Text, SceneObject] = Field(default_factory=dict)
-    cameras: dict[Text, Any] = Field(default_factory=dict)
+    cameras: dict[Text, dict[Text, Any]] = Field(default_factory=dict)
     spread: SceneSpread = SceneSpread()
     task: Text = ""
     success: Any = None

@@ -15,6 +15,7 @@ from ulna_client.policy.base import Policy, PolicyError
 
 
 def load_policy(spec: str, arguments: Mapping[str, Any]) -> Policy:
+    """Return the class that `spec` names, built with `arguments`. Raises `PolicyError`."""
     source, _, name = spec.rpartition(":")
     if not source or not name.isidentifier():
         raise PolicyError(f"{spec!r} must be file.py:Class or module:Class")

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 
 from ulna_client.errors import Disconnected, Overridden, Refused, Unanswered
 from ulna_client.observer import Which
-from ulna_client.policy.base import Observation, Policy, PolicyError
+from ulna_client.policy.base import ACTION_MODES, Observation, Policy, PolicyError
 from ulna_client.policy.loading import blamed
 from ulna_client.policy.stream import Ease, GoalStream
 from ulna_client.records import Description
 from ulna_client.robot import Joints, Robot
 from ulna_client.status import Lifecycle
+
+DEFAULT_RATE = 30.0
 
 
 @dataclass
@@ -36,13 +38,15 @@ class Runner:
         policy: Policy,
         robot: Which = 0,
         *,
-        rate: float = 30.0,
+        rate: float | None = None,
         gain: float = 1.0,
         max_age: float = 0.5,
         say: Callable[[str], object] = lambda _: None,
     ) -> None:
         self._client, self._policy, self._say = client, policy, say
-        self._period, self._gain, self._max_age = 1 / rate, gain, max_age
+        self.rate: float = rate or getattr(policy, "rate", None) or DEFAULT_RATE
+        """Actions a second."""
+        self._period, self._gain, self._max_age = 1 / self.rate, gain, max_age
         self.stream = GoalStream(client, robot)
         self._robot = self.stream.robot
         cameras = getattr(policy, "cameras", ())
@@ -58,21 +62,35 @@ class Runner:
         self._obeyed = False
         """Whether the robot was following joint targets when it was last seen."""
 
+    def set_mode(self, wanted: str | None = None) -> str:
+        """Set and return `wanted`, or else the mode that the policy's `action_kind` calls for."""
+        kind = getattr(self._policy, "action_kind", None)
+        return self.stream.set_mode(wanted or (mode_for(kind, self._robot) if kind else None))
+
+    def require_cameras(self) -> None:
+        """Raise `Refused` for a camera that is not there, which is no cause to wait."""
+        for camera in self._cameras:
+            self._client.camera(camera, self._robot.index, max_age=self._client.timeout)
+
+    def step(self) -> None:
+        """Observe and act once, unless the policy has ended. `run` calls it at the rate."""
+        try:
+            if not self.rollout.finished:
+                self._step()
+        except Overridden:
+            self._interrupt("taken over", "an operator has taken over")
+        except Disconnected as error:
+            self._interrupt("stale", f"holding: {error}")
+
     def run(self, seconds: float = math.inf) -> Rollout:
         """Until the policy ends or the time is up. The robot must be in a joint mode."""
-        for camera in self._cameras:  # one that is not there is an error, and no cause to wait
-            self._client.camera(camera, self._robot.index, max_age=self._client.timeout)
+        self.require_cameras()
         clock = self._client.clock
         deadline = clock.now()
         end = deadline + seconds
         with self.stream.held_on_failure():
             while not self.rollout.finished and clock.now() < end:
-                try:
-                    self._step()
-                except Overridden:
-                    self._interrupt("taken over", "an operator has taken over")
-                except Disconnected as error:
-                    self._interrupt("stale", f"holding: {error}")
+                self.step()
                 deadline = max(deadline + self._period, clock.now())
                 clock.sleep(deadline - clock.now())
         if not self.rollout.finished:
@@ -159,6 +177,22 @@ class Runner:
         else:
             return dict(zip(keys, values, strict=True))
         raise PolicyError(f"the policy returned {problem}, so the arm holds")
+
+
+def mode_for(kind: str, robot: Description) -> str:
+    """Return the mode in which `robot` follows actions of a kind. Raises `PolicyError`."""
+    if kind not in ACTION_MODES:
+        raise PolicyError(f"the kind of action must be {' or '.join(ACTION_MODES)}, not {kind!r}")
+    if kind == "servo_goal" and robot.command_interface != "position":
+        raise PolicyError(
+            "the actions are servo goals, which allow for a sag that a torque plant does not "
+            "have: use plant:=servo, or name a mode"
+        )
+    # A robot without the compensated mode has servos that do not sag, or no model to go by.
+    offered = [mode for mode in (*ACTION_MODES[kind], "position") if mode in robot.modes]
+    if not offered:
+        raise PolicyError(f"{robot.name} offers none of the modes {', '.join(ACTION_MODES[kind])}")
+    return offered[0]
 
 
 def _identity(robot: Description) -> object:

@@ -66,6 +66,7 @@ class GoalStream:
         return dict(zip(self.robot.joint_names, state.reference or state.q, strict=True))
 
     def send(self, goal: Mapping[str, float]) -> None:
+        """Send joint positions in rad, unless too many are still unanswered."""
         while self._in_flight and self._in_flight[0].done():
             self._collect()
         if len(self._in_flight) < MAX_IN_FLIGHT:

@@ -1,0 +1,15 @@
+from setuptools import setup
+
+NAME = "ulna_learn"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=[NAME],
+    package_data={NAME: ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+)

@@ -1,0 +1,1 @@
+"""From a scene file to a trained policy: an environment, an expert, collecting and evaluating."""
