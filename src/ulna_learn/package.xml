@@ -11,13 +11,8 @@
   <exec_depend>ulna_core</exec_depend>
   <exec_depend>ulna_data</exec_depend>
   <exec_depend>ulna_sim</exec_depend>
-  <exec_depend>pinocchio</exec_depend>
-  <exec_depend>python3-distributed-pip</exec_depend>
-  <exec_depend>python3-gymnasium-pip</exec_depend>
-  <exec_depend>python3-lerobot-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-torch-pip</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <test_depend>python3-pytest</test_depend>
 

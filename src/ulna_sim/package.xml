@@ -9,12 +9,9 @@
   <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_core</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
-  <exec_depend>python3-mujoco-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
-  <exec_depend>python3-trimesh-pip</exec_depend>
-  <exec_depend>python3-vhacdx-pip</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
   <test_depend>python3-pytest</test_depend>

@@ -1,12 +1,14 @@
 """One episode of a policy in a scene. It depends on its job and its seed, and on nothing else."""
 
+import io
 import math
 import random
 import shutil
+import sys
 import tempfile
 import threading
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -80,6 +82,7 @@ def run_episode(job: Job, seed: int) -> Trial:
         np.random.seed(seed % 2**32)
         scene, folder = job.load_scene(), Path(scratch, "episode")
         with ExitStack() as stack:
+            stack.enter_context(redirect_stdout(sys.stderr))  # a policy may print; --json is ours
             robot = stack.enter_context(_open(job, scene, seed, folder if job.record else None))
             runners = [_runner(job, robot, index) for index in range(len(robot.namespaces))]
             recorded = range(len(runners) if job.record else 0)
@@ -88,6 +91,8 @@ def run_episode(job: Job, seed: int) -> Trial:
             seconds, cause, trace = _play(robot, runners, scene, job.seconds)
             for index in recorded:
                 (robot.discard_episode if cause else robot.keep_episode)(index)
+            with redirect_stdout(io.StringIO()):  # the recorder would name its scratch folder
+                robot.close()
         packed = Path(shutil.make_archive(str(folder), "zip", folder)) if job.record else None
         return Trial(seed, not cause, seconds, cause, trace, packed.read_bytes() if packed else b"")
 

@@ -53,7 +53,7 @@ def _on_cluster(job: Job, seeds: Sequence[int], address: str) -> Iterator[Trial]
     except ImportError:
         raise MissingExtra("--cluster", "cluster") from None
     try:
-        client = Client(address, timeout=CLUSTER_WAIT, set_as_default=False)
+        client = Client(address, timeout=CLUSTER_WAIT, set_as_default=False)  # type: ignore[no-untyped-call]
         client.wait_for_workers(1, timeout=CLUSTER_WAIT)
     except (OSError, ValueError) as error:
         raise UlnaError(f"no Dask cluster with a worker at {address}: {one_line(error)}") from None
