@@ -57,7 +57,8 @@ class TcpActions(JointActions):
         """Command a step from the present target."""
         state, described = robot.state(), self._robot
         assert state.tcp is not None
-        lead = np.subtract(state.target or state.tcp, state.tcp) + action[:3] * TCP_SPEED / self._fps
+        step = action[:3] * TCP_SPEED / self._fps
+        lead = np.subtract(state.target or state.tcp, state.tcp) + step
         robot.move_tcp(state.tcp + np.clip(lead, -TCP_LEAD, TCP_LEAD))
         if described.gripper:
             limits = described.joint_limits[described.joint_names.index(described.gripper)]
@@ -65,7 +66,7 @@ class TcpActions(JointActions):
 
     def _mode(self, kind: str) -> str:
         if "task_pd_compensated" not in self._robot.modes:
-            raise ConfigError(f"tcp actions need task_pd_compensated, which {self._robot.name} lacks")
+            raise ConfigError(f"tcp actions need a task mode, which {self._robot.name} lacks")
         return "task_pd_compensated"
 
     def _space(self) -> spaces.Box:
