@@ -20,8 +20,9 @@ UPPER_ARM, FOREARM, HAND = 0.0280 + 0.1126j, 0.1349 + 0.0052j, 0.1592 - 0.0079j
 
 OPEN, CLOSED = 0.7, -0.1
 GRASP_HEIGHT, CARRY_HEIGHT = 0.008, 0.06
-FINGER_OFFSET = 0.015
-"""The fixed finger, which is the TCP, goes this far short of the cube's centre."""
+FINGER_OFFSET = 0.02
+"""The fixed finger, which is the TCP, goes this far short of the cube's centre. That leaves
+7 mm beside the cube, since a servo's friction and lag put the finger some millimetres off."""
 SPEED, PAUSE = 1.2, 0.4
 """rad/s on average, and the seconds that each move takes on top of that."""
 
@@ -40,7 +41,12 @@ def fingers_down(over: tuple[float, ...], height: float, gripper: float) -> list
 
 
 class CubePolicy(Policy):
+    """Passes through a list of poses, with the fingers down."""
+
+    action_kind = "reference"
+
     def reset(self, observation: Observation) -> None:
+        """Plan the poses."""
         places = {box.name: box.position for box in observation.scene}
         if "cube" not in places:
             raise LookupError("there is no cube; start the simulation with scene:=cube")
@@ -62,6 +68,7 @@ class CubePolicy(Policy):
         self._poses = [here, *([] if carried else pick), *place]
 
     def act(self, observation: Observation) -> list[float] | None:
+        """Return the joint positions for this moment, or None after the last pose."""
         time = observation.time
         for start, end in pairwise(self._poses):
             moves = [b - a for a, b in zip(start, end, strict=True)]
