@@ -8,6 +8,7 @@
 
   <exec_depend>ulna_client</exec_depend>
   <exec_depend>ulna_core</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -15,6 +15,8 @@ from ulna_core.geometry import Array
 from ulna_core.steps import StepFinder, StepResponse
 
 MAX_SECONDS = 600.0
+MAX_SILENCE = 5.0
+"""Seconds without a state after which a capture raises `Stale`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,7 @@ def capture(client: Robot, seconds: float, robot: Which = 0) -> History:
     if not 0 < seconds <= MAX_SECONDS:
         raise UlnaError(f"seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds!r}")
     states, scenes, end = [], [], client.clock.now() + seconds - 1e-9
-    for state in client.states(robot, timeout=client.timeout):
+    for state in client.states(robot, timeout=MAX_SILENCE):
         states.append(state)
         scenes.append(client.scene(robot))
         if client.clock.now() >= end:
