@@ -7,6 +7,7 @@ Each is sent to a pose near its home, by its joints and, if it has a `tcp`, by t
 
 import argparse
 import sys
+from collections.abc import Callable
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from ulna_core import UlnaError
 STEP = 0.2
 """rad from home, or a quarter of the range if that is less."""
 JOINT_TOLERANCE, TCP_TOLERANCE = 0.01, 0.002
+PATIENCE = 5.0
+"""Simulated seconds."""
 
 
 def errors(name: str) -> tuple[float, float]:
@@ -24,16 +27,23 @@ def errors(name: str) -> tuple[float, float]:
     robot = arm.robot
     step = np.minimum(STEP, (robot.upper - robot.lower) / 4)
     target = robot.home + np.where(robot.home + step <= robot.upper, step, -step)
-    seconds = 1 + float(np.max(step / robot.max_speed))
     arm.commands.target_joints(robot.names, target)
-    joints = float(np.abs(arm.run(seconds).position - target).max())
+    joints = _settle(arm, lambda: np.abs(arm.state.position - target).max(), JOINT_TOLERANCE)
     if robot.tcp is None:
         return joints, 0.0
     point = arm.manager.model.pose((robot.home + target) / 2).position
     arm.manager.set_mode("task_pd_compensated")
     arm.commands.target_pose(point)
-    arm.run(seconds)
-    return joints, float(np.linalg.norm(arm.tcp.position - point))
+    return joints, _settle(arm, lambda: np.linalg.norm(arm.tcp.position - point), TCP_TOLERANCE)
+
+
+def _settle(arm: SteppedRobot, error: Callable[[], float], tolerance: float) -> float:
+    """The error once it is small at two looks running, or after `PATIENCE`."""
+    seen = [np.inf, np.inf]
+    while max(seen[-2:]) > tolerance and len(seen) < 2 + PATIENCE / 0.2:
+        arm.run(0.2)
+        seen.append(float(error()))
+    return max(seen[-2:])
 
 
 def main() -> None:

@@ -6,4 +6,5 @@ from ulna_bringup.ros.launch_description import describe
 
 
 def generate_launch_description() -> LaunchDescription:
+    """Declare the arguments, and start what they call for."""
     return describe("sim")

@@ -26,7 +26,7 @@ from ulna_core import ConfigError, load_robot
 from ulna_core.files import read_yaml
 from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_core.ros import messages
-from ulna_viz.rviz.config import LAYOUTS, fitted_config
+from ulna_viz.rviz.config import LAYOUTS, Offered, fitted_config
 
 TYPES = {
     "rviz_default_plugins/RobotModel": String,
@@ -54,7 +54,8 @@ def profile(topic):
 
 def test_every_topic_type_qos_and_frame_of_the_configs_is_offered(ros):
     launch = ros.launch("sim", namespace="left", scene="cube", markers=True, cameras=True)
-    configs = [fitted_config(layout, load_robot("so101"), ["left"]) for layout in LAYOUTS]
+    offered = Offered(cameras=[("left", "wrist"), ("left", "overhead")])
+    configs = [fitted_config(layout, load_robot("so101"), ["left"], offered) for layout in LAYOUTS]
     fixed = {c["Visualization Manager"]["Global Options"]["Fixed Frame"] for c in configs}
     assert fixed == {"left/base_link"}
     for display in {str(d): d for config in configs for d in displays(config)}.values():
@@ -100,7 +101,7 @@ def test_dragging_the_interactive_marker_moves_the_arm(ros):
     drag(Pose(there, turned))
     wait_for(lambda: np.allclose(messages.pose(arm.poses[-1].pose).rotation, turned, atol=0.01))
     drawn = {m.ns for array in arrays for m in array.markers if m.action == Marker.ADD}
-    assert drawn == {"target", "trail", "error", "torque"}
+    assert drawn - {"contact", "status"} == {"target", "trail", "error", "torque"}
 
     def shown():
         poses = [placed.pose for update in updates for placed in update.poses]
@@ -110,6 +111,8 @@ def test_dragging_the_interactive_marker_moves_the_arm(ros):
     assert arm.call("home").success
     wait_for(shown, "the marker to follow the target home")
     assert set(np.diff([update.seq_num for update in updates])) <= {1}  # or RViz starts again
+    assert arm.call("stop").success
+    wait_for(lambda: "STOPPED" in [marker.text for marker in arrays[-1].markers], "the notice")
     assert "Traceback" not in launch.output
 
 

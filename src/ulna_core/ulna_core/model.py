@@ -162,6 +162,3 @@ def one_coordinate_a_joint(urdf: Urdf, moving: Collection[str]) -> str:
         joint[:] = [child for child in joint if child.tag in ("parent", "child", "origin", "axis")]
         ET.SubElement(joint, "limit", lower="-1", upper="1", effort="1", velocity="1")
     return ET.tostring(xml, encoding="unicode")
-
-
-_one_coordinate_a_joint = one_coordinate_a_joint

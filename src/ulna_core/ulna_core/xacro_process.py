@@ -32,7 +32,9 @@ def expand_xacro(text: str, path: Path, arguments: Mapping[str, str]) -> str:
             capture_output=True,
             encoding="utf-8",
             timeout=_MAX_WALL_SECONDS,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            # `ros2 launch` has added to its path the libraries that Ulna needs.
+            env=os.environ
+            | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
     except subprocess.TimeoutExpired:
         raise ConfigError(f"{path}: xacro did not end in {_MAX_WALL_SECONDS} s") from None

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 
+from ulna_client import Contact, Status
+from ulna_client.status import Lifecycle
 from ulna_core import load_robot
 from ulna_core.geometry import Pose, rotation_from_rpy
 from ulna_core.model import Model
 from ulna_viz.handle import Handle
-from ulna_viz.rviz.overlay import FULL_ARROW, Overlay
+from ulna_viz.rviz.overlay import ERROR, FULL_ARROW, TARGET, Overlay
 from ulna_viz.trail import Trail
 
 
@@ -56,11 +58,23 @@ def test_the_overlay_shows_the_error_and_each_torque_along_its_axis():
     assert shapes["error", "line"].points == pytest.approx(np.array([tcp, target]))
     assert shapes["error", "text"].text == "50.0mm"
     tail, head = shapes["torque", "arrow"].points
-    assert head - tail == pytest.approx([0, -FULL_ARROW / 2, 0])
+    assert head - tail == pytest.approx([0, -FULL_ARROW * 0.5**0.5, 0])
 
 
 def test_a_calibrated_tool_that_is_on_target_shows_no_error():
     robot = load_robot("so101")
     tip = (Model(robot).pose(robot.home) @ at(0.05)).position
     shapes = Overlay(robot).shapes(robot.home, None, tip, tip, 0)
-    assert [shape.text for shape in shapes if shape.text] == ["0.0mm"]
+    assert [(shape.text, shape.rgb) for shape in shapes if shape.text] == [("0.0mm", TARGET)]
+
+
+def test_a_fault_a_stop_and_a_near_contact_are_drawn():
+    drawn = Overlay(load_robot("so101")).status_shapes
+    assert drawn(Status(lifecycle=Lifecycle.ACTIVE)) == []
+    assert [shape.text for shape in drawn(Status(lifecycle=Lifecycle.STOPPED))] == ["STOPPED"]
+    (fault,) = drawn(Status(lifecycle=Lifecycle.FAULT_SILENT, fault="no reply"))
+    assert (fault.text, fault.rgb) == ("FAULT\nno_reply", ERROR)
+    contact = Contact(("wrist_link", "table"), 0.004, ((0.2, 0, 0.004), (0.2, 0, 0)))
+    *balls, label = drawn(Status(lifecycle=Lifecycle.ACTIVE, contact=contact))
+    assert [tuple(ball.points[0]) for ball in balls] == list(contact.points)
+    assert label.text == "wrist_link\ntable\n4.0mm"

@@ -1,13 +1,18 @@
 """RViz, and the nodes that make its markers."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ulna_bringup.description import FLAG, Argument, NodeSpec, Setup
 from ulna_bringup.environment import find_executable
+from ulna_bringup.parts import tf
+from ulna_bringup.parts.cameras import chosen_cameras
 from ulna_core import ConfigError, RobotConfig
 from ulna_core.errors import unknown
-from ulna_viz.rviz.config import LAYOUTS, write_config
+from ulna_core.files import warn_once
+from ulna_viz.rviz.config import LAYOUTS, Offered, write_config
 
 ARGUMENTS = (
     Argument("rviz", "false", "start RViz, with markers", FLAG),
@@ -17,13 +22,21 @@ ARGUMENTS = (
 
 
 def nodes(setup: Setup) -> list[NodeSpec]:
+    """Return RViz with displays for what this launch has, or its markers alone, or nothing."""
     if setup.flag("rviz"):
+        offered = Offered(setup.kind == "sim", [*chosen_cameras(setup)])
+        if tf.has_publisher():
+            offered = replace(offered, description_topic=tf.DESCRIPTION_TOPIC)
         fitting = "teleop" if setup.values.get("teleop") == "true" else setup.kind
-        return rviz_nodes(setup.robot, setup.namespaces, setup.text("rviz_config") or fitting)
+        return rviz_nodes(
+            setup.robot, setup.namespaces, setup.text("rviz_config") or fitting, offered
+        )
     return _marker_nodes(setup.robot, setup.namespaces) if setup.flag("markers") else []
 
 
-def rviz_nodes(robot: RobotConfig, namespaces: Sequence[str], config: str) -> list[NodeSpec]:
+def rviz_nodes(
+    robot: RobotConfig, namespaces: Sequence[str], config: str, offered: Offered | None = None
+) -> list[NodeSpec]:
     """Also all that rviz.launch.py starts, for robots that are running already."""
     own = Path(config).expanduser().absolute()
     if config not in LAYOUTS and not own.is_file():
@@ -32,9 +45,17 @@ def rviz_nodes(robot: RobotConfig, namespaces: Sequence[str], config: str) -> li
         raise ConfigError(
             "RViz is not installed: source a ROS 2 that has rviz2, or use viewer:=true instead"
         )
-    path = write_config(config, robot, namespaces) if config in LAYOUTS else own
+    if offered and offered.cameras and not _installed("compressed_image_transport"):
+        warn_once("RViz shows no cameras without compressed_image_transport")  # it would abort
+        offered = replace(offered, cameras=())
+    path = write_config(config, robot, namespaces, offered) if config in LAYOUTS else own
     rviz = NodeSpec("rviz2", "rviz2", arguments=("-d", str(path)), on_exit="ignore")
     return [*_marker_nodes(robot, namespaces), rviz]
+
+
+def _installed(package: str) -> bool:
+    prefixes = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
+    return any(Path(prefix, "share", package).is_dir() for prefix in prefixes)
 
 
 def _marker_nodes(robot: RobotConfig, namespaces: Sequence[str]) -> list[NodeSpec]:

@@ -64,16 +64,16 @@ def subscribe_targets(inbox: CommandInbox, node: UlnaNode, manager: Manager) -> 
         known = (command.frame or "") in ("", "world", manager.robot.base)
         return command if known or frames is None else frames.to_base(command)
 
-    subscribe_commands(inbox, node.frame_prefix, read, in_base)
+    _subscribe(inbox, node.frame_prefix, read, in_base)
 
 
-def subscribe_commands(
+def _subscribe(
     inbox: CommandInbox,
     frame_prefix: str,
-    read_trajectory: Callable[[TrajectoryArrays], Command] = trajectory,
-    in_base: Callable[[Command], Command] = lambda command: command,
+    read_trajectory: Callable[[TrajectoryArrays], Command],
+    in_base: Callable[[Command], Command],
 ) -> None:
-    """Subscribe to each command topic. A frame may be named with or without `frame_prefix`."""
+    """A frame may be named with or without `frame_prefix`."""
 
     def point(message: PointStamped) -> Command:
         frame = message.header.frame_id.removeprefix(frame_prefix)

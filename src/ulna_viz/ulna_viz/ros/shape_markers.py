@@ -21,6 +21,7 @@ _TYPES = {
 
 
 def marker(shape: Shape) -> Marker:
+    """Return one shape as a marker without a frame."""
     result, width = Marker(ns=shape.group, type=_TYPES[shape.kind], text=shape.text), shape.width
     result.color.r, result.color.g, result.color.b = map(float, shape.rgb)
     result.color.a = 1.0
@@ -43,6 +44,7 @@ class ShapeMarkers:
         self._shown: set[tuple[str, int]] = set()
 
     def array(self, shapes: Sequence[Shape]) -> MarkerArray:
+        """Return the markers that turn the last array's picture into these shapes."""
         markers, counts = [marker(shape) for shape in shapes], Counter[str]()
         for each in markers:
             each.id, each.lifetime.sec = counts[each.ns], LIFETIME

@@ -37,6 +37,8 @@ _AXES = {
 
 
 class TargetMarker:
+    """Publishes a target wherever the marker is dragged, in `frame`."""
+
     def __init__(self, node: UlnaNode, frame: str) -> None:
         self._node, self._frame, self._handle, self._sequence = node, frame, Handle(), 0
         self._points = node.create_publisher(PointStamped, "target_point", qos.COMMANDS)
@@ -48,6 +50,7 @@ class TargetMarker:
         node.create_service(GetInteractiveMarkers, f"{NAME}/get_interactive_markers", self._get)
 
     def follow(self, target: Pose) -> None:
+        """Put the marker on the robot's target, unless it is being dragged."""
         first = self._handle.pose is None
         if not self._handle.follow(target, time.monotonic()):
             return
@@ -103,10 +106,10 @@ class TargetMarker:
                 name="move", interaction_mode=control.MOVE_3D, always_visible=True, markers=[ball]
             )
         ]
-        for subcommand, mode in (("move", control.MOVE_AXIS), ("rotate", control.ROTATE_AXIS)):
+        for motion, mode in (("move", control.MOVE_AXIS), ("rotate", control.ROTATE_AXIS)):
             controls += [
                 control(
-                    name=f"{subcommand}_{axis}",
+                    name=f"{motion}_{axis}",
                     interaction_mode=mode,
                     orientation=orientation,
                     orientation_mode=control.FIXED,

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +17,42 @@ _SHARED = ("rviz_default_plugins/Grid", "rviz_default_plugins/TF")
 _HANDLE = "Interactive Markers Namespace"
 
 
-def fitted_config(layout: str, robot: RobotConfig, namespaces: Sequence[str]) -> dict[str, Any]:
-    """Each robot's displays are a group named for its namespace."""
+@dataclass(frozen=True)
+class Offered:
+    """What a launch has to show. An Image display subscribes even while it is not ticked."""
+
+    scene: bool = True
+    cameras: Sequence[tuple[str, str]] = ()
+    """(namespace, name) of each."""
+    description_topic: str = "/robot_description"
+
+
+def fitted_config(
+    layout: str, robot: RobotConfig, namespaces: Sequence[str], offered: Offered | None = None
+) -> dict[str, Any]:
+    """Return a layout in which each robot's displays are a group named for its namespace."""
+    offered = offered or Offered()
     config: dict[str, Any] = read_yaml(share_dir() / "config" / "rviz" / f"{layout}.rviz")
     manager = config["Visualization Manager"]
     shared = [display for display in manager["Displays"] if display["Class"] in _SHARED]
     own = [d for d in manager["Displays"] if d not in shared and (robot.tcp or _HANDLE not in d)]
+    own = [display for display in own if offered.scene or display["Name"] != "Scene"]
+    for display in own:
+        if "Description Topic" in display:
+            display["Description Topic"]["Value"] = offered.description_topic
+    groups = [f"/{namespace or robot.name}1" for namespace in namespaces]
+    config["Panels"][0]["Property Tree Widget"] = {"Expanded": groups}
+    if len(namespaces) > 1:
+        manager["Views"]["Current"] |= {"Distance": 1.0 * len(namespaces), "Yaw": 3.14}
     manager["Displays"] = shared + [
         {
             "Class": "rviz_common/Group",
             "Name": namespace or robot.name,
             "Enabled": True,
-            "Displays": [_in_namespace(display, namespace) for display in own],
+            "Displays": [
+                _in_namespace(display, namespace)
+                for display in (*own, *(_image(n) for at, n in offered.cameras if at == namespace))
+            ],
         }
         for namespace in namespaces
     ]
@@ -37,11 +62,27 @@ def fitted_config(layout: str, robot: RobotConfig, namespaces: Sequence[str]) ->
     return config
 
 
-def write_config(layout: str, robot: RobotConfig, namespaces: Sequence[str]) -> Path:
+def write_config(
+    layout: str, robot: RobotConfig, namespaces: Sequence[str], offered: Offered | None = None
+) -> Path:
+    """Write `fitted_config` to the user's folder, and return its path."""
     name = "-".join(filter(None, (layout, robot.name, *namespaces))).replace("/", "-")
     path = user_dir() / "rviz" / f"{name}.rviz"
-    write_atomically(path, yaml.safe_dump(fitted_config(layout, robot, namespaces)))
+    write_atomically(path, yaml.safe_dump(fitted_config(layout, robot, namespaces, offered)))
     return path
+
+
+def _image(camera: str) -> dict[str, Any]:
+    topic = {
+        "Value": f"/{camera}_camera/image_raw/compressed",
+        "Depth": 5,
+        "History Policy": "Keep Last",
+        "Reliability Policy": "Reliable",
+        "Durability Policy": "Volatile",
+    }
+    name = f"{camera.capitalize()} camera"
+    ticked = {"Enabled": True, "Value": True}
+    return {"Class": "rviz_default_plugins/Image", "Name": name, "Topic": topic, **ticked}
 
 
 def _in_namespace(display: dict[str, Any], namespace: str) -> dict[str, Any]:

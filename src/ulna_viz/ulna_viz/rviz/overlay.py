@@ -1,19 +1,26 @@
 """What is drawn over the robot in RViz, as plain shapes in the base link's frame."""
 
 import math
+import textwrap
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from ulna_client import Status
+from ulna_client.status import Phase
 from ulna_core import RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 from ulna_viz.trail import Trail
 
 FULL_ARROW = 0.15
-"""The length of a torque arrow at the joint's `max_torque`, m."""
+"""The length of a torque arrow at the joint's `max_torque`, m. It goes with the load's root."""
 TARGET, TRAIL, ERROR = (0.2, 0.85, 0.45), (0.3, 0.65, 1.0), (1.0, 0.3, 0.25)
+CAUTION = (1.0, 0.7, 0.1)
+ON_TARGET, NEAR_TARGET = 0.002, 0.01
+"""m of error up to which it is drawn green, and amber."""
+_ABOVE = np.array([[0, 0, 0.4]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +36,8 @@ class Shape:
 
 
 class Overlay:
+    """Makes the shapes of one robot."""
+
     def __init__(self, robot: RobotConfig) -> None:
         self._robot, self._model, self._trail = robot, Model(robot), Trail()
         self._links = [joint.child for joint in robot.urdf.joints if joint.driven]
@@ -50,11 +59,31 @@ class Overlay:
             shapes.append(Shape("trail", "line", trail, 0.0015, TRAIL))
         if target is not None:
             label, above = f"{math.dist(tcp, target) * 1e3:.1f}mm", np.array([[0, 0, 0.03]])
+            error = math.dist(tcp, target)
+            rgb = TARGET if error <= ON_TARGET else CAUTION if error <= NEAR_TARGET else ERROR
             shapes += [
                 Shape("target", "ball", target[None], 0.012, TARGET),
-                Shape("error", "line", np.array([tcp, target]), 0.002, ERROR),
-                Shape("error", "text", target + above, 0.014, ERROR, label),
+                Shape("error", "line", np.array([tcp, target]), 0.002, rgb),
+                Shape("error", "text", target + above, 0.014, rgb, label),
             ]
+        return shapes
+
+    def status_shapes(self, status: Status) -> list[Shape]:
+        """Return a notice over the base if the robot is not free to move, and any near contact."""
+        shapes = []
+        if contact := status.contact:
+            points, rgb = np.array(contact.points), ERROR if contact.distance <= 0 else CAUTION
+            label = "\n".join((*contact.bodies, f"{contact.distance * 1e3:.1f}mm"))
+            shapes += [Shape("contact", "ball", point[None], 0.014, rgb) for point in points]
+            shapes.append(Shape("contact", "text", points[:1] + _ABOVE / 8, 0.012, rgb, label))
+        if status.phase is not Phase.ACTIVE or status.blocked:
+            word = "blocked" if status.phase is Phase.ACTIVE else status.phase.value
+            # RViz draws a space many letters wide.
+            cause = [s.replace(" ", "_") for s in textwrap.wrap(status.fault or status.blocked, 32)]
+            rgb = ERROR if status.phase is Phase.FAULT else CAUTION
+            shapes.append(
+                Shape("status", "text", _ABOVE, 0.025, rgb, "\n".join((word.upper(), *cause)))
+            )
         return shapes
 
     def _torques(self, position: Array, effort: Array) -> list[Shape]:
@@ -70,7 +99,9 @@ class Overlay:
             origin = self._model.pose(position, link).position
             # A link is a few centimetres thick, and would hide an arrow that began inside it.
             start = origin + math.copysign(0.05, load) * axis
-            points = np.array([start, start + FULL_ARROW * load * axis])
+            points = np.array(
+                [start, start + FULL_ARROW * math.copysign(abs(load) ** 0.5, load) * axis]
+            )
             rgb = (min(2 * abs(load), 1.0), min(2 - 2 * abs(load), 1.0) * 0.8, 0.1)
-            shapes.append(Shape("torque", "arrow", points, 0.005, rgb))
+            shapes.append(Shape("torque", "arrow", points, 0.008, rgb))
         return shapes
