@@ -13,7 +13,8 @@ from ulna_learn.workers import run_episodes
 
 EXAMPLE = f"{Path(__file__).parents[3]}/examples/cube_policy.py:CubePolicy"
 POLICIES = """
-import os, pathlib, random
+import os, pathlib
+from numpy import random
 
 class Idle:
     def act(self, observation):
