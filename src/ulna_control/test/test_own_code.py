@@ -119,7 +119,7 @@ def test_a_controller_gets_targets_and_cannot_go_round_the_limiter():
 
     arm = SteppedRobot.simulated(controller=Reckless)
     arm.commands.target_joints(["shoulder_pan"], [1.0])
-    assert max(np.abs(state.velocity).max() for state in arm.ticks(1.5)) < 4.1
+    assert max(np.abs(state.velocity).max() for state in arm.ticks(3)) < 4.1
     assert arm.state.position[0] == pytest.approx(arm.robot.upper[0], abs=1e-3)
 
 
