@@ -13,6 +13,7 @@
   <exec_depend>ulna_sim</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-pydantic</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <test_depend>python3-pytest</test_depend>
 

@@ -238,6 +238,8 @@ def test_the_page_draws_each_step_and_bends_the_robot(made):
         ("sizes.yaml", "servo: {lenght: 23}", "servo.lenght: .*did you mean 'length'"),
         ("sizes.yaml", "servo:\n  length: 22,8", "servo.length: must be a finite number"),
         ("sizes.yaml", "servo: {length: 0.9}", "must be from 20 to 25"),
+        ("sizes.yaml", "servo: {tab_span: 3.25}", "tab_span: must reach beyond"),
+        ("sizes.yaml", "servo: {boss_height: 2.84}", "boss_height: must be more than cover"),
         ("sizes.yaml", "version: 2", "newer than this Ulna reads"),
         ("sizes.yaml", "- 1", "must hold `key: value` lines"),
         ("index.html", "mine", "holds other files"),

@@ -1,11 +1,14 @@
 """The sizes file: the printer's tolerance and the bought parts, in mm and g."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
+
+from pydantic import model_validator
 
 from ulna_core.files import read_yaml
-from ulna_core.schema import Number, Section, Version, Whole, between, parse
+from ulna_core.schema import Number, Section, Version, Whole, between, parse, refuse
 
 SHIPPED = Path(__file__).with_name("sizes.yaml")
 
@@ -43,9 +46,19 @@ class _Servo(Section):
     hump_height: _Length
     cover_height: _Length
     boss_height: _Length
-    spline_height: _Length
+    spline_height: Annotated[Number, between(25, 40)]
     lead: Annotated[Number, between(10, 1000)]
     mass: _Mass
+
+    @model_validator(mode="after")
+    def _check_shape(self) -> Self:
+        if self.tab_span <= self.length + 2 * self.tab_hole:
+            refuse("must reach beyond both tabs' holes", "tab_span")
+        rising = ("tab_height", "height", "cover_height", "boss_height", "spline_height")
+        for lower, upper in pairwise(rising):
+            if getattr(self, upper) <= getattr(self, lower):
+                refuse(f"must be more than {lower}", upper)
+        return self
 
 
 class _Extensions(Section):
@@ -54,9 +67,9 @@ class _Extensions(Section):
 
 
 class _Horn(Section):
-    hub_diameter: _Length
-    hub_height: _Length
-    thickness: _Length
+    hub_diameter: Annotated[Number, between(5.6, 10)]
+    hub_height: Annotated[Number, between(3, 7)]
+    thickness: Annotated[Number, between(0.8, 3)]
     tip_width: _Length
     reach: _Length
 
