@@ -23,6 +23,14 @@
       <geometry><cylinder radius="0.038" length="0.048"/></geometry>
       <material name="shell"/>
     </visual>
+    <collision>
+      <origin xyz="0 0 0.006"/>
+      <geometry><cylinder radius="0.055" length="0.012"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 0.036"/>
+      <geometry><cylinder radius="0.038" length="0.048"/></geometry>
+    </collision>
   </link>
 
   <link name="turret_link">

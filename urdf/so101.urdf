@@ -1,8 +1,8 @@
 <?xml version="1.0"?>
 <!-- The SO-101 follower arm. Frames, limits and inertias are the figures of TheRobotStudio's
      SO-ARM100 (so101_new_calib.urdf at fda892c, Apache-2.0). Zero is the middle of each range.
-     The shapes are primitives fitted to the parts. They overlap at the joints, so they serve
-     for contact with the world and not for self-collision. -->
+     The collision boxes enclose the official meshes, each link's cut up so as to waste the least
+     volume. Those of neighbouring links overlap at their joint. -->
 <robot name="so101">
   <material name="shell"><color rgba="1 0.78 0.12 1"/></material>
   <material name="servo"><color rgba="0.12 0.12 0.13 1"/></material>
@@ -40,6 +40,34 @@
       <geometry><box size="0.0076 0.051 0.042"/></geometry>
       <material name="board"/>
     </visual>
+    <collision>
+      <origin xyz="0.0015 0.0014 0.0426"/>
+      <geometry><box size="0.049 0.0476 0.0539"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0196 0 0.0066"/>
+      <geometry><box size="0.048 0.1109 0.018"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0395 -0.0001 0.0446"/>
+      <geometry><box size="0.027 0.0381 0.0385"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0134 0.0001 0.0066"/>
+      <geometry><box size="0.018 0.0882 0.0179"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.027 -0.0002 0.0474"/>
+      <geometry><box size="0.008 0.051 0.042"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0541 -0.0278 0.0063"/>
+      <geometry><box size="0.021 0.0327 0.0175"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0542 0.0278 0.0063"/>
+      <geometry><box size="0.021 0.0325 0.0175"/></geometry>
+    </collision>
   </link>
 
   <link name="shoulder_link">
@@ -85,8 +113,28 @@
       <material name="shell"/>
     </visual>
     <collision>
-      <origin xyz="-0.0316 0.0012 -0.03"/>
-      <geometry><box size="0.0381 0.0551 0.068"/></geometry>
+      <origin xyz="-0.0312 0.0012 -0.0239"/>
+      <geometry><box size="0.0388 0.0551 0.029"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0371 0 0.0184"/>
+      <geometry><box size="0.021 0.0394 0.0556"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0304 0 -0.0514"/>
+      <geometry><box size="0.0248 0.0396 0.026"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0191 0 0.0184"/>
+      <geometry><box size="0.015 0.0282 0.0556"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0003 0 0.0406"/>
+      <geometry><box size="0.0238 0.024 0.0113"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0003 0 -0.0044"/>
+      <geometry><box size="0.0238 0.024 0.0112"/></geometry>
     </collision>
   </link>
 
@@ -133,8 +181,20 @@
       <material name="servo"/>
     </visual>
     <collision>
-      <origin xyz="-0.0591 -0.0002 0.0202"/>
-      <geometry><box size="0.1422 0.0245 0.0673"/></geometry>
+      <origin xyz="-0.0316 0 0.0202"/>
+      <geometry><box size="0.0872 0.024 0.0673"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.1147 -0.0006 0.0182"/>
+      <geometry><box size="0.031 0.0252 0.05"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0872 -0.0002 0.0183"/>
+      <geometry><box size="0.024 0.0245 0.0568"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.1126 -0.0257 0.0183"/>
+      <geometry><box size="0.0248 0.025 0.0396"/></geometry>
     </collision>
   </link>
 
@@ -181,8 +241,24 @@
       <material name="servo"/>
     </visual>
     <collision>
-      <origin xyz="-0.0666 0.0034 0.0202"/>
-      <geometry><box size="0.1571 0.0369 0.0644"/></geometry>
+      <origin xyz="-0.0195 0 0.018"/>
+      <geometry><box size="0.0631 0.024 0.06"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.1046 0.0034 0.02"/>
+      <geometry><box size="0.029 0.0369 0.0564"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0706 0 0.0182"/>
+      <geometry><box size="0.039 0.024 0.052"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.1321 0.0052 0.0183"/>
+      <geometry><box size="0.026 0.0248 0.0396"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0251 0 0.0502"/>
+      <geometry><box size="0.0341 0.0179 0.0044"/></geometry>
     </collision>
   </link>
 
@@ -224,8 +300,20 @@
       <material name="servo"/>
     </visual>
     <collision>
-      <origin xyz="-0.0022 -0.0269 0.0222"/>
-      <geometry><box size="0.0357 0.0778 0.0623"/></geometry>
+      <origin xyz="-0.0002 -0.0378 0.0222"/>
+      <geometry><box size="0.0316 0.028 0.0623"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 -0.0059 0.0221"/>
+      <geometry><box size="0.024 0.0358 0.0623"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 -0.0588 0.0298"/>
+      <geometry><box size="0.0313 0.014 0.0469"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.018 -0.0435 0.015"/>
+      <geometry><box size="0.004 0.0107 0.0124"/></geometry>
     </collision>
   </link>
 
@@ -251,45 +339,61 @@
       <geometry><box size="0.0454 0.0396 0.0248"/></geometry>
       <material name="servo"/>
     </visual>
-    <collision>
-      <origin xyz="-0.0024 -0.002 -0.0185"/>
-      <geometry><box size="0.0656 0.052 0.039"/></geometry>
-    </collision>
     <visual>
       <origin xyz="-0.0225 -0.0002 -0.051"/>
       <geometry><box size="0.0184 0.02 0.026"/></geometry>
       <material name="shell"/>
     </visual>
-    <collision>
-      <origin xyz="-0.0225 -0.0002 -0.051"/>
-      <geometry><box size="0.0184 0.02 0.026"/></geometry>
-    </collision>
     <visual>
       <origin xyz="-0.017 -0.0002 -0.074"/>
       <geometry><box size="0.0108 0.015 0.02"/></geometry>
       <material name="shell"/>
     </visual>
-    <collision>
-      <origin xyz="-0.017 -0.0002 -0.074"/>
-      <geometry><box size="0.0108 0.015 0.02"/></geometry>
-    </collision>
     <visual>
       <origin xyz="-0.014 -0.0002 -0.089"/>
       <geometry><box size="0.0082 0.013 0.01"/></geometry>
       <material name="shell"/>
     </visual>
-    <collision>
-      <origin xyz="-0.014 -0.0002 -0.089"/>
-      <geometry><box size="0.0082 0.013 0.01"/></geometry>
-    </collision>
     <visual>
       <origin xyz="-0.0109 -0.0002 -0.0992"/>
       <geometry><box size="0.006 0.009 0.0104"/></geometry>
       <material name="shell"/>
     </visual>
     <collision>
-      <origin xyz="-0.0109 -0.0002 -0.0992"/>
-      <geometry><box size="0.006 0.009 0.0104"/></geometry>
+      <origin xyz="0.0031 0 -0.0215"/>
+      <geometry><box size="0.0546 0.048 0.033"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0297 0 -0.0215"/>
+      <geometry><box size="0.011 0.0328 0.033"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0234 -0.0002 -0.056"/>
+      <geometry><box size="0.0201 0.022 0.0159"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0242 -0.0002 -0.043"/>
+      <geometry><box size="0.0219 0.0306 0.01"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0037 -0.0053 -0.002"/>
+      <geometry><box size="0.0314 0.0346 0.006"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0057 -0.026 -0.008"/>
+      <geometry><box size="0.0132 0.004 0.006"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0196 -0.0002 -0.074"/>
+      <geometry><box size="0.016 0.0174 0.02"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0151 -0.0002 -0.089"/>
+      <geometry><box size="0.0104 0.0144 0.01"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0119 -0.0002 -0.0992"/>
+      <geometry><box size="0.008 0.011 0.0104"/></geometry>
     </collision>
   </link>
 
@@ -308,36 +412,44 @@
       <geometry><box size="0.02 0.032 0.048"/></geometry>
       <material name="shell"/>
     </visual>
-    <collision>
-      <origin xyz="0 -0.006 0.0189"/>
-      <geometry><box size="0.02 0.032 0.048"/></geometry>
-    </collision>
     <visual>
       <origin xyz="-0.0013 -0.042 0.0189"/>
       <geometry><box size="0.014 0.04 0.016"/></geometry>
       <material name="shell"/>
     </visual>
-    <collision>
-      <origin xyz="-0.0013 -0.042 0.0189"/>
-      <geometry><box size="0.014 0.04 0.016"/></geometry>
-    </collision>
     <visual>
       <origin xyz="-0.0053 -0.067 0.0189"/>
       <geometry><box size="0.01 0.01 0.013"/></geometry>
       <material name="shell"/>
     </visual>
-    <collision>
-      <origin xyz="-0.0053 -0.067 0.0189"/>
-      <geometry><box size="0.01 0.01 0.013"/></geometry>
-    </collision>
     <visual>
       <origin xyz="-0.0093 -0.077 0.0189"/>
       <geometry><box size="0.006 0.01 0.009"/></geometry>
       <material name="shell"/>
     </visual>
     <collision>
-      <origin xyz="-0.0093 -0.077 0.0189"/>
-      <geometry><box size="0.006 0.01 0.009"/></geometry>
+      <origin xyz="0 -0.0025 0.0189"/>
+      <geometry><box size="0.02 0.025 0.048"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0008 -0.02 0.0189"/>
+      <geometry><box size="0.0185 0.01 0.0438"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0004 -0.0345 0.0189"/>
+      <geometry><box size="0.0157 0.019 0.0218"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0025 -0.053 0.0189"/>
+      <geometry><box size="0.0157 0.018 0.0168"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0039 -0.067 0.0189"/>
+      <geometry><box size="0.0128 0.01 0.0142"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0078 -0.077 0.0189"/>
+      <geometry><box size="0.009 0.01 0.011"/></geometry>
     </collision>
   </link>
 

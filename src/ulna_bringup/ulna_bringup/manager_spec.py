@@ -13,6 +13,12 @@ ARGUMENTS = (
     Argument("controller", "", "your file.py:Class, run as the mode `custom`"),
     Argument("natural_frequency", "", "wn of the torque loop, rad/s; by default the robot's own"),
     Argument("damping_ratio", "", "zeta of the torque loop; by default the robot's own"),
+    Argument(
+        "table",
+        "",
+        "the guarded table's height in m, or none; by default the scene's or the robot's",
+    ),
+    Argument("self_collision", "", "keep the arm from hitting itself; true by default", FLAG),
     Argument("meshes", "true", "show the robot's meshes if they are installed", FLAG),
     Argument(
         "allow_gravity_comp", "false", "offer gravity_comp on a real arm", FLAG, ("hardware",)
@@ -28,12 +34,18 @@ def backend(spec: str, options: Mapping[str, Any]) -> dict[str, Any]:
 def manager_node(setup: Setup, namespace: str, parameters: Mapping[str, Any]) -> NodeSpec:
     """Describe one robot's controller_manager, with the parameters that every host has."""
     common: dict[str, Any] = {"robot": str(setup.robot.path), "meshes": setup.flag("meshes")}
-    common |= {name: setup.text(name) for name in ("mode", "controller") if setup.text(name)}
+    common |= {
+        name: setup.text(name) for name in ("mode", "controller", "table") if setup.text(name)
+    }
     for name in ("natural_frequency", "damping_ratio"):
         if setup.text(name):
             common[name] = setup.number(name, 0, 1000)
     if place := _place(setup, namespace):
         common["place"] = place
+    if setup.text("table").lower() not in ("", "none"):
+        setup.number("table", -10, 10)
+    if setup.text("self_collision"):
+        common["self_collision"] = setup.flag("self_collision")
     if setup.kind == "hardware":
         common["allow_gravity_comp"] = setup.flag("allow_gravity_comp")
     return NodeSpec(

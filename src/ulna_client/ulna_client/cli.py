@@ -20,6 +20,9 @@ SUBCOMMANDS = {
     "mode": "set the control mode",
     "target": "send the TCP to X Y Z, in metres from the base link",
     "joints": "send joints to NAME=RAD",
+    "line": "move the TCP in a straight line to X Y Z",
+    "arc": "move the TCP along an arc through one point to another",
+    "pose": "save, list, play or delete taught poses",
     "home": "go to the home pose",
     "hold": "stay here until the next target",
     "stop": "stay here until `enable`; stops every robot unless --robot names one",
@@ -55,10 +58,10 @@ class _Parser(argparse.ArgumentParser):
         except ClientError as error:
             if as_json:
                 print(json.dumps({"result": error.result, "reason": str(error)}))
-            print(f"ulna: {error}", file=sys.stderr)
+            print(f"ulna: {report.printable(str(error))}", file=sys.stderr)
             return 1
         if isinstance(answer, Answer):
-            plain = answer.reason or answer.result
+            plain = report.printable(answer.reason or answer.result)
             as_fields = {"result": answer.result, "reason": answer.reason}
             print(json.dumps(as_fields) if as_json else plain)
         return 0
@@ -86,6 +89,64 @@ def target(argv: list[str]) -> int:
     for axis in "xyz":
         parser.add_argument(axis, type=float)
     return parser.run(argv, lambda robot, o: robot.move_tcp((o.x, o.y, o.z), robot=o.robot))
+
+
+def line(argv: list[str]) -> int:
+    """Run `ulna line`."""
+    parser = _Parser("line")
+    _add_point(parser, "", "m from the base link")
+    parser.add_argument("--speed", type=float, help="m/s (default: 0.1)")
+    parser.add_argument(
+        "--orientation", type=float, nargs=4, metavar=("X", "Y", "Z", "W"), help="a quaternion"
+    )
+    return parser.run(
+        argv, lambda robot, o: robot.move_line((o.x, o.y, o.z), o.orientation, o.speed, o.robot)
+    )
+
+
+def arc(argv: list[str]) -> int:
+    """Run `ulna arc`."""
+
+    def move(robot: Robot, o: argparse.Namespace) -> Answer:
+        return robot.move_arc((o.via_x, o.via_y, o.via_z), (o.x, o.y, o.z), o.speed, o.robot)
+
+    parser = _Parser("arc")
+    _add_point(parser, "via_", "of a point on the way, m from the base link")
+    _add_point(parser, "", "of the end")
+    parser.add_argument("--speed", type=float, help="m/s (default: 0.1)")
+    return parser.run(argv, move)
+
+
+def _add_point(parser: _Parser, prefix: str, text: str) -> None:
+    for axis in "xyz":
+        parser.add_argument(prefix + axis, type=float, help=text)
+
+
+def pose(argv: list[str]) -> int:
+    """Run `ulna pose`."""
+
+    def act(robot: Robot, o: argparse.Namespace) -> Answer | None:
+        book = robot.poses(o.robot)
+        if o.action == "play":
+            return robot.play_poses(o.names or book.read(), o.speed, o.robot)
+        if len(o.names) != (o.action != "list"):
+            raise ClientError(f"{o.action} takes {'no' if o.action == 'list' else 'one'} name")
+        if o.action == "save":
+            robot.save_pose(o.names[0], o.robot)
+            return Answer("accepted", f"saved in {book.path}")
+        if o.action == "delete":
+            book.delete(o.names[0])
+            return Answer("accepted", "deleted")
+        poses = book.read()
+        plain = "\n".join(map(report.printable, poses)) or "no pose is saved"
+        print(json.dumps({"version": 1, "poses": poses}) if o.json else plain)
+        return None
+
+    parser = _Parser("pose")
+    parser.add_argument("action", choices=("save", "list", "play", "delete"))
+    parser.add_argument("names", nargs="*", metavar="NAME", help="`play` alone plays them all")
+    parser.add_argument("--speed", type=float, help="the joints' peak, rad/s (default: 1.5)")
+    return parser.run(argv, act)
 
 
 def joints(argv: list[str]) -> int:

@@ -68,6 +68,9 @@ OPS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "mode": (("name",), ()),
     "joints": (("joints",), ()),
     "tcp": (("position",), ("orientation",)),
+    "line": (("position",), ("orientation", "speed")),
+    "arc": (("via", "position"), ("speed",)),
+    "poses": (("names", "points"), ("speed",)),
     "trajectory": (("names", "times", "points"), ()),
     "gains": ((), ("natural_frequency", "damping_ratio")),
     "parameter": (("name", "value"), ()),
@@ -126,11 +129,10 @@ def checked(fields: Mapping[str, Any]) -> Command:
     command = Command(**{key: _READERS[key](key, value) for key, value in fields.items()})
     if op == "gains" and not fields.keys() & optional:
         raise Malformed("gains needs natural_frequency or damping_ratio")
-    if op == "trajectory":
-        if len(fields["times"]) != len(fields["points"]):
-            raise Malformed("a trajectory needs one time for each point")
-        if any(len(point) != len(fields["names"]) for point in fields["points"]):
-            raise Malformed("each point needs one position for each name")
+    if op == "trajectory" and len(fields["times"]) != len(fields["points"]):
+        raise Malformed("a trajectory needs one time for each point")
+    if any(len(point) != len(fields["names"]) for point in fields.get("points", ())):
+        raise Malformed("each point needs one position for each name")
     return command
 
 
@@ -198,8 +200,8 @@ def _list(item: _Reader, fewest: int, most: int) -> _Reader:
 _READERS: dict[str, _Reader] = {
     **dict.fromkeys(("op", "name", "link", "task"), _text),
     **dict.fromkeys(("id", "robot", "seed"), _whole),
-    **dict.fromkeys(("expires", "natural_frequency", "damping_ratio"), _number),
-    **dict.fromkeys(("position", "force", "torque"), _list(_number, 3, 3)),
+    **dict.fromkeys(("expires", "speed", "natural_frequency", "damping_ratio"), _number),
+    **dict.fromkeys(("position", "via", "force", "torque"), _list(_number, 3, 3)),
     "orientation": _list(_number, 4, 4),
     "joints": _joints,
     "names": _list(_text, 1, MAX_JOINTS),

@@ -48,6 +48,8 @@ class Report:
             "other modes": " ".join(mode for mode in robot.modes if mode != status.mode),
             "source": owned.format(status.source, status.owner) if status.owner else status.source,
             "fault": status.fault,
+            "blocked": status.blocked,
+            "near": describe_contact(status),
             "last refusal": status.last_refusal,
             "no state": self.problem,
             "estimated": ",".join(status.estimated),
@@ -62,10 +64,23 @@ class Report:
             lines.append((name, f"{state.q[index]: .4f} {'m' if robot.sliding[index] else 'rad'}"))
         width = max(len(key) for key, _ in lines)
         body = (f"  {key:<{width}}  {text}" for key, text in lines)
-        return "\n".join((f"{robot.name}{where} ({kind}): {status.phase}", *body))
+        return "\n".join(map(printable, (f"{robot.name}{where} ({kind}): {status.phase}", *body)))
+
+
+def printable(text: str) -> str:
+    """Return `text` with its control characters spelt out, so that a terminal obeys none."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def describe_contact(status: Status) -> str:
+    """Return the near contact in words, or "" if there is none."""
+    if status.contact is None:
+        return ""
+    return "{} and {}, {:.1f} mm".format(*status.contact.bodies, status.contact.distance * 1e3)
 
 
 def describe_episode(episode: Episode | None) -> str:
+    """Return what the recorder is doing in words, or "" if there is none."""
     if episode is None:
         return ""
     doing = f"recording episode {episode.number}" if episode.recording else "not recording"

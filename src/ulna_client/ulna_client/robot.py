@@ -10,6 +10,7 @@ from typing import Any, SupportsIndex, TypeAlias
 
 from ulna_client.errors import Refused, Unanswered
 from ulna_client.observer import Observer, Which
+from ulna_client.poses import PoseBook
 from ulna_client.protocol import Command, checked
 from ulna_client.records import Answer, Image, State, from_wire, scene_success
 
@@ -58,6 +59,63 @@ class Robot(Observer):
         """Metres in the base link, and a quaternion (x, y, z, w). Needs a task mode."""
         turn = {} if orientation is None else {"orientation": _floats("orientation", orientation)}
         return self._call("tcp", robot, position=_floats("position", position), **turn)
+
+    def move_line(
+        self,
+        position: Iterable[float],
+        orientation: Iterable[float] | None = None,
+        speed: float | None = None,
+        robot: Which = 0,
+    ) -> Answer:
+        """Move the TCP in a straight line, at `speed` m/s (0.1 by default), in any mode.
+
+        Raises `Refused` if any of the line is out of reach, or would make the arm hit something.
+        """
+        turn = {} if orientation is None else {"orientation": _floats("orientation", orientation)}
+        end = _floats("position", position)
+        return self._call("line", robot, position=end, **turn, **_speed(speed))
+
+    def move_arc(
+        self,
+        via: Iterable[float],
+        position: Iterable[float],
+        speed: float | None = None,
+        robot: Which = 0,
+    ) -> Answer:
+        """As `move_line`, but along the circle through where the TCP is, `via` and `position`."""
+        points = {"via": _floats("via", via), "position": _floats("position", position)}
+        return self._call("arc", robot, **points, **_speed(speed))
+
+    def poses(self, robot: Which = 0) -> PoseBook:
+        """Return the poses that were saved for a robot on this machine."""
+        description = self.description(robot)
+        return PoseBook(description.name, description.namespace)
+
+    def save_pose(self, name: str, robot: Which = 0) -> dict[str, float]:
+        """Keep the present pose under a name, and return it, in rad by joint.
+
+        A robot that is being driven gives its reference, so that a grasp and a load come back as
+        they were. One that is moved by hand gives its measured joints.
+        """
+        state = self.state(robot)
+        driven = state.reference is not None and state.status.mode != "gravity_comp"
+        pose = self._by_name(state.reference if driven and state.reference else state.q, robot)
+        self.poses(robot).save(name, pose)
+        return pose
+
+    def move_to_pose(self, name: str, speed: float | None = None, robot: Which = 0) -> Answer:
+        """Ease to a saved pose in any mode, with no joint over `speed` rad/s (1.5 by default)."""
+        return self.play_poses([name], speed, robot)
+
+    def play_poses(
+        self, names: Iterable[str], speed: float | None = None, robot: Which = 0
+    ) -> Answer:
+        """As `move_to_pose`, for each of up to 50 poses in turn. It comes to rest at each."""
+        poses = self.poses(robot).find([names] if isinstance(names, str) else list(names))
+        if not poses or any(pose.keys() != poses[0].keys() for pose in poses):
+            raise Refused("name at least one pose; and each must have the same joints")
+        points = [[pose[joint] for joint in poses[0]] for pose in poses]
+        return self._call("poses", robot, names=list(poses[0]), points=points, **_speed(speed))
 
     def follow(self, trajectory: Iterable[tuple[float, Joints]], robot: Which = 0) -> Answer:
         """Pass smoothly through (seconds from now, joints) points. Needs a joint mode."""
@@ -152,7 +210,9 @@ class Robot(Observer):
     def success(self, robot: Which = 0) -> bool:
         """Return whether the simulated scene's success test holds. Raises `Refused` without one."""
         if self.clock.real_time:
-            self.sleep(0.1)  # the scene comes at 30 Hz, and must be from after the last command
+            self.clock.sleep(
+                0.1
+            )  # the scene comes at 30 Hz, and must be from after the last command
         verdict = scene_success(self.scene(robot))
         if verdict is None:
             raise Refused("there is no scene with a success test; start with scene:=cube")
@@ -200,6 +260,10 @@ class Robot(Observer):
         if len(values) != len(names):
             raise Refused(f"{len(values)} values for {len(names)} joints ({', '.join(names)})")
         return dict(zip(names, values, strict=True))
+
+
+def _speed(speed: float | None) -> dict[str, float]:
+    return {} if speed is None else {"speed": _floats("speed", [speed])[0]}
 
 
 def _floats(what: str, values: Iterable[float]) -> list[float]:

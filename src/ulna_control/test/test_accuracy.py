@@ -54,7 +54,8 @@ def test_200_reachable_points_in_a_row(figure):
     while len(misses) < 200:
         point = arm.manager.model.pose(rng.uniform(arm.robot.lower, arm.robot.upper)).position
         if point[0] > 0.1 and point[2] > 0.02:
-            arm.commands.target_pose(point)
+            if arm.commands.target_pose(point):
+                continue
             arm.run(2.2)
             misses.append(miss_mm(arm, point))
     figure("median, mm", np.median(misses))
@@ -111,10 +112,12 @@ def test_reachable_poses_are_reached(robot, figure):
     arm, rng, misses = SteppedRobot.simulated(robot), np.random.default_rng(0), []
     for _ in range(30):
         pose = arm.manager.model.pose(arm.robot.home + rng.uniform(-0.8, 0.8, arm.robot.dof))
-        arm.commands.target_pose(pose.position, pose.quaternion)
+        if arm.commands.target_pose(pose.position, pose.quaternion):
+            continue  # the arm would hit itself there
         arm.run(2.2)
         turn = np.linalg.norm(pin.log3(pose.rotation @ arm.tcp.rotation.T))
         misses.append((miss_mm(arm, pose.position), np.degrees(turn)))
+    assert figure("free poses", len(misses)) > 20
     millimetres, degrees = np.max(misses, axis=0)
     assert figure("worst, mm", millimetres) < 1
     assert figure("worst, degrees", degrees) < 0.5

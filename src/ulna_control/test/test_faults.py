@@ -98,7 +98,8 @@ def test_a_fault_holds_latches_and_outranks_everything(arm):
     run(manager, 1)
     manager.stop()
     assert (manager.phase, hardware.on) == ("fault", True)
-    assert hardware.position[0] == pytest.approx(here)
+    assert here <= hardware.position[0] < here + 0.25  # it brakes
+    here = hardware.position[0]
     with pytest.raises(CommandRefused, match="cannot enable: elbow_flex is hot"):
         manager.enable()
     hardware.trouble = {}
@@ -146,7 +147,7 @@ def test_shutting_down_parks_and_then_releases(arm):
     assert manager.parking and hardware.on
     run(manager, 2)
     assert (manager.parking, hardware.on, manager.phase) == (False, False, "inactive")
-    assert hardware.position == pytest.approx(manager.robot.rest, abs=1e-3)
+    assert hardware.position == pytest.approx(manager.robot.rest, abs=0.02)
 
 
 def test_an_arm_that_cannot_park_is_dropped_only_when_asked_twice(arm):
@@ -192,7 +193,7 @@ def test_a_goal_is_judged_by_where_the_robot_is(arm):
     for goal, stuck, path, outcome in (
         (0.5, False, {}, GoalOutcome.ARRIVED),
         (1.0, True, {}, GoalOutcome.LATE),
-        (0.0, True, {"shoulder_pan": 0.1}, GoalOutcome.OFF_PATH),
+        (0.0, True, {"shoulder_pan": 0.03}, GoalOutcome.OFF_PATH),
     ):
         hardware.stuck = stuck
         commands.trajectory(["shoulder_pan"], [Waypoint(1.0, (goal,))])
@@ -200,7 +201,7 @@ def test_a_goal_is_judged_by_where_the_robot_is(arm):
         while (verdict := watch.verdict()) is None:
             run(manager, 0.01)
         assert verdict[0] is outcome
-        run(manager, 0.5)
+        run(manager, 1)
 
 
 def test_a_robot_needs_no_tcp_dynamics_or_gripper(worm):

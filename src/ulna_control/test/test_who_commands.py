@@ -16,6 +16,8 @@ from ulna_core.geometry import Pose, rotation_from_rpy
 
 JOINT, TASK = "joint_pd_compensated", "task_pd_compensated"
 POINT = (0.25, 0.05, 0.15)
+BRAKING = 4.0**2 / (2 * 0.9 * 40)
+"""rad in which a joint stops from its top speed."""
 SWING = [Waypoint(0.5, (0.5,)), Waypoint(1.0, (-0.3,)), Waypoint(1.5, (0.2,))]
 
 
@@ -59,9 +61,9 @@ def test_a_refusal_names_its_cause_and_keeps_the_last_target(mode, command, argu
 
 def test_partial_and_shuffled_targets_add_up_and_near_misses_are_clamped():
     arm = SteppedRobot.simulated(mode=JOINT)
-    arm.commands.target_joints(["wrist_roll", "shoulder_pan"], [0.2, 0.1])
-    assert "elbow_flex by -0.41 to 1.690" in arm.commands.target_joints(["elbow_flex"], [2.1])
-    assert arm.run(1).position == pytest.approx([0.1, -0.3, 1.69, 0.6, 0.2, 0.5], abs=1e-3)
+    arm.commands.target_joints(["wrist_flex", "shoulder_pan"], [0.2, 0.1])
+    assert "wrist_roll by -0.36 to 2.841" in arm.commands.target_joints(["wrist_roll"], [3.2])
+    assert arm.run(1).position == pytest.approx([0.1, -0.3, 0.5, 0.2, 2.841, 0.5], abs=1e-3)
 
 
 def test_a_target_in_the_world_frame_is_moved_into_the_base_frame():
@@ -80,7 +82,7 @@ def test_only_raw_and_compensated_share_a_target(mode, kept):
     arm.commands.target_joints(["shoulder_pan"], [1.5])
     here = pan(arm, 0.2)[-1]
     arm.manager.set_mode(mode)
-    assert pan(arm, 1)[-1] == pytest.approx(1.5 if kept else here, abs=0.005)
+    assert pan(arm, 1)[-1] == pytest.approx(1.5 if kept else here + BRAKING, abs=0.01)
 
 
 @pytest.mark.parametrize("plant", ["torque", "servo"])
@@ -106,7 +108,7 @@ def test_home_and_stop_work_in_every_mode(plant):
         here = pan(arm, 0.3)[-1]
         arm.manager.stop()
         assert 0.1 < here < 0.5
-        assert pan(arm, 0.5)[-1] == pytest.approx(here, abs=0.02)
+        assert here - 0.12 < pan(arm, 0.5)[-1] <= here
         with pytest.raises(CommandRefused, match="stopped"):
             arm.manager.home()
         arm.manager.enable()
@@ -124,7 +126,9 @@ def test_an_override_outlasts_its_owners_silence():
     with pytest.raises(CommandRefused, match="'headset' has already taken over"):
         arm.commands.override("leader", [], [])
     here = pan(arm, 0.2)[-1]
-    assert pan(arm, 1)[-1] == pytest.approx(here, abs=0.01)
+    braked = pan(arm, 1)[-1]
+    assert braked == pytest.approx(here + BRAKING, abs=0.01)
+    here = braked
     for command in (arm.manager.home, arm.manager.hold, lambda: arm.commands.target_pose(POINT)):
         with pytest.raises(CommandOverridden):
             command()
@@ -182,7 +186,7 @@ def test_efforts_are_limited_and_expire():
     assert 1.9 < max(state.position[0] for state in states) <= arm.robot.upper[0]
     arm.commands.forward_efforts([-1, -0.5, -0.4, 0, 0, 0])
     here = pan(arm, 0.2)[-1]
-    assert pan(arm, 1)[-1] == pytest.approx(here, abs=0.005)
+    assert here - 0.04 < pan(arm, 1)[-1] <= here
 
 
 @pytest.mark.parametrize("mode", [TASK, JOINT, "effort"])
@@ -284,5 +288,5 @@ def test_the_tcp_slides_along_the_floor_and_a_low_floor_lets_it_park():
         arm.run(1.2)
         assert arm.tcp.position == pytest.approx((x, y, 0.01), abs=0.001)
     arm.manager.disable()
-    arm.run(4)
+    arm.run(5)
     assert not arm.manager.powered

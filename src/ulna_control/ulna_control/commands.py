@@ -6,14 +6,13 @@ Each either takes effect whole and returns how it was clamped ("" if it was not)
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ulna_client import Command
-from ulna_client.easing import PEAK_SLOPE
-from ulna_control import targets
+from ulna_control import planning, reach, targets
 from ulna_control.controllers.custom import Custom
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.controllers.task import TaskGoal
@@ -21,9 +20,9 @@ from ulna_control.controllers.torque import ForwardEffort
 from ulna_control.controllers.trajectory import Trajectory, Waypoint
 from ulna_control.laws.bounded_task import BoundedTaskLaw
 from ulna_control.laws.scaling import fits
-from ulna_control.laws.spline import Spline
 from ulna_control.limiter import BadCommand
 from ulna_control.manager import Manager
+from ulna_control.targets import Rows
 from ulna_core import CommandRefused, Controller, JointTarget, Target
 from ulna_core.answers import not_served
 from ulna_core.geometry import Array, Vector
@@ -43,6 +42,16 @@ def waypoints(command: Command) -> list[Waypoint]:
     return [Waypoint(time, tuple(q), tuple(v)) for time, q, v in rows]
 
 
+@dataclass(eq=False)
+class _Sent:
+    """A trajectory as it was asked for, and what became of it."""
+
+    request: tuple[Array, ...]
+    move: Trajectory
+    clamped: str
+    repeated_at: float = -math.inf
+
+
 class Commands:
     """The targets that one manager takes."""
 
@@ -50,8 +59,7 @@ class Commands:
         self._manager, self._robot, self._motion = manager, manager.robot, manager.motion
         self._limiter = manager.drive.limiter
         self._task_law = BoundedTaskLaw(self._robot, manager.model) if self._robot.tcp else None
-        self._last_trajectory: tuple[object, Trajectory | None, str] = (None, None, "")
-        self._repeated_at = -math.inf
+        self._sent: list[_Sent] = []
 
     def carry_out(self, command: Command) -> str:
         """Do any command that is the manager's, and return its answer's reason."""
@@ -65,7 +73,13 @@ class Commands:
                 frame = command.frame or ""
                 return self.target_pose(command.position or (), command.orientation, frame)
             case "trajectory":
-                return self.trajectory(names, waypoints(command))
+                return self.follow(names, command.times, command.points, command.velocities)
+            case "line" | "arc":
+                via = (command.via or ()) if command.op == "arc" else None
+                position, frame = command.position or (), command.frame or ""
+                return self.move_along(position, via, command.orientation, command.speed, frame)
+            case "poses":
+                return self.move_through(names, command.points or (), command.speed)
             case "positions":
                 return self.forward_positions(positions)
             case "efforts":
@@ -91,6 +105,7 @@ class Commands:
     def target_joints(
         self, names: Sequence[str], positions: Vector, source: str = "target_joints"
     ) -> str:
+        """Send the named joints to `positions`, in rad."""
         self._manager.require_free()
         values = targets.joint_values(self._robot, self._limiter, names, positions)
         space, running = self._manager.mode.space, self._motion.controller
@@ -104,11 +119,12 @@ class Commands:
         else:
             self._require(Space.JOINT)
             self._start(JointGoal(self._robot, values.over(self._motion.standing_goal())), source)
-        return values.clamped
+        return self._obstructed(values.over(self._motion.standing_goal()), values.clamped)
 
     def target_pose(
         self, position: Vector, quaternion: Vector | None = None, frame: str = ""
     ) -> str:
+        """Send the TCP to a position in metres and, if it is given, an orientation."""
         self._manager.require_free()
         target, clamped = targets.pose_target(self._robot, position, quaternion, frame)
         if self._manager.mode.space is Space.CUSTOM:
@@ -116,14 +132,18 @@ class Commands:
             return clamped
         self._require(Space.TASK)
         assert self._task_law is not None  # only a robot with a TCP offers task modes
-        move = TaskGoal(self._robot, self._task_law, target, self._motion.standing_goal())
+        goal, manager = self._motion.standing_goal(), self._manager
+        cause = reach.shortfall(self._robot, manager.model, manager.guard, target, goal)
+        move = TaskGoal(self._robot, self._task_law, self._limiter, target, goal)
         self._start(move, "target_point" if quaternion is None else "target_pose")
-        return clamped
+        return _joined(clamped, cause and f"clamped: {cause}")
 
     def forward_positions(self, positions: Vector) -> str:
+        """Send every joint to its position, in rad."""
         return self.target_joints(self._robot.names, positions, "forward_position_controller")
 
     def forward_efforts(self, efforts: Vector) -> str:
+        """Apply a torque in N m to every joint, for the next 0.2 s."""
         self._manager.require_free()
         self._require(Space.EFFORT)
         effort = self._robot.match_all(self._robot.names, efforts)
@@ -134,18 +154,82 @@ class Commands:
     def trajectory(
         self, names: Sequence[str], points: Sequence[Waypoint], *, may_be_repeat: bool = True
     ) -> str:
-        """Start now, from the present reference. One without points is a hold."""
+        """As `follow`, from a list of points."""
+        times, positions = [p.time for p in points], [p.positions for p in points]
+        velocities = [p.velocities for p in points]
+        return self.follow(names, times, positions, velocities, may_be_repeat=may_be_repeat)
+
+    def follow(
+        self,
+        names: Sequence[str],
+        times: Vector | None,
+        points: Rows | None,
+        velocities: Rows | None = None,
+        *,
+        may_be_repeat: bool = True,
+    ) -> str:
+        """Start a trajectory now, from the present reference. One without points is a hold.
+
+        Joints that it does not name keep to the trajectory that they are on.
+        """
         self._manager.require_free()
         self._require(Space.JOINT)
-        if not points:
+        if points is None or times is None or not len(points):
             self._manager.hold()
             return ""
-        request = (tuple(names), tuple(points))
-        if not (may_be_repeat and self._repeats(request)):
-            move, clamped = self._plan(names, points)
-            self._start(move, "joint_trajectory_controller")
-            self._last_trajectory, self._repeated_at = (request, move, clamped), -math.inf
-        return self._last_trajectory[2]
+        robot, running = self._robot, self._motion.controller
+        joints, positions, clamped = targets.waypoint_table(robot, self._limiter, names, points)
+        seconds = targets.waypoint_times(times, len(points))
+        speeds = targets.waypoint_velocities(robot, names, velocities, len(points))
+        request = (
+            np.array(joints, float),
+            np.array(points[0]),
+            seconds,
+            positions - positions[0],
+            speeds,
+        )
+        if may_be_repeat and (sent := self._repeated(request)):
+            return sent.clamped
+        spline, slowed = planning.joined_spline(
+            robot, self._limiter, joints, seconds, positions, speeds
+        )
+        move = Trajectory(robot, joints, spline, self._motion.standing_goal())
+        if isinstance(running, Trajectory):
+            move.keep_running(running)
+        self._start(move, "joint_trajectory_controller")
+        clamped = self._obstructed(move.goal, clamped or slowed)
+        self._sent = [s for s in self._sent if s.move in move.others] + [
+            _Sent(request, move, clamped)
+        ]
+        return clamped
+
+    def move_along(
+        self,
+        position: Vector,
+        via: Vector | None = None,
+        quaternion: Vector | None = None,
+        speed: float | None = None,
+        frame: str = "",
+    ) -> str:
+        """Move the TCP on a line, or on an arc through `via`, at `speed` m/s, in any mode."""
+        self._manager.require_free()
+        robot, standing = self._robot, self._motion.standing_goal()
+        if robot.tcp is None:
+            raise CommandRefused(f"{robot.name} has no TCP")
+        end, clamped = targets.pose_target(robot, position, quaternion, frame)
+        middle = None if via is None else targets.pose_target(robot, via, None, frame)[0].position
+        spline, slowed = planning.tcp_spline(self._manager, standing, end, middle, speed)
+        move = Trajectory(robot, robot.arm, spline, standing)
+        self._start(move, "target_line" if via is None else "target_arc")
+        return _joined(clamped, slowed)
+
+    def move_through(self, names: Sequence[str], poses: Rows, speed: float | None = None) -> str:
+        """Ease to each of `poses` in turn, at up to `speed` rad/s, in any mode."""
+        self._manager.require_free()
+        standing = self._motion.standing_goal()
+        move, clamped = planning.tour(self._manager, standing, names, poses, speed)
+        self._start(move, "target_joint_poses")
+        return clamped
 
     def override(self, owner: str, names: Sequence[str], positions: Vector) -> str:
         """Take over, or carry on doing so. With no joints, release."""
@@ -159,7 +243,7 @@ class Commands:
         self._manager.take_over(owner)
         goal = JointGoal(self._robot, values.over(self._motion.standing_goal()))
         self._motion.start(goal, "override", True, OVERRIDE_LIFE)
-        return values.clamped
+        return self._obstructed(goal.goal, values.clamped)
 
     def _require(self, space: Space) -> None:
         if self._manager.mode.space is not space:
@@ -177,48 +261,24 @@ class Commands:
             raise CommandRefused(self._manager.last_refusal) from None
         self._start(custom, "custom")
 
-    def _repeats(self, request: object) -> bool:
-        """Whether this is the running trajectory, sent again. Restarting it would never arrive.
+    def _obstructed(self, goal: Array, clamped: str) -> str:
+        cause = reach.obstruction(self._manager.guard, goal)
+        return _joined(clamped, cause and f"clamped: {cause}")
+
+    def _repeated(self, request: tuple[Array, ...]) -> _Sent | None:
+        """The running trajectory of which this is a copy. Restarting it would never arrive.
 
         Copies that began while it ran go on being ignored until they pause; a later one plays.
         """
-        last, move, _ = self._last_trajectory
         now = self._manager.state.time
-        if request != last or move is None or move is not self._motion.controller:
-            return False
-        if move.overdue > 0 and now - self._repeated_at > REPEAT_WITHIN:
-            return False
-        self._repeated_at = now
-        return True
+        for sent in self._sent:
+            fresh = not sent.move.finished or now - sent.repeated_at <= REPEAT_WITHIN
+            same = (a.tobytes() == b.tobytes() for a, b in zip(request, sent.request, strict=True))
+            if fresh and self._motion.runs(sent.move) and all(same):
+                sent.repeated_at = now
+                return sent
+        return None
 
-    def _plan(self, names: Sequence[str], points: Sequence[Waypoint]) -> tuple[Trajectory, str]:
-        robot = self._robot
-        times, positions, velocities, clamped = targets.waypoint_table(
-            robot, self._limiter, names, points
-        )
-        joints = [robot.index(name) for name in names]
-        start = self._limiter.reference[joints]
-        if times[0] == 0:  # a first point that is due at once is reached as soon as may be
-            times = times + max(
-                PEAK_SLOPE * (np.abs(positions[0] - start) / robot.max_speed[joints]).max(), 1e-3
-            )
-        # Joining faster than three times the first piece's slope would overshoot its point.
-        steepest = 3 * (positions[0] - start) / times[0]
-        joining = np.clip(
-            self._reference_velocity()[joints], np.minimum(steepest, 0), np.maximum(steepest, 0)
-        )
-        times, positions = np.append(0.0, times), np.vstack((start, positions))
-        velocities = np.vstack((joining, velocities))
-        spline = Spline(times, positions, velocities)
-        excess = (spline.peak_speed / robot.max_speed[joints]).max()
-        if excess > 1 + 1e-6:  # left to the limiter, it would cut corners
-            spline = Spline(times * excess, positions, velocities / excess)
-            clamped = clamped or "slowed to the speed limits"
-        return Trajectory(robot, joints, spline, self._motion.standing_goal()), clamped
 
-    def _reference_velocity(self) -> Array:
-        """That of the trajectory being replaced, so that the new one joins it smoothly."""
-        velocity, running = np.zeros(self._robot.dof), self._motion.controller
-        if isinstance(running, Trajectory):
-            velocity[running.joints] = running.spline(running.elapsed)[1]
-        return np.clip(velocity, -self._robot.max_speed, self._robot.max_speed)
+def _joined(*reasons: str) -> str:
+    return "; ".join(filter(None, reasons))

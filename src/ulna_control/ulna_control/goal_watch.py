@@ -44,7 +44,7 @@ class GoalWatch:
     @property
     def running(self) -> bool:
         """Whether the trajectory still drives the robot."""
-        return self.manager.motion.controller is self.move
+        return self.manager.motion.runs(self.move)
 
     def verdict(self) -> tuple[GoalOutcome, str] | None:
         """None while it is on its way. One that has failed is replaced by a hold."""
@@ -66,7 +66,7 @@ class GoalWatch:
     def _breach(self, due: bool) -> str:
         """The first tolerance that is exceeded now, in words."""
         state, move = self.manager.state, self.move
-        positions, velocities = move.spline(move.elapsed)[:2]
+        positions, velocities = move.spline(math.inf if due else move.elapsed)[:2]
         near = self.goal_tolerance if due else self.path_tolerance
         steady = self.goal_velocity_tolerance if due else self.path_velocity_tolerance
         for index, position, velocity in zip(move.joints, positions, velocities, strict=True):

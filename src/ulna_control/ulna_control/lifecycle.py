@@ -5,7 +5,7 @@ from enum import Enum, auto
 from ulna_client import Lifecycle
 
 
-class Event(Enum):
+class LifecycleEvent(Enum):
     """What can move the manager from one state to another."""
 
     ENABLE = auto()
@@ -25,21 +25,21 @@ WRITING = (*RUNNING, Lifecycle.STOPPED, Lifecycle.FAULT_HOLDING)
 ACTIVATED = (*WRITING, Lifecycle.FAULT_SILENT)
 """The states in which this manager has powered the hardware."""
 
-_TRANSITIONS: dict[Event, dict[Lifecycle, Lifecycle]] = {
-    Event.ENABLE: dict.fromkeys(Lifecycle, Lifecycle.ACTIVE),
-    Event.TAKE_OVER: {Lifecycle.ACTIVE: Lifecycle.OVERRIDDEN},
-    Event.HAND_BACK: {Lifecycle.OVERRIDDEN: Lifecycle.ACTIVE},
-    Event.PARK: {Lifecycle.ACTIVE: Lifecycle.PARKING},
-    Event.STOP: dict.fromkeys(RUNNING, Lifecycle.STOPPED),
-    Event.FAULT: {
+_TRANSITIONS: dict[LifecycleEvent, dict[Lifecycle, Lifecycle]] = {
+    LifecycleEvent.ENABLE: dict.fromkeys(Lifecycle, Lifecycle.ACTIVE),
+    LifecycleEvent.TAKE_OVER: {Lifecycle.ACTIVE: Lifecycle.OVERRIDDEN},
+    LifecycleEvent.HAND_BACK: {Lifecycle.OVERRIDDEN: Lifecycle.ACTIVE},
+    LifecycleEvent.PARK: {Lifecycle.ACTIVE: Lifecycle.PARKING},
+    LifecycleEvent.STOP: dict.fromkeys(RUNNING, Lifecycle.STOPPED),
+    LifecycleEvent.FAULT: {
         **dict.fromkeys(WRITING, Lifecycle.FAULT_HOLDING),
         Lifecycle.INACTIVE: Lifecycle.FAULT_INACTIVE,
     },
-    Event.LOSE_STATE: {
+    LifecycleEvent.LOSE_STATE: {
         **dict.fromkeys(WRITING, Lifecycle.FAULT_SILENT),
         Lifecycle.INACTIVE: Lifecycle.FAULT_INACTIVE,
     },
-    Event.RELEASE: {
+    LifecycleEvent.RELEASE: {
         **dict.fromkeys((*RUNNING, Lifecycle.STOPPED), Lifecycle.INACTIVE),
         Lifecycle.FAULT_HOLDING: Lifecycle.FAULT_INACTIVE,
         Lifecycle.FAULT_SILENT: Lifecycle.FAULT_INACTIVE,
@@ -47,6 +47,6 @@ _TRANSITIONS: dict[Event, dict[Lifecycle, Lifecycle]] = {
 }
 
 
-def after(state: Lifecycle, event: Event) -> Lifecycle:
+def after(state: Lifecycle, event: LifecycleEvent) -> Lifecycle:
     """Return the state to which `event` leads. One that the table lacks changes nothing."""
     return _TRANSITIONS[event].get(state, state)

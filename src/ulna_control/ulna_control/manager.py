@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ulna_client import Lifecycle, Phase
+from ulna_client import Contact, Lifecycle, Phase
 from ulna_client.clock import Clock
 from ulna_control.available_modes import AvailableModes
 from ulna_control.controllers.custom import Custom
@@ -18,10 +18,12 @@ from ulna_control.controllers.goal import JointGoal
 from ulna_control.controllers.torque import GravityCompensation
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.drive import STILL_SPEED, Drive
-from ulna_control.lifecycle import ACTIVATED, RUNNING, WRITING, Event, after
+from ulna_control.lifecycle import ACTIVATED, RUNNING, WRITING, LifecycleEvent, after
 from ulna_control.limiter import BadCommand
+from ulna_control.limits.collision import CollisionLimit
+from ulna_control.limits.setup import guard_for, own_limits
 from ulna_control.motion import Motion
-from ulna_control.parking import PARK_GRACE, is_parked, parking_move
+from ulna_control.parking import Parking, is_parked
 from ulna_control.user_code import UserCode
 from ulna_core import (
     CommandRefused,
@@ -56,15 +58,23 @@ class Manager:
         controller_budget: float | None = None,
         allow_gravity_comp: bool = False,
         clock: Clock | None = None,
+        guard: CollisionLimit | None = None,
     ) -> None:
-        """`controller_budget` is the seconds that a user's controller may take on wall time."""
+        """`controller_budget` is the seconds that a user's controller may take on wall time.
+
+        Without a `guard`, it makes the one that the robot file and the scene describe.
+        """
         self.clock = clock or Clock()
         self.hardware, self.robot = hardware, hardware.robot
         if hardware.command_interface == "effort" and not self.robot.has_dynamics:
             raise ConfigError(f"torque control needs <inertial> figures in {self.robot.urdf.path}")
         self.model = Model(self.robot)
         self.state = hardware.read()
-        self.drive = Drive(hardware, self.model, self.state.position)
+        self.guard = guard or guard_for(hardware)
+        limits = [self.guard, *own_limits(self.robot)]
+        self.drive = Drive(hardware, self.model, self.state.position, limits)
+        self._parking: Parking | None = None
+        self._dropouts_at_fault = 0
         self.motion = Motion(self.robot, self.model, self.drive, lambda: self.state)
         self.modes = AvailableModes(
             hardware, self.drive, controller is not None, allow_gravity_comp
@@ -104,6 +114,12 @@ class Manager:
         """Whether the robot is on its way to its rest pose, to be released there."""
         return self.lifecycle is Lifecycle.PARKING
 
+    def contact(self) -> Contact | None:
+        """Return the nearest two bodies that the guard keeps apart, if they are within 10 mm."""
+        return self.guard.contact(
+            self.drive.limiter.reference if self.commanding else self.state.position
+        )
+
     def tick(self) -> None:
         """Control, limit and write, from the state that `sense` last read."""
         if self.user_code.reloaded():
@@ -114,7 +130,7 @@ class Manager:
             try:
                 self._control(state, elapsed)
             except HardwareError as error:
-                self._trip(str(error), Event.LOSE_STATE)
+                self._trip(str(error), LifecycleEvent.LOSE_STATE)
 
     def sense(self) -> None:
         """Read the hardware, and latch whatever is wrong with it."""
@@ -123,7 +139,7 @@ class Manager:
         if self.state.resets != resets:
             self._start_from_here()
         if problem:
-            self._trip(problem, Event.LOSE_STATE if self._stale else Event.FAULT)
+            self._trip(problem, LifecycleEvent.LOSE_STATE if self._stale else LifecycleEvent.FAULT)
 
     def set_mode(self, name: str) -> None:
         """Change the control mode. Raises `CommandRefused` if it is not available."""
@@ -146,9 +162,12 @@ class Manager:
             self.hardware.clear_fault()
             if problem := self._read():
                 raise CommandRefused(f"cannot enable: {problem}")
+            held = self.lifecycle in ACTIVATED and self.state.dropouts == self._dropouts_at_fault
             self.hardware.activate()
-            # During a fault the far end may have stopped obeying, and be far from the reference.
-            self.drive.restart(self.state.position)
+            if held:
+                self.drive.take_up(self.state)
+            else:
+                self.drive.restart(self.state.position)
         elif self.lifecycle is Lifecycle.ACTIVE and (
             self.mode.space is not Space.CUSTOM or self.motion.controller is self._custom
         ):
@@ -156,7 +175,7 @@ class Manager:
         if self.lifecycle not in (Lifecycle.ACTIVE, Lifecycle.OVERRIDDEN):
             now = time.time() if self.clock.real_time else self.clock.now()
             self.enabled_at = max(now, (self.enabled_at or 0.0) + 1e-6)
-        self._fire(Event.ENABLE)
+        self._fire(LifecycleEvent.ENABLE)
         self.fault, self.owner = "", None
         self._resume()
         return f"enabled in mode {self.mode.name}"
@@ -183,7 +202,7 @@ class Manager:
 
     def shut_down(self) -> None:
         """Begin to leave: tick until `parking` ends. An arm that may not move stays powered."""
-        self._fire(Event.HAND_BACK)
+        self._fire(LifecycleEvent.HAND_BACK)
         self.owner, self._asked_to_drop_at = None, -math.inf
         if self.lifecycle in ACTIVATED:  # a launch that only watched leaves the arm as it found it
             with suppress(CommandRefused):
@@ -192,7 +211,7 @@ class Manager:
     def stop(self) -> str:
         """Hold here, and refuse commands until `enable`."""
         if self.lifecycle in RUNNING:
-            self._fire(Event.STOP)
+            self._fire(LifecycleEvent.STOP)
             self.motion.hold(compensated=True, source="stop")
         activated = self.lifecycle in ACTIVATED
         return "stopped; `enable` resumes" if activated else "the robot is not enabled"
@@ -207,9 +226,8 @@ class Manager:
     def home(self) -> str:
         """Ease to the home pose."""
         self.require_free()
-        move = Trajectory.ease(
-            self.robot, self.drive.limiter.reference, self.robot.home, HOME_SPEED
-        )
+        start = self.drive.limiter.stopping_point()
+        move = Trajectory.ease(self.robot, start, self.robot.home, HOME_SPEED)
         self.motion.start(move, "home", self.mode.compensated)
         return f"going home, in {move.spline.duration:.1f} s"
 
@@ -217,7 +235,7 @@ class Manager:
         """Give the robot to an operator, from a hold, unless that one has it already."""
         self.require_override(owner)
         if self.lifecycle is Lifecycle.ACTIVE:
-            self._fire(Event.TAKE_OVER)
+            self._fire(LifecycleEvent.TAKE_OVER)
             self.owner = owner
             self.motion.hold(compensated=True)
 
@@ -225,7 +243,7 @@ class Manager:
         """End an operator's take-over, and hold for the mode."""
         self.require_override(owner)
         if self.lifecycle is Lifecycle.OVERRIDDEN:
-            self._fire(Event.HAND_BACK)
+            self._fire(LifecycleEvent.HAND_BACK)
             self.owner = None
             self.hold()
 
@@ -271,8 +289,10 @@ class Manager:
         elif self.mode.space is Space.NONE:
             self._float_once_still()
 
-    def _fire(self, event: Event) -> None:
+    def _fire(self, event: LifecycleEvent) -> None:
         self.lifecycle = after(self.lifecycle, event)
+        if not self.parking:
+            self.guard.permit(None)
 
     @property
     def _stale(self) -> bool:
@@ -290,17 +310,18 @@ class Manager:
             return "the hardware reports a position or speed that is not finite"
         fell, self.state = state.dropouts != self.state.dropouts, state
         if fell and self.phase is Phase.FAULT:  # the fault's hold is where the arm used to be
+            self.drive.restart(state.position)
             self.motion.hold(compensated=True, source="fault")
         if self._stale:
             return state.fault or f"no state for more than {self.hardware.stale_after:g} s"
         return state.fault
 
-    def _trip(self, problem: str, event: Event) -> None:
+    def _trip(self, problem: str, event: LifecycleEvent) -> None:
         latched = self.phase is Phase.FAULT
         self._fire(event)
         if latched:
             return
-        self.fault = problem
+        self.fault, self._dropouts_at_fault = problem, self.state.dropouts
         self.motion.hold(compensated=True, source="fault")
         if self.lifecycle in ACTIVATED and self.robot.limp_on_fault:
             with suppress(HardwareError):
@@ -309,7 +330,7 @@ class Manager:
     def _start_from_here(self) -> None:
         self.drive.restart(self.state.position)
         if self.lifecycle in (Lifecycle.ACTIVE, Lifecycle.PARKING):
-            self._fire(Event.ENABLE)
+            self._fire(LifecycleEvent.ENABLE)
             self._resume()
         else:
             self.motion.hold(compensated=True, source=self.motion.source)
@@ -347,20 +368,24 @@ class Manager:
             self.motion.start(weightless, "gravity_comp", compensated=True)
 
     def _park(self, rest: Array) -> None:
-        self._fire(Event.PARK)
-        start, standing = self.drive.limiter.reference, self.motion.standing_goal()
-        self.motion.start(parking_move(self.robot, rest, start, standing), "park", True)
+        self._fire(LifecycleEvent.PARK)
+        start, standing = self.drive.limiter.stopping_point(), self.motion.standing_goal()
+        self._parking = Parking(self.robot, rest, start, standing)
+        self.guard.permit(self._parking.goal)
+        self.motion.start(self._parking.move, "park", True)
 
     def _finish_parking(self) -> None:
-        move = self.motion.controller
-        overdue = move.overdue if isinstance(move, Trajectory) else math.inf
-        if overdue > 0 and self._safe_to_release():
+        assert self._parking is not None
+        move = self._parking.move
+        gains = self.motion.runs(move) and self._parking.gains(self.state)
+        arrived = move.finished and np.allclose(self.drive.limiter.reference, move.goal, atol=0.02)
+        if (arrived or not gains) and self._safe_to_release():
             self._release()
-        elif overdue > PARK_GRACE:
+        elif not gains:
+            cause = self.motion.blocked or "is something, or its floor_height, in the way?"
             self.stop()
             self.last_refusal = (
-                "disable: the arm did not reach its rest pose, so it stays powered; "
-                "is something, or its floor_height, in the way?"
+                f"disable: the arm did not reach its rest pose, so it stays powered; {cause}"
             )
 
     def _safe_to_release(self) -> bool:
@@ -369,7 +394,7 @@ class Manager:
         return is_parked(self.robot, self.robot.rest, self.state)
 
     def _release(self) -> str:
-        self._fire(Event.RELEASE)
+        self._fire(LifecycleEvent.RELEASE)
         self.owner, self._asked_to_drop_at = None, -math.inf
         self.motion.hold(compensated=True)
         self.hardware.deactivate()

@@ -5,9 +5,12 @@ from collections.abc import Callable
 
 from ulna_control.controllers.custom import Custom
 from ulna_control.controllers.goal import JointGoal
+from ulna_control.controllers.hold import Hold
 from ulna_control.controllers.task import TaskGoal
+from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.drive import Drive
-from ulna_core import Controller, HardwareState, JointTarget, PoseTarget, RobotConfig
+from ulna_control.laws.scaling import fits
+from ulna_core import Controller, HardwareState, JointCommand, JointTarget, PoseTarget, RobotConfig
 from ulna_core.geometry import Array, Pose
 from ulna_core.model import Model
 
@@ -27,18 +30,33 @@ class Motion:
         """Run a controller. After `life` seconds it gives way to a hold."""
         self.controller, self.source, self.compensated = controller, source, compensated
         self._life = life
+        self._last_position: Array | None = None
 
     def hold(self, compensated: bool, source: str = "hold") -> None:
-        goal = self._drive.hold_goal(self._state(), compensated)
-        self.start(JointGoal(self._robot, goal), source, compensated)
+        """Brake, and stay."""
+        self.start(Hold(self._robot, self._drive, self._state(), compensated), source, compensated)
+
+    def runs(self, move: Trajectory) -> bool:
+        """Return whether a trajectory still steers any joint."""
+        running = self.controller
+        return isinstance(running, Trajectory) and (move is running or move in running.others)
+
+    @property
+    def blocked(self) -> str:
+        """What keeps the robot from its target, if anything."""
+        limiter, stuck = self._drive.limiter, self._drive.stuck.name
+        if isinstance(self.controller, Hold):
+            return ""
+        pressing = self.controller.pressing if isinstance(self.controller, TaskGoal) else ""
+        return limiter.blocked or pressing or (stuck and f"{stuck} does not follow")
 
     def standing_goal(self) -> Array:
         """Where each joint should go if the next command does not name it."""
         if isinstance(self.controller, JointGoal):
-            return self.controller.standing_goal(self._drive.limiter.reference)
+            return self.controller.standing_goal(self._drive.limiter.stopping_point())
         if isinstance(self.controller, Custom) and isinstance(self.controller.target, JointTarget):
             return self.controller.target.position.copy()
-        return self._drive.hold_goal(self._state(), self.compensated)
+        return self._drive.grasp()
 
     def tcp_goal(self) -> Pose:
         """Where the TCP is being sent."""
@@ -60,5 +78,21 @@ class Motion:
         self._life -= elapsed
         if self._life < 0:
             self.hold(compensated=True)
-        command = self.controller.update(state, self._drive.limiter.reference, dt)
-        self._drive.send(state, command, self.compensated, dt)
+        controller, drive, limiter = self.controller, self._drive, self._drive.limiter
+        command = controller.update(state, limiter.reference, dt)
+        if limiter.smooths and not isinstance(controller, JointGoal):
+            command = self._with_velocity(command, dt)
+        drive.send(state, command, self.compensated, dt)
+        if isinstance(controller, Trajectory):
+            # While it slides, only going on can bring it clear again.
+            shortfall = (limiter.goal - limiter.reference) * (not limiter.sliding)
+            controller.keep_pace(shortfall, bool(drive.stuck.name))
+
+    def _with_velocity(self, command: JointCommand, dt: float) -> JointCommand:
+        """Positions that a controller streams are a motion, not goals to brake for one by one."""
+        last, self._last_position = self._last_position, command.position
+        if last is None or command.position is None or command.velocity is not None:
+            return command
+        velocity = (command.position - last) / dt
+        continuous = fits(velocity, 1.01 * self._robot.max_speed)
+        return JointCommand(command.position, velocity if continuous else None)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ulna_client import Answer, Command
 from ulna_client.clock import Clock
+from ulna_control.limits.setup import guard_for
 from ulna_control.manager import Manager
 from ulna_control.user_code import UserCode
 from ulna_core import Controller, Hardware, load_robot
@@ -34,13 +35,21 @@ def build_manager(
     custom = host.setting("controller", "", "file.py:Class, run as the mode `custom`")
     budget = host.setting("controller_budget", 0.0, "seconds an update may take; 0: a period")
     floats = host.setting("allow_gravity_comp", False, "offer gravity_comp on real hardware")
+    table = host.setting("table", "", "its height in metres, or none; by default the scene's")
+    avoids_itself = robot.settings.guard.self_collision
+    avoids_itself = host.setting("self_collision", avoids_itself, "keep the arm off itself")
     controller = controller or (load_class(custom, Controller) if custom else None)
     given = {**host.options("hardware"), **(options or {})}
     hardware = build(load_class(spec, Hardware), robot, given, **context)
     hardware.configure()
     try:
         return Manager(
-            hardware, controller, controller_budget=budget, allow_gravity_comp=floats, clock=clock
+            hardware,
+            controller,
+            controller_budget=budget,
+            allow_gravity_comp=floats,
+            clock=clock,
+            guard=guard_for(hardware, table, avoids_itself),
         )
     except BaseException:
         hardware.cleanup()

@@ -1,5 +1,7 @@
 """The way to the rest pose, and whether a robot can be released where it is."""
 
+import math
+
 import numpy as np
 
 from ulna_control.controllers.trajectory import Trajectory
@@ -11,19 +13,30 @@ PARK_SPEED = 1.0
 """rad/s at the peak."""
 PARKED_WITHIN = 0.15
 """rad from the rest pose. A real arm may touch the table a little early."""
-PARK_GRACE = 2.0
-"""Seconds after the move's end in which the arm must have come to rest."""
+LEAST_GAIN, PATIENCE = 0.002, 2.0
+"""Parking goes on for as long as the arm comes so many rad nearer in so many seconds."""
 
 
-def parking_move(robot: RobotConfig, rest: Array, start: Array, standing_goal: Array) -> Trajectory:
-    """The gripper keeps its goal, and so whatever it holds."""
-    goal = rest.copy()
-    if robot.gripper_index is not None:
-        goal[robot.gripper_index] = standing_goal[robot.gripper_index]
-    return Trajectory.ease(robot, start, goal, PARK_SPEED)
+class Parking:
+    """One move to the rest pose. The gripper keeps its goal, and so whatever it holds."""
+
+    def __init__(self, robot: RobotConfig, rest: Array, start: Array, standing_goal: Array) -> None:
+        self._parked = np.arange(robot.dof) != robot.gripper_index
+        self.goal = np.where(self._parked, rest, standing_goal)
+        self.move = Trajectory.ease(robot, start, self.goal, PARK_SPEED)
+        self._nearest, self._gained_at = math.inf, 0.0
+
+    def gains(self, state: HardwareState) -> bool:
+        """Return whether the arm has lately come nearer to the rest pose."""
+        distance = np.abs(state.position - self.goal)[self._parked].sum()
+        now = self.move.overdue  # unlike the state's time, it leaves out a stall of the loop
+        if distance < self._nearest - LEAST_GAIN:
+            self._nearest, self._gained_at = distance, now
+        return now - self._gained_at < PATIENCE
 
 
 def is_parked(robot: RobotConfig, rest: Array, state: HardwareState) -> bool:
+    """Return whether the arm is still, and near enough to `rest` to be released."""
     near = np.abs(state.position - rest) < PARKED_WITHIN
     resting = near & (np.abs(state.velocity) < STILL_SPEED)
     if robot.gripper_index is not None:

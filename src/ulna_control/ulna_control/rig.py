@@ -6,21 +6,28 @@ import numpy as np
 
 from ulna_client.clock import Clock
 from ulna_control.controllers.trajectory import Trajectory
+from ulna_control.limits.setup import guard_for
 from ulna_control.manager import Manager
 from ulna_control.runtime import Runtime
 from ulna_core import CommandRefused, Hardware, HardwareError, HardwareState
 from ulna_core.geometry import Array
 
 SETTLE_TIME = 0.3
+GIVE_UP_AFTER = 5.0
+"""s past its time at which a move that is held back is no longer waited for."""
 OWNER = "bring-up"
 
 
 class ManagedRig:
-    """A runtime that is cycled on the port's clock."""
+    """A runtime that is cycled on the port's clock.
+
+    It guards against neither the table nor the arm itself: these tools move an arm whose
+    calibration is yet to be proved, so where its links are is not known.
+    """
 
     def __init__(self, hardware: Hardware, clock: Clock) -> None:
         self.hardware, self.robot, self.clock = hardware, hardware.robot, clock
-        self.manager = Manager(hardware, clock=clock)
+        self.manager = Manager(hardware, clock=clock, guard=guard_for(hardware, "none", False))
         self.runtime = Runtime([self.manager])
         self.commands = self.runtime.commands[0]
 
@@ -62,9 +69,10 @@ class ManagedRig:
     def move(self, goal: Array, speed: float) -> list[HardwareState]:
         self.manager.require_free()
         move = Trajectory.ease(self.robot, self.reference, goal, speed)
+        move.stuck_pace = 1.0  # a blocked joint must show as a stall
         self.manager.motion.start(move, OWNER, self.manager.mode.compensated)
         states = []
-        while move.overdue < SETTLE_TIME:
+        while move.elapsed < move.spline.duration + SETTLE_TIME and move.overdue < GIVE_UP_AFTER:
             states.append(self._tick_or_fail())
             if self.manager.motion.controller is not move:
                 raise CommandRefused(f"the move was given up: {self.manager.last_refusal}")

@@ -3,10 +3,12 @@
 import math
 from typing import Any
 
-from ulna_client import Lifecycle, Status
+from ulna_client import Contact, Lifecycle, Status
 from ulna_control.manager import Manager
 
 PERIOD = 1.0
+CONTACT_PERIOD = 0.1
+"""s. A near contact changes with every tick of a move, and each change is announced."""
 
 
 class StatusReporter:
@@ -18,10 +20,15 @@ class StatusReporter:
         self._status, self._made_at = Status(), -math.inf
         self._window = (manager.clock.now(), manager.state.time)
         self._real_time_factor = math.nan
+        self._contact: Contact | None = None
+        self._contact_at = -math.inf
 
     def status(self) -> Status:
         """Return the status. It is the same object for as long as there is nothing new to tell."""
         fields, now = _fields(self._manager), self._manager.clock.now()
+        if now - self._contact_at >= CONTACT_PERIOD:
+            self._contact, self._contact_at = self._manager.contact(), now
+        fields["contact"] = self._contact
         if fields != self._fields or now - self._made_at >= PERIOD:
             self._fields, self._made_at = fields, now
             self._status = Status(**fields, **self._measurements(now))
@@ -62,6 +69,7 @@ def _fields(manager: Manager) -> dict[str, Any]:
         "enabled_at": manager.enabled_at,
         "fault": manager.fault,
         "last_refusal": manager.last_refusal,
+        "blocked": manager.motion.blocked if manager.commanding else "",
         "natural_frequency": gains.natural_frequency,
         "damping_ratio": gains.damping_ratio,
         "parameters": manager.user_code.parameters,

@@ -93,7 +93,7 @@ class Console(App[str]):
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self._task_text = event.value.strip()
         self._close_input()
-        self._say(Text(f"the next episode's task: {self._task_text or 'as before'}"))
+        self._say(pages.plain(f"the next episode's task: {self._task_text or 'as before'}"))
 
     def action_page(self, step: int) -> None:
         names = list(PAGES)
@@ -110,7 +110,7 @@ class Console(App[str]):
     def action_jog(self, sign: int) -> None:
         (robot, _, state), row, now = self._now(), self._selected[self._page], time.monotonic()
         if not (robot and state):
-            self._say(Text("not jogging without fresh state", "red"))
+            self._say(pages.plain("not jogging without fresh state", "red"))
         elif self._page == "joints":
             self._send(self._jog.joint(robot, state, row % robot.dof, sign, now))
         elif self._page == "task" and state.tcp and row < 3:
@@ -163,14 +163,14 @@ class Console(App[str]):
     def _send(self, command: Command) -> None:
         def answered(future: Future[Answer]) -> None:
             if error := future.exception():
-                self._say(Text(str(error), "red"))
+                self._say(pages.plain(str(error), "red"))
             else:
-                self._say(Text(future.result().reason))
+                self._say(pages.plain(future.result().reason))
 
         try:
             self._client.send(command).add_done_callback(answered)
         except ClientError as error:
-            self._say(Text(str(error), "red"))
+            self._say(pages.plain(str(error), "red"))
 
     def _say(self, text: Text) -> None:
         self._reply = (time.monotonic(), text)

@@ -7,7 +7,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ulna_client.records import Connection, Description, Episode, State, Status
-from ulna_client.report import describe_episode
+from ulna_client.report import describe_episode, printable
 
 MODE_KEYS = {
     "1": ("gravity_comp", "float"),
@@ -34,6 +34,11 @@ _SHOWN_ABOVE = (
 )
 
 
+def plain(text: str, style: str = "") -> Text:
+    """Return text from the robot or its users, with its control characters spelt out."""
+    return Text(printable(text), style)
+
+
 def _badge(text: str, colour: str) -> Text:
     return Text(f" {text} ", f"bold #101010 on {colour}", end="")
 
@@ -43,7 +48,7 @@ def header(
 ) -> Text:
     parts = [_badge("STREAMING", _GOOD) if link.streaming else _badge("DISCONNECTED", _BAD)]
     if robot and status:
-        parts.append(Text(f"{robot.name} {robot.namespace}".strip(), "bold"))
+        parts.append(plain(f"{robot.name} {robot.namespace}".strip(), "bold"))
         parts.append(Text("simulated" if robot.simulated else "hardware"))
         parts.append(_badge(status.phase.upper(), _PHASES.get(status.phase, "#b2b2b2")))
     if now is not None:
@@ -65,13 +70,15 @@ def modes(robot: Description, status: Status) -> Text:
 def alert(link: Connection, status: Status | None, episode: Episode | None) -> Text:
     """The one thing that the user most needs to know."""
     if status and status.fault:
-        return Text(f"fault: {status.fault}", _BAD)
+        return plain(f"fault: {status.fault}", _BAD)
     if not link.streaming:
-        return Text(link.detail, _BAD)
+        return plain(link.detail, _BAD)
     if status and not status.can_command:
-        return Text(status.reason.replace("call `enable`", "press e to enable it"), _WARN)
+        return plain(status.reason.replace("call `enable`", "press e to enable it"), _WARN)
+    if status and status.blocked:
+        return plain(f"blocked: {status.blocked}", _WARN)
     urgent = episode and (episode.recording or episode.error)
-    return Text(describe_episode(episode), _BAD if urgent else "dim")
+    return plain(describe_episode(episode), _BAD if urgent else "dim")
 
 
 def joints(robot: Description, state: State, selected: int) -> Table:
@@ -118,7 +125,7 @@ def health(link: Connection, robot: Description, status: Status, state: State | 
         for name, imu in state.imus.items():
             rows[f"imu {name}"] = " ".join(_number(value, 1) for value in imu.acceleration)
     rows |= {key: text for key, text in status.values.items() if text and key not in _SHOWN_ABOVE}
-    cells = [[Text(key.replace("_", " "), "dim"), Text(text)] for key, text in rows.items()]
+    cells = [[plain(key.replace("_", " "), "dim"), plain(text)] for key, text in rows.items()]
     half = math.ceil(len(cells) / 2)
     columns = Table.grid(padding=(0, 2))
     for row in range(half):
@@ -126,7 +133,7 @@ def health(link: Connection, robot: Description, status: Status, state: State | 
     page = Table.grid()
     page.add_row(columns)
     if status.last_refusal:
-        page.add_row(Text.assemble(("\nlast refusal: ", "dim"), status.last_refusal))
+        page.add_row(Text.assemble(("\nlast refusal: ", "dim"), printable(status.last_refusal)))
     return page
 
 

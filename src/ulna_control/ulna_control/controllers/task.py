@@ -4,6 +4,7 @@ import numpy as np
 
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.laws.bounded_task import RATE, BoundedTaskLaw
+from ulna_control.limiter import Limiter
 from ulna_core import HardwareState, JointCommand, PoseTarget, RobotConfig
 from ulna_core.geometry import Array
 
@@ -23,21 +24,30 @@ class TaskGoal(JointGoal):
     """
 
     def __init__(
-        self, robot: RobotConfig, law: BoundedTaskLaw, target: PoseTarget, goal: Array
+        self,
+        robot: RobotConfig,
+        law: BoundedTaskLaw,
+        limiter: Limiter,
+        target: PoseTarget,
+        goal: Array,
     ) -> None:
         super().__init__(robot, goal)
         self.target = target
-        self._law = law
+        self._law, self._limiter = law, limiter
         self._steered = np.isin(np.arange(robot.dof), robot.arm)
         self._velocity = np.zeros(robot.dof)
         self._until_solve = 0.0
+        self._miss, self.pressing = 0.0, ""
+        """The limit at which the law has come to rest, short of the target."""
         self._guide: Array | None = None
         self._wants_guide, self._sought = target.rotation is not None, False
 
     def standing_goal(self, reference: Array) -> Array:
+        """Return the reference for the arm, and the goal for the other joints."""
         return np.where(self._steered, reference, self.goal)
 
     def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
+        """Return the reference, moved on by the law for `dt` seconds."""
         if self._until_solve < 1e-9:
             # A long tick must not carry the reference past the target.
             self._velocity = self._solve(reference) * min(1.0, 0.5 / (RATE * dt))
@@ -49,10 +59,19 @@ class TaskGoal(JointGoal):
         """A pose is guided from the start. A point goes straight, and is guided if it stalls."""
         if self._wants_guide and not self._sought:
             self._guide, self._sought = self._law.guide(reference, self.target), True
+        rows = self._limiter.rows
+        if self._sought and rows is not None and any(rows.slides):
+            self._guide = None  # it knows nothing of obstacles, and may lie behind one
         if self._guide is not None:
             way = (self._guide - reference)[self._steered]
             if np.abs(way).max() < GUIDED_UNTIL:
                 self._guide = None
-        velocity = self._law(reference, self.target, self._guide)
-        self._wants_guide = self._wants_guide or np.abs(velocity).max() < STALLED_BELOW
+        velocity = self._law(reference, self.target, self._guide, self._limiter.rows)
+        speed, self.pressing = np.abs(velocity).max(), ""
+        self._wants_guide = self._wants_guide or speed < STALLED_BELOW
+        if rows is not None and any(rows.slides):
+            nearest = int(rows.h.argmin())
+            miss, self._miss = self._miss, self._law.miss(reference, self.target)
+            if rows.h[nearest] < 0.005 and self._miss > max(0.002, miss - 0.005 * SOLVE_PERIOD):
+                self.pressing = rows.causes[nearest]
         return velocity

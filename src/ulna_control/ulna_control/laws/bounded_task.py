@@ -10,6 +10,7 @@ import pinocchio as pin
 from ulna_control.laws.ik import solve_ik
 from ulna_control.laws.scaling import clip, scale_into
 from ulna_control.limiter import BadCommand
+from ulna_control.limits import Inequalities
 from ulna_core import PoseTarget, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
@@ -25,6 +26,8 @@ LIMIT_MARGIN = 0.01
 """rad."""
 POSITION_PRIORITY = 1e6
 LEAST_PROGRESS = 0.5
+BRAKING_LEVER = 0.1
+"""m. The TCP brakes as hard as the weakest joint could brake a point this far from its axis."""
 
 
 class SolverFailed(BadCommand):
@@ -71,6 +74,8 @@ class BoundedTaskLaw:
         self._posture_rate[0] = 0.0  # the first joint aims the arm, so it has no preferred angle
         self._regulariser = 1e-6 * np.eye(3)
         self._turn_damping = TURN_DAMPING**2 * np.eye(len(arm))
+        self._braking = 0.6 * robot.max_acceleration[arm]
+        self._turn_braking = float(self._braking.min())
         self._no_rows = np.zeros((0, len(arm)))
 
     def guide(self, q: Array, target: PoseTarget) -> Array | None:
@@ -80,27 +85,59 @@ class BoundedTaskLaw:
             return self.guide(q, PoseTarget(target.position))
         return guide
 
-    def __call__(self, q: Array, target: PoseTarget, guide: Array | None = None) -> Array:
-        """(dof,), zero for the joints that do not move the TCP."""
+    def miss(self, q: Array, target: PoseTarget) -> float:
+        """Return the metres from the TCP at `q` to the target."""
+        return math.dist(self._model.pose(q).position, target.position)
+
+    def __call__(
+        self,
+        q: Array,
+        target: PoseTarget,
+        guide: Array | None = None,
+        limits: Inequalities | None = None,
+    ) -> Array:
+        """Return the joint velocity in rad/s, zero for the joints that do not move the TCP.
+
+        It keeps to those rows of `limits` that slide, so that the TCP, and not the joints, ends
+        as near as it can.
+        """
+        if limits is not None and any(limits.slides):
+            slides = np.array(limits.slides)
+            walls = limits.G[slides][:, self._arm], np.maximum(limits.h[slides], 0.0)
+            return self._solve(q, target, None, walls)
+        return self._solve(q, target, guide, None)
+
+    def _solve(
+        self, q: Array, target: PoseTarget, guide: Array | None, walls: tuple[Array, Array] | None
+    ) -> Array:
         angles, pose = q[self._arm], self._model.pose(q)
         jacobian = self._model.jacobian(q)[:, self._arm]
         linear, angular = jacobian[:3], jacobian[3:]
         # A joint that is outside its range may stay there or come back, but go no further.
-        slowest = clip(RATE * (self._lower - angles), -self._speed, 0.0)
-        fastest = clip(RATE * (self._upper - angles), 0.0, self._speed)
+        room = np.maximum((angles - self._lower, self._upper - angles), 1e-12)
+        speeds = np.minimum(np.minimum(RATE * room, np.sqrt(2 * self._braking * room)), self._speed)
+        slowest, fastest = -speeds[0], speeds[1]
         bounds = _Bounds(self._no_rows, fastest, slowest)
         if guide is not None:
             bounds = self._nearing(guide[self._arm] - angles, linear, bounds)
+        if walls is not None:
+            bounds = _Bounds(
+                np.vstack((bounds.rows, walls[0])),
+                np.append(bounds.high, walls[1]),
+                np.append(bounds.low, np.full(len(walls[1]), -1e30)),
+            )
 
         inertia = DAMPING**2 * self._model.mass_matrix(q)[self._block]
-        pull = linear.T @ _approach(target.position - pose.position, self._robot.max_tcp_speed)
+        way, braking = target.position - pose.position, BRAKING_LEVER * self._turn_braking
+        pull = linear.T @ _approach(way, self._robot.max_tcp_speed, braking)
         if target.rotation is None:
             pull += inertia @ self._posture(angles, linear)
         tracking = linear.T @ linear
         velocity = _minimise(tracking + inertia, pull, bounds)
 
         if target.rotation is not None:
-            turn = _approach(pin.log3(target.rotation @ pose.rotation.T), MAX_TURN_SPEED)
+            angle = pin.log3(target.rotation @ pose.rotation.T)
+            turn = _approach(angle, MAX_TURN_SPEED, self._turn_braking / 2)
             keep = POSITION_PRIORITY * tracking
             cost = keep + angular.T @ angular + self._turn_damping
             velocity = _minimise(cost, keep @ velocity + angular.T @ turn, bounds)
@@ -130,5 +167,6 @@ def _minimise(cost: Array, pull: Array, bounds: _Bounds) -> Array:
     return solution
 
 
-def _approach(error: Array, max_speed: float) -> Array:
-    return error * min(RATE, max_speed / max(math.hypot(*error.tolist()), 1e-12))
+def _approach(error: Array, max_speed: float, braking: float) -> Array:
+    size = max(math.hypot(*error.tolist()), 1e-12)
+    return error * min(RATE, max_speed / size, math.sqrt(2 * braking / size))

@@ -1,6 +1,7 @@
 """Joint angles that reach a pose, to keep the task law out of dead ends."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import pinocchio as pin
@@ -19,12 +20,24 @@ MAX_STEP = 0.5
 
 
 def solve_ik(robot: RobotConfig, model: Model, target: PoseTarget, start: Array) -> Array | None:
-    """Angles (dof,) near enough to the target, sought from `start` and then from home."""
-    for seed in (start, robot.home):
-        q = _descend(robot, model, target, seed.copy())
+    """Angles (dof,) near enough to the target, sought from `start`, then from around home."""
+    for seed in _seeds(robot, model, target, start):
+        q = _descend(robot, model, target, seed)
         if q is not None:
             return q
     return None
+
+
+def _seeds(robot: RobotConfig, model: Model, target: PoseTarget, start: Array) -> Iterator[Array]:
+    yield start.copy()
+    home, first = start.copy(), robot.arm[0]
+    home[robot.arm] = robot.home[robot.arm]
+    yield home.copy()
+    if target.rotation is None:  # a point to the side or behind is reached by turning
+        for turn in (1.5, -1.5):
+            seed = home.copy()
+            seed[first] += turn
+            yield clip(seed, robot.task_lower, robot.task_upper)
 
 
 def _descend(robot: RobotConfig, model: Model, target: PoseTarget, q: Array) -> Array | None:
@@ -42,7 +55,7 @@ def _descend(robot: RobotConfig, model: Model, target: PoseTarget, q: Array) -> 
         size = math.sqrt(error @ error)
         if size < NEAR_ENOUGH:
             return q
-        if size > 0.99 * last:
+        if size > 0.97 * last:
             return None
         last = size
         jacobian = weights[:, None] * model.jacobian(q)[:, arm]

@@ -1,0 +1,53 @@
+"""The contract of a limit, which the built-in ones and users' own share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ulna_core import HardwareState, RobotConfig
+from ulna_core.geometry import Array
+
+BRAKING = 2.0
+"""m/s² at which a body slows before an obstacle. Position servos overshoot a harder stop."""
+SLIDE_WITHIN = 0.004
+"""m. Further from an obstacle a move is only slowed, and so keeps its path."""
+
+
+class Inequalities(NamedTuple):
+    """G v <= h for n rows: `G` is (n, dof), `h` is (n,), and v is in rad/s."""
+
+    G: Array
+    h: Array
+    causes: Sequence[str]
+    """For each row, what the status says while that row blocks a move."""
+    slides: Sequence[bool]
+    """For each row, whether a move is turned along it. If not, it is slowed on its own path."""
+
+
+class Limit(ABC):
+    """Bounds the velocity of the reference, under every controller and mode."""
+
+    def __init__(self, robot: RobotConfig) -> None:
+        self.robot = robot
+
+    def restart(self, position: Array) -> None:
+        """Forget the past: the reference has been put at `position`, in rad."""
+
+    @abstractmethod
+    def inequalities(
+        self, reference: Array, state: HardwareState, stopping_time: float
+    ) -> Inequalities | None:
+        """Return the rows that hold for the next 8 ms or so, or None if there are none.
+
+        `reference` is in rad, and `stopping_time` is the seconds in which it could come to rest.
+        Standing still should satisfy every row.
+        """
+
+
+def approach_speed(gap: Array, stopping_time: float) -> Array:
+    """Return the m/s at which each gap, in metres, may close. A negative gap must open."""
+    knee = BRAKING * max(stopping_time, 0.08)  # below this speed the gap closes exponentially
+    speed: Array = np.sqrt(np.maximum(2 * BRAKING * gap + knee**2, 0.5 * knee**2)) - knee
+    return speed
