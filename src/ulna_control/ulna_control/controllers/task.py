@@ -1,5 +1,7 @@
 """Taking the TCP to a pose."""
 
+import math
+
 import numpy as np
 
 from ulna_control.controllers.goal import JointGoal
@@ -14,6 +16,8 @@ GUIDED_UNTIL = 0.15
 """rad from the guide. From there on the law alone arrives, and exactly."""
 STALLED_BELOW = 0.2
 """rad/s."""
+LEAST_GAIN, REVIEW_PERIOD = 0.001, 0.4
+"""A TCP that has met a limit goes on while it comes so many metres nearer in so many seconds."""
 
 
 class TaskGoal(JointGoal):
@@ -37,7 +41,8 @@ class TaskGoal(JointGoal):
         self._steered = np.isin(np.arange(robot.dof), robot.arm)
         self._velocity = np.zeros(robot.dof)
         self._until_solve = 0.0
-        self._miss, self.pressing = 0.0, ""
+        self._miss, self._until_review, self._met = math.inf, REVIEW_PERIOD, ""
+        self.pressing = ""
         """The limit at which the law has come to rest, short of the target."""
         self._guide: Array | None = None
         self._wants_guide, self._sought = target.rotation is not None, False
@@ -48,6 +53,10 @@ class TaskGoal(JointGoal):
 
     def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
         """Return the reference, moved on by the law for `dt` seconds."""
+        if not self.pressing:
+            self._rest_if_blocked(reference, dt)
+        if self.pressing:
+            return JointCommand(self.standing_goal(self._limiter.stopping_point()))
         if self._until_solve < 1e-9:
             # A long tick must not carry the reference past the target.
             self._velocity = self._solve(reference) * min(1.0, 0.5 / (RATE * dt))
@@ -67,11 +76,16 @@ class TaskGoal(JointGoal):
             if np.abs(way).max() < GUIDED_UNTIL:
                 self._guide = None
         velocity = self._law(reference, self.target, self._guide, self._limiter.rows)
-        speed, self.pressing = np.abs(velocity).max(), ""
-        self._wants_guide = self._wants_guide or speed < STALLED_BELOW
+        self._wants_guide = self._wants_guide or np.abs(velocity).max() < STALLED_BELOW
         if rows is not None and any(rows.slides):
-            nearest = int(rows.h.argmin())
-            miss, self._miss = self._miss, self._law.miss(reference, self.target)
-            if rows.h[nearest] < 0.005 and self._miss > max(0.002, miss - 0.005 * SOLVE_PERIOD):
-                self.pressing = rows.causes[nearest]
+            self._met = rows.causes[int(rows.h.argmin())]
         return velocity
+
+    def _rest_if_blocked(self, reference: Array, dt: float) -> None:
+        """Against an obstacle the law would grope on for ever, so it ends when it stops gaining."""
+        self._until_review -= dt
+        if self._until_review < 0:
+            before, self._miss = self._miss, self._law.miss(reference, self.target)
+            if self._miss > max(LEAST_GAIN, before - LEAST_GAIN):
+                self.pressing = self._met
+            self._until_review, self._met = REVIEW_PERIOD, ""
