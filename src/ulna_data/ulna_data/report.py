@@ -1,5 +1,6 @@
 """The HTML report of `ulna compare`."""
 
+import gc
 import io
 from collections.abc import Iterator, Mapping
 from html import escape
@@ -29,7 +30,7 @@ _STYLE = f"""
   .runs li + li {{ border-color: {ORANGE} }}
   .numbers {{ font-size: min(14px, 3.1vw) }}
   .numbers td + td {{ white-space: nowrap; padding: .25rem 0 .25rem .4rem }}
-  .numbers th + th {{ padding-right: 0 }}
+  .numbers th + th {{ padding: .25rem 0 .25rem .6rem }}
   .numbers tr > :first-child {{ min-width: 7.5em; padding-right: 0 }}
   .numbers tr > * + * {{ text-align: right; overflow-wrap: normal }}
 """
@@ -101,6 +102,7 @@ def _panels(comparison: Comparison, labels: list[str]) -> Iterator[str]:
         yield f'<h3>{escape(name)}</h3><div class="grid">'
         yield _picture(both, f"{name} in both runs")
         yield _picture(difference, f"The difference at {name}") + "</div>"
+        gc.collect()  # a figure refers to itself, and so would keep its renderer's memory
 
 
 def _picture(figure: Figure, text: str) -> str:
