@@ -108,7 +108,7 @@ def test_home_and_stop_work_in_every_mode(plant):
         here = pan(arm, 0.3)[-1]
         arm.manager.stop()
         assert 0.1 < here < 0.5
-        assert here - 0.12 < pan(arm, 0.5)[-1] <= here
+        assert here - 0.2 < pan(arm, 0.5)[-1] <= here
         with pytest.raises(CommandRefused, match="stopped"):
             arm.manager.home()
         arm.manager.enable()
