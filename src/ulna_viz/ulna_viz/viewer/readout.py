@@ -35,6 +35,8 @@ def status(description: Description, state: State, remarks: Sequence[str]) -> st
     now = state.status
     if description.simulated:
         facts = [description.name, "simulated", f"{now.sim_time or 0:.0f} s"]
+    elif description.command_interface == "recording":
+        facts = [description.name, "a recording", now.mode]
     else:
         facts = [description.name, "hardware, read-only", now.mode]
     word: str = now.phase
