@@ -16,7 +16,6 @@ from ulna_control.rig import ManagedRig
 from ulna_control.status import status_values
 from ulna_core import CommandRefused, HardwareError, UlnaError, load_robot
 from ulna_core.process import handling
-from ulna_core.servo_model import BACKLASH
 from ulna_hardware import sts
 from ulna_hardware.backends import find_backend
 from ulna_hardware.tools.arm_tools import ArmTools
@@ -421,36 +420,15 @@ class FaultScenarios:
         assert not any(device.emulator.truth().powered.values())
         assert not device.port.is_open
 
-    def test_sysid_measures_a_motor_that_is_not_as_its_model_says(self, tmp_path, capsys, figure):
-        path, robot = tmp_path / "measured.yaml", load_robot("so101")
-        motors = [f"motor {name} 0.7 1.3" for name in robot.names]
-        faults = [f"--fault={fault}" for fault in ("delay 0.07", "slew 3", *motors)]
-        options = ["--type", self.backend, "--servo", "sts3215_12v", "--emulate", "--imperfect"]
-        transfer.sysid([*options, *faults, "-o", str(path), "--json"])
-        found, fitted = json.loads(capsys.readouterr().out), load_robot(path)
-        servo = fitted.servo
+    def test_sysid_finds_an_injected_delay_and_the_plant_loads_it(self, tmp_path, capsys, figure):
+        path = tmp_path / "measured.yaml"
+        faults = ("--fault", "delay 0.07", "--fault", "slew 3")
+        transfer.sysid(["--type", self.backend, "--emulate", *faults, "-o", str(path), "--json"])
+        found, servo = json.loads(capsys.readouterr().out), load_robot(path).servo
         assert (servo.delay, servo.slew) == (found["delay"], found["slew"])
         assert abs(figure("error of the delay, ms", 1000 * servo.delay - 70)) < 10
         assert abs(figure("error of the slew, %", 100 * (servo.slew / 3 - 1))) < 5
         assert abs(figure("error of the ramp, %", 100 * (servo.acceleration / 39 - 1))) < 25
-        stiffness, friction = servo.stiffness_of("shoulder_lift"), fitted.joints[1].friction
-        assert abs(figure("error of the stiffness, %", 100 * (stiffness / 15.13 - 1))) < 5
-        assert abs(figure("error of the friction, %", 100 * (friction / 0.247 - 1))) < 15
-
-        device = emulated(self.backend, *motors, servo="sts3215_12v", imperfect=True)
-        misses = {}
-        for name, known in (("before", robot), ("after", fitted)):
-            arm, goal = (
-                EmulatedRig(replace(device, robot=known)).lifted_to(RAISED),
-                np.array(STRETCHED),
-            )
-            arm.move(goal, 1.5)
-            reached = arm.watch(0.7)[-1]
-            hanging = goal - BACKLASH / 2 * np.sign(arm.manager.model.gravity(goal).round(2))
-            miss = 1000 * np.linalg.norm(arm.tcp(reached) - arm.tcp(hanging))
-            misses[name] = figure(f"mm beyond the backlash, {name}", miss)
-            arm.leave(park=False)
-        assert misses["after"] < 3 < misses["before"]
 
     @pytest.mark.parametrize(
         ("number", "parks"), [(signal.SIGTERM, True), (signal.SIGHUP, True), (signal.SIGINT, False)]

@@ -1,6 +1,5 @@
 """What the servos' position loops do with an error, from their models, P gains and supply."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,8 +13,6 @@ from ulna_hardware.arm.transport import Feedback, ServoInfo
 
 OVERLOAD_MARGIN = 0.85
 """How near a grip may come to the load that trips the servo's own protection."""
-FRICTION_MEMORY = 0.5
-"""Seconds in which the push against friction fades, once the goal stands still."""
 _RAMP = sts.FASTEST_RAMP * sts.RAMP_UNIT
 
 
@@ -70,12 +67,12 @@ class Motors:
         torque: Array = self._torque_per_volt * volts * (duty != 0)
         return torque
 
-    def against_friction(self, goal: Array, dt: float) -> Array:
-        """Lead a moving goal by the lag that measured friction causes, so the joint arrives."""
+    def against_friction(self, goal: Array) -> Array:
+        """Lead a goal, the way it last moved, by the lag that measured friction causes."""
         if self._measured is None:
             return goal
         moved = 0.0 if self._last_goal is None else goal - self._last_goal
-        push = self._push * math.exp(-dt / FRICTION_MEMORY) + moved
+        push = self._push + moved
         self._last_goal, self._push = goal, np.clip(push, -self._friction_lag, self._friction_lag)
         return goal + self._push
 

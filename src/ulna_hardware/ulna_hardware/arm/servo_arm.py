@@ -175,7 +175,7 @@ class ServoArm(Hardware):
         if self._goal is None:
             raise HardwareError("the servos are released, and a goal would switch them on")
         command = self._grasp.kept(command, self._position)
-        command = self._fallen.held(self.motors.against_friction(command, self.period))
+        command = self._fallen.held(self.motors.against_friction(command))
         self._goal = self.motors.with_grip_capped(command, self._position, self._velocity)
         try:
             self.transport.send(dict(zip(self.ids, self._units.ticks(self._goal), strict=True)))

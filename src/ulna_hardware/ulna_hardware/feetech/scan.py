@@ -9,8 +9,9 @@ from ulna_hardware.feetech.bus import Bus
 from ulna_hardware.feetech.packets import BAUD, BROADCAST, Instruction, Packet, Parser
 from ulna_hardware.port import Port
 
-PATIENCE = 0.05
-"""Seconds for a reply, which an adapter may hold back."""
+PATIENCE, LONG_PATIENCE = 0.05, 0.5
+"""Seconds for a reply that an adapter may hold back, and for one that is expected."""
+_REPLY_SIZE = 6
 TWIN_PINGS = 20
 """Two servos with one ID garble only four replies in ten, so one good ping proves little."""
 _NOBODY = Packet(BROADCAST, Instruction.READ, bytes((0, 1)))
@@ -30,7 +31,7 @@ class Sighting(NamedTuple):
 def anyone_there(port: Port, baud: int = BAUD) -> bool:
     """Whether anything on an open port answers a broadcast ping as servos do."""
     port.set_baud(baud)
-    replies, garbled = _ping(port, [BROADCAST] * 3, baud)
+    replies, garbled = _ping(port, [BROADCAST] * 3, baud, expected=int(baud == BAUD))
     return bool(replies or garbled)
 
 
@@ -45,14 +46,14 @@ def scan(port: Port) -> list[Sighting]:
         for servo in sorted(set(ids)):
             tries = (Bus(port).read(servo, 0, sts.MAX_VOLTAGE.end, PATIENCE) for _ in range(12))
             memory = next((data for data in tries if data), bytes(sts.MAX_VOLTAGE.end))
-            crowded = len(_ping(port, [servo] * TWIN_PINGS, baud)[0]) < TWIN_PINGS
+            crowded = len(_ping(port, [servo] * TWIN_PINGS, baud, TWIN_PINGS)[0]) < TWIN_PINGS
             model, limit = sts.MODEL_NUMBER.read(memory), sts.MAX_VOLTAGE.read(memory) / 10
             found.append(Sighting(servo, baud, model, limit, crowded))
     port.set_baud(BAUD)
     return found
 
 
-def _ping(port: Port, ids: Iterable[int], baud: int) -> tuple[list[int], int]:
+def _ping(port: Port, ids: Iterable[int], baud: int, expected: int = 0) -> tuple[list[int], int]:
     """Return the ID of each whole reply, and how many were garbled. A reply names its sender."""
     parser, data = Parser(), b""
     pings = [Packet(servo, Instruction.PING) for servo in ids]
@@ -61,7 +62,7 @@ def _ping(port: Port, ids: Iterable[int], baud: int) -> tuple[list[int], int]:
         port.write(ping.encode())
         port.clock.sleep(0.001 + 200 / baud)
         data += port.read()
-    while more := port.read(PATIENCE):
+    while more := port.read(LONG_PATIENCE if len(data) < expected * _REPLY_SIZE else PATIENCE):
         data += more
         if len(data) > 1 << 16:  # something else is talking
             break

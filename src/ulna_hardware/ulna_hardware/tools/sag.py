@@ -52,10 +52,14 @@ def measure(rig: Rig, arm: ServoArm) -> tuple[Array, Array]:
         raise HardwareError("the sag does not fit the arm's weight: is it holding something?")
     usual = float(np.mean(list(ratios.values()) or [1.0]))
     stiffness = expected * [ratios.get(index, usual) for index in range(robot.dof)]
-    friction = np.zeros(robot.dof)
-    for index, (terms, lags) in data.items():
-        unexplained = lags * stiffness[index] - terms[:, 0]
-        friction[index] = max(np.linalg.lstsq(terms[:, 1:], unexplained)[0][0], 0.0)
+    # The delay is the same for all joints, so they are fitted together.
+    rows = [
+        np.column_stack((np.outer(t[:, 1], np.eye(robot.dof)[i]), t[:, 2:]))
+        for i, (t, _) in data.items()
+    ]
+    unexplained = [lags - terms[:, 0] / stiffness[i] for i, (terms, lags) in data.items()]
+    friction_lag = np.linalg.lstsq(np.vstack(rows), np.concatenate(unexplained))[0][: robot.dof]
+    friction = np.maximum(friction_lag, 0.0) * stiffness
     return stiffness, np.where(swaying, friction, np.median(friction[robot.arm]))
 
 
