@@ -53,8 +53,10 @@ SUBCOMMANDS = {
     "plot": Subcommand("ulna_data.cli:plot", "plot a bag and measure its steps"),
     "compare": Subcommand("ulna_data.cli:compare", "compare two bags"),
     "export": Subcommand("ulna_data.cli:export", "write a LeRobot dataset"),
-    "policy": Subcommand("ulna_client.cli:policy", "run a policy"),
     "grade": Subcommand("ulna_labs.cli:grade", "score controllers for a lab"),
+    "policy": Subcommand("ulna_learn.cli:policy", "run a policy"),
+    "collect": Subcommand("ulna_learn.cli:collect", "record a policy's successes in a scene"),
+    "eval": Subcommand("ulna_learn.cli:evaluate", "measure a policy's success rate"),
     "ouro": Subcommand("ulna_ouro.cli:ouro", "simulate, train and run the Ouro robot"),
 }
 
