@@ -51,13 +51,14 @@ lerobot: .venv-lerobot/.installed
 
 .venv-lerobot/.installed: | $(VENV)/bin/uv
 	$(CLEAN) PYENV_VERSION=3.12 $(VENV)/bin/uv venv --quiet --clear --python 3.12 $(@D)
-	$(BIN)/uv pip install --quiet --no-cache --python $(@D) 'lerobot[dataset,feetech]==0.6.1'
+	$(BIN)/uv pip install --quiet --no-cache --python $(@D) \
+	    'lerobot[dataset,feetech,training]==0.6.1' -e '.[scenes]' -e plugins/lerobot_robot_ulna
 	touch $@
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy src/*/ulna*/ examples
+	$(BIN)/mypy src/*/ulna*/ examples plugins/*/lerobot*/
 
 bench: setup
 	@for script in $(or $(ARGS),$(wildcard benchmarks/bench_*.py)); do echo "== $$script"; \
