@@ -49,10 +49,10 @@ test-jazzy:
 # uv fetches that Python, unless the system or pyenv has it.
 lerobot: .venv-lerobot/.installed
 
-.venv-lerobot/.installed: | $(VENV)/bin/uv
+.venv-lerobot/.installed: pyproject.toml | $(VENV)/bin/uv
 	$(CLEAN) PYENV_VERSION=3.12 $(VENV)/bin/uv venv --quiet --clear --python 3.12 $(@D)
 	$(BIN)/uv pip install --quiet --no-cache --python $(@D) \
-	    'lerobot[dataset,feetech,training]==0.6.1' -e '.[scenes]' -e plugins/lerobot_robot_ulna
+	    'lerobot[dataset,feetech,training]==0.6.1' -e '.[scenes,cameras]' -e plugins/lerobot_robot_ulna
 	touch $@
 
 lint: setup
