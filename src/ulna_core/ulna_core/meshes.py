@@ -41,6 +41,8 @@ def _candidates(uri: str, folder: Path) -> Iterator[Path]:
     nearby = (folder, folder.resolve().parent)
     if scheme not in ("package", "model"):
         yield folder / address
+        if "/share/" in address:  # as xacro expanded it on another machine
+            yield from _candidates(f"package://{address.rpartition('/share/')[2]}", folder)
         return
     package, _, inside = address.lstrip("/").partition("/")
     if inside:

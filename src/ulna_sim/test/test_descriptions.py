@@ -113,6 +113,7 @@ def press(write, uri):
         ("package://press/meshes/a%20punch.stl", "stl"),
         ("package:///press/meshes/a punch.stl", "stl"),
         ("package://press-main/meshes/a punch.stl", "stl"),
+        ("file:///elsewhere/share/press/meshes/a punch.stl", "stl"),
         ("package://never_made/meshes/a punch.stl", "stl"),
         ("..\\meshes\\a punch.stl", "stl_ascii"),
         ("../meshes/a punch.obj", "obj"),
