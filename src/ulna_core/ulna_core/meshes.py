@@ -95,6 +95,8 @@ def _read(path: Path, _modified: int) -> Triangles:
                 count += len(part.vertices)
         if not faces or not np.isfinite(np.vstack(vertices)).all():
             raise ValueError("it holds no sound triangles")
+        if count < 4:
+            raise ValueError("it is flat, a single triangle")
     except Exception as error:  # each format's reader has errors of its own
         cause = one_line(error).removeprefix("ValueError: ")
         raise ConfigError(f"cannot read the mesh {path}: {cause}") from None

@@ -98,12 +98,17 @@ def test_sound_inertias_are_not_warned_of(write, caplog, name):
 
 
 def press(write, uri):
-    """Where a punch of 0.1 m comes to rest, when it is sent 0.04 m into the table."""
+    """Where a punch of 0.1 m comes to rest, when it is sent 0.04 m into the table.
+
+    The guard is not told of the table, so that it is the simulated mesh that stops the punch.
+    """
     shape = f'<collision><geometry><mesh filename="{uri}"/></geometry></collision>'
     punch = link("punch", "base", inertial(0.2) + shape, "prismatic", "0 -0.2 0.1", 0.1)
     write("press-main/package.xml", package("press"))
     path = write("press-main/urdf/press.urdf", robot(punch))
-    return settled(path, [-0.09], 1.0, scene="cube").state.position[0]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ulna_control.limits.setup._own_table", lambda _: None)
+        return settled(path, [-0.09], 1.0, scene="cube").state.position[0]
 
 
 @pytest.mark.parametrize(
