@@ -39,7 +39,8 @@ class BagTransport(Transport):
         """Seconds."""
         self._shown, self._sequence = math.inf, 0
         # As no simulation, so that a viewer offers no controls.
-        status, namespace = Status(simulated=False), run.prefix.strip("/")
+        status = Status(simulated=False, command_interface="recording")
+        namespace = run.prefix.strip("/")
         description = Description.of(robot.summary(), robot.description(), status, namespace)
         self.url, self.namespaces, self.robots = (
             str(run.path),
