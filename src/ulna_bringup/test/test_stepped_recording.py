@@ -1,8 +1,6 @@
 """Recordings of the stepped simulation: what they hold, and that a replay reproduces them."""
 
 import math
-import os
-import re
 
 import numpy as np
 import pytest
@@ -14,8 +12,7 @@ import pyarrow.parquet as pq
 from rosbags.highlevel import AnyReader
 
 import ulna
-from browser import open_page, require_chromium
-from processes import ULNA, Process, free_port, wait_for
+from ulna_bringup.cli import main
 from ulna_client.policy.stream import GoalStream
 from ulna_client.records import environment_state
 from ulna_core import load_robot
@@ -120,26 +117,21 @@ def test_a_bag_stands_in_for_a_robot_at_any_moment(tmp_path):
             played.home()
 
 
-def test_ulna_show_plays_a_bag_in_the_browser(tmp_path):
+def test_ulna_show_plays_a_bag_on_the_viewer(tmp_path, monkeypatch):
     pytest.importorskip("viser")
-    require_chromium()
-    record(tmp_path / "bag", mode="joint_pd_raw", scene="cube")
-    port = free_port()
-    shown = Process([*ULNA, "show", tmp_path / "bag", "--port", str(port)], os.environ)
-    try:
-        shown.wait_for_output("viewer: ")
-        with open_page(900, 500) as page:
-            page.goto(re.search(r"viewer: (\S+)", shown.output)[1])
-            page.get_by_text("joint_pd_raw").first.wait_for()
-            slider = page.get_by_role("slider").first
-            before = slider.get_attribute("aria-valuenow")
-            wait_for(lambda: slider.get_attribute("aria-valuenow") != before)
-            slider.press("End")
-            wait_for(lambda: not page.get_by_role("checkbox").first.is_checked())
-            assert page.errors == []
-    finally:
-        shown.stop()
-    assert "Traceback" not in shown.output
+    from ulna_viz.viewer.stage import Stage
+
+    run, drawn, draw = record(tmp_path / "bag", mode="joint_pd_raw"), [], Stage.show
+
+    def watch(stage, state, *more):
+        draw(stage, state, *more)
+        drawn.append(state.q)
+        if len(set(drawn)) == 5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Stage, "show", watch)
+    assert main(["show", str(run.path), "--episode", "1", "--port", "0"]) == 130
+    assert set(drawn) <= {tuple(sample.value) for sample in run.positions("joint_states")}
 
 
 def test_a_scene_gives_its_task_objects_and_success_to_the_dataset(tmp_path):
