@@ -68,6 +68,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def status(argv: list[str]) -> int:
+    """Run `ulna status`, and return the exit status."""
+
     def show(robot: Robot, options: argparse.Namespace) -> None:
         chosen = robot.namespaces if options.robot is None else [options.robot]
         reports = [report.Report.of(robot, which) for which in chosen]
@@ -79,12 +81,14 @@ def status(argv: list[str]) -> int:
 
 
 def mode(argv: list[str]) -> int:
+    """Run `ulna mode NAME`, and return the exit status."""
     parser = _Parser("mode")
     parser.add_argument("name", help="such as joint_pd_compensated; `ulna status` lists them")
     return parser.run(argv, lambda robot, options: robot.set_mode(options.name, options.robot))
 
 
 def target(argv: list[str]) -> int:
+    """Run `ulna target X Y Z` (m), and return the exit status."""
     parser = _Parser("target")
     for axis in "xyz":
         parser.add_argument(axis, type=float)
@@ -150,6 +154,8 @@ def pose(argv: list[str]) -> int:
 
 
 def joints(argv: list[str]) -> int:
+    """Run `ulna joints NAME=POSITION ...` (rad, or m), and return the exit status."""
+
     def pair(word: str) -> tuple[str, float]:
         name, _, value = word.partition("=")
         try:
@@ -168,6 +174,8 @@ def joints(argv: list[str]) -> int:
 
 
 def stop(argv: list[str]) -> int:
+    """Run `ulna stop`, for all robots at once unless one is named."""
+
     def stop_each(robot: Robot, options: argparse.Namespace) -> Answer:
         chosen = robot.namespaces if options.robot is None else [options.robot]
         with ThreadPoolExecutor(len(chosen)) as pool:  # a silent robot must not delay the others
@@ -196,12 +204,15 @@ home, hold, enable, disable, reset = (
 
 
 def leader(argv: list[str]) -> int:
+    """Run `ulna leader release` or `engage`, and return the exit status."""
     parser = _Parser("leader")
     parser.add_argument("action", choices=("release", "engage"))
     return parser.run(argv, lambda robot, o: getattr(robot, f"{o.action}_leader")(o.robot))
 
 
 def tui(argv: list[str]) -> int:
+    """Run the terminal UI until it is closed, and return the exit status."""
+
     def show(robot: Robot, options: argparse.Namespace) -> None:
         try:
             from ulna_client.tui.app import Console
@@ -220,10 +231,12 @@ def tui(argv: list[str]) -> int:
 
 
 def policy(argv: list[str]) -> int:
+    """Run `ulna policy`, and return the exit status."""
     return int(importlib.import_module("ulna_client.policy.cli").policy(argv))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the subcommand that `argv` names, and return the exit status."""
     subcommand, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if subcommand in ("-h", "--help"):
         lines = (f"  {name:<9}{summary}" for name, summary in SUBCOMMANDS.items())

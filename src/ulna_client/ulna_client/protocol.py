@@ -57,6 +57,7 @@ class Command:
     """When it was given, on the robot's monotonic clock, if it may have waited since."""
 
     def encode(self) -> str:
+        """Return the command as the wire's JSON."""
         return encode({key: value for key, value in vars(self).items() if value is not None})
 
 
@@ -116,6 +117,7 @@ def parse_command(text: str | bytes) -> Command:
 
 
 def checked(fields: Mapping[str, Any]) -> Command:
+    """Make a command from a message's fields, or raise an error that names the wrong one."""
     op = fields.get("op")
     if not isinstance(op, str) or op not in OPS:
         _wrong("op", f"one of {', '.join(OPS)}", op)

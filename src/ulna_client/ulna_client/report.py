@@ -12,6 +12,8 @@ from ulna_client.records import Description, Episode, State, Status
 
 @dataclass(frozen=True)
 class Report:
+    """One robot's status and state, as `ulna status` shows them."""
+
     robot: Description
     status: Status
     state: State | None
@@ -27,6 +29,7 @@ class Report:
         return cls(client.description(which), status, state, link.detail, client.episode(which))
 
     def fields(self) -> dict[str, Any]:
+        """Return the report as `ulna status --json` prints it."""
         robot, state = self.robot, self.state
         return self.status.as_json() | {
             "namespace": robot.namespace,

@@ -28,6 +28,7 @@ class Robot(Observer):
     """
 
     def set_mode(self, name: str, robot: Which = 0) -> Answer:
+        """Switch to one of `description().modes`. The arm holds where it is."""
         answer = self._call("mode", robot, name=name)
         self._transport.wait_for(lambda: (s := self._view(robot).status) and s.mode == name, 0.5)
         return answer
@@ -38,6 +39,7 @@ class Robot(Observer):
         damping_ratio: float | None = None,
         robot: Which = 0,
     ) -> Answer:
+        """Set the torque law's natural frequency (rad/s) or damping ratio, or both."""
         given = {"natural_frequency": natural_frequency, "damping_ratio": damping_ratio}
         gains = {key: _floats(key, [gain])[0] for key, gain in given.items() if gain is not None}
         return self._call("gains", robot, **gains)
@@ -143,12 +145,14 @@ class Robot(Observer):
     def wait_for_tcp(
         self, position: Iterable[float], tol: float = 0.005, timeout: float = 10.0, robot: Which = 0
     ) -> bool:
+        """Wait until the TCP is within `tolerance` (m) of `position` (x, y, z in m)."""
         point = _floats("position", position)
         if self.description(robot).tcp is None or len(point) != 3:
             raise Refused("this needs a robot with a TCP, and a position of three numbers")
         return self.wait_until(lambda s: s.tcp and math.dist(s.tcp, point) <= tol, timeout, robot)
 
     def home(self, robot: Which = 0) -> Answer:
+        """Move to the robot file's home pose."""
         return self._call("home", robot)
 
     def hold(self, robot: Which = 0) -> Answer:
@@ -160,6 +164,7 @@ class Robot(Observer):
         return self._call("stop", robot)
 
     def enable(self, robot: Which = 0) -> Answer:
+        """Clear a fault and power the motors, holding the arm where it is."""
         return self._call("enable", robot)
 
     def disable(self, robot: Which = 0) -> Answer:
@@ -176,6 +181,7 @@ class Robot(Observer):
         return self._then_a_state(self._call("reset", robot, **drawn), robot)
 
     def pause(self, paused: bool = True, robot: Which = 0) -> Answer:
+        """Pause the simulation, or with `paused=False` let it run on."""
         return self._then_a_state(self._call("pause", robot, paused=paused), robot)
 
     def step(self, robot: Which = 0) -> Answer:
@@ -198,9 +204,11 @@ class Robot(Observer):
         return self._call("start_episode", robot, **({} if task is None else {"task": task}))
 
     def keep_episode(self, robot: Which = 0) -> Answer:
+        """End the episode that is being recorded, and keep it."""
         return self._call("keep_episode", robot)
 
     def discard_episode(self, robot: Which = 0) -> Answer:
+        """End the episode that is being recorded, and mark it as discarded."""
         return self._call("discard_episode", robot)
 
     def undo_episode(self, robot: Which = 0) -> Answer:
@@ -223,6 +231,7 @@ class Robot(Observer):
         return self._call("release_leader", robot)
 
     def engage_leader(self, robot: Which = 0) -> Answer:
+        """Let the leader arm drive the robot again."""
         return self._call("engage_leader", robot)
 
     def camera(self, name: str, robot: Which = 0, *, max_age: float = 1.0) -> Image:

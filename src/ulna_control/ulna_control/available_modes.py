@@ -7,6 +7,8 @@ from ulna_core.modes import MODES, Mode, Space
 
 
 class AvailableModes:
+    """The modes that this robot and its hardware can run, and why not the others."""
+
     def __init__(
         self, hardware: Hardware, drive: Drive, has_custom: bool, allow_gravity_comp: bool
     ) -> None:
@@ -33,6 +35,7 @@ class AvailableModes:
         self.default = next((name for name in preferred if name in self.names), robot.default_mode)
 
     def mode(self, name: str) -> Mode:
+        """Return the mode of that name, or raise CommandRefused with what it lacks."""
         if name not in MODES:
             raise CommandRefused(unknown("mode", name, self.names))
         if name in self._lacks:

@@ -33,25 +33,31 @@ class ManagedRig:
 
     @property
     def state(self) -> HardwareState:
+        """The newest measured state."""
         return self.manager.state
 
     @property
     def reference(self) -> Array:
+        """The limited joint positions that the arm is following, rad."""
         return self.manager.drive.limiter.reference
 
     @property
     def fault(self) -> str:
+        """The latched fault, or an empty string."""
         return self.manager.fault
 
     def enable(self) -> None:
+        """Power the arm in a joint mode, with gravity compensation where there is any."""
         offered = "joint_pd_compensated" in self.manager.modes.names
         self.manager.set_mode("joint_pd_compensated" if offered else "position")
         self.manager.enable()
 
     def target(self, goal: Array) -> None:
+        """Send a joint target (rad, one per joint)."""
         self.commands.target_joints(self.robot.names, goal)
 
     def take_over(self, goal: Array) -> None:
+        """Send a joint override (rad, one per joint), as an operator's device does."""
         self.commands.override(OWNER, self.robot.names, goal)
 
     def tick(self) -> HardwareState:
@@ -61,12 +67,14 @@ class ManagedRig:
         return self.state
 
     def run(self, seconds: float) -> list[HardwareState]:
+        """Tick for `seconds`, and return each tick's state."""
         end, states = self.clock.now() + seconds, [self._tick_or_fail()]
         while self.clock.now() < end:
             states.append(self._tick_or_fail())
         return states
 
     def move(self, goal: Array, speed: float) -> list[HardwareState]:
+        """Ease to `goal` (rad) at up to `speed` (rad/s), and return each tick's state."""
         self.manager.require_free()
         move = Trajectory.ease(self.robot, self.reference, goal, speed)
         move.stuck_pace = 1.0  # a blocked joint must show as a stall
@@ -79,12 +87,15 @@ class ManagedRig:
         return states
 
     def tcp(self, position: Array) -> Array:
+        """Return the TCP's position (m) at joint positions `position` (rad)."""
         return self.manager.model.pose(position).position
 
     def axis(self, position: Array, index: int) -> Array:
+        """Return joint `index`'s axis in the base frame, at joint positions `position` (rad)."""
         return self.manager.model.jacobian(position)[3:, index] if self.robot.tcp else np.zeros(3)
 
     def leave(self, park: bool = True) -> bool:
+        """Park or stop the arm, and switch it off if it is at rest."""
         manager = self.manager
         if park:
             manager.shut_down()

@@ -46,10 +46,12 @@ class SteppedRobot:
 
     @property
     def state(self) -> HardwareState:
+        """The newest measured state."""
         return self.manager.state
 
     @property
     def tcp(self) -> Pose:
+        """The TCP's pose in the base frame."""
         return self.manager.model.pose(self.state.position)
 
     def ticks(self, seconds: float) -> Iterator[HardwareState]:
@@ -60,6 +62,7 @@ class SteppedRobot:
             yield self.state
 
     def run(self, seconds: float) -> HardwareState:
+        """Simulate for `seconds`, and return the state at the end."""
         for _ in self.ticks(seconds):
             pass
         return self.state

@@ -32,6 +32,7 @@ class Ease:
         self.duration = max(ease_duration(farthest, EASE_SPEED), SHORTEST_EASE)
 
     def __call__(self, wanted: Mapping[str, float], elapsed: float) -> dict[str, float]:
+        """Return `wanted` plus what is left of the starting offset after `elapsed` (s)."""
         left = 1 - smoothstep(elapsed / self.duration)
         return {name: value + left * self._offset.get(name, 0.0) for name, value in wanted.items()}
 

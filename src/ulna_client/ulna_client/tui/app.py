@@ -32,6 +32,8 @@ KEYS = (
 
 
 class Console(App[str]):
+    """The terminal UI: state in pages, and keys for modes, jogging and episodes."""
+
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = None
     CSS = """
@@ -76,6 +78,7 @@ class Console(App[str]):
         logging.getLogger("ulna_client").addHandler(logging.NullHandler())  # the header says it
 
     def compose(self) -> ComposeResult:
+        """Lay out the widgets."""
         tabs = Tabs(*(Tab(title, id=name) for name, title in PAGES.items()))
         body = VerticalScroll(Static(id="page"), id="body")
         tabs.can_focus = body.can_focus = False
@@ -85,21 +88,26 @@ class Console(App[str]):
         yield Static(id="keys")
 
     def on_mount(self) -> None:
+        """Start redrawing at REFRESH_RATE."""
         self.set_interval(1 / REFRESH_RATE, self._show)
 
     def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        """Show the page whose tab was clicked."""
         self._page = event.tab.id or "joints"
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
+        """Take the typed text as the next episode's task."""
         self._task_text = event.value.strip()
         self._close_input()
         self._say(pages.plain(f"the next episode's task: {self._task_text or 'as before'}"))
 
     def action_page(self, step: int) -> None:
+        """Go `step` pages on."""
         names = list(PAGES)
         self._page = self.query_one(Tabs).active = names[(names.index(self._page) + step) % 3]
 
     def action_select(self, step: int) -> None:
+        """Move the selection, or scroll, by `step` rows."""
         robot = self._now()[0]
         if self._page == "health":
             self.query_one("#body").scroll_relative(y=step, animate=False)
@@ -108,6 +116,7 @@ class Console(App[str]):
             self._selected[self._page] = (self._selected[self._page] + step) % rows
 
     def action_jog(self, sign: int) -> None:
+        """Jog the selected joint or axis one step in the direction of `sign`."""
         (robot, _, state), row, now = self._now(), self._selected[self._page], time.monotonic()
         if not (robot and state):
             self._say(pages.plain("not jogging without fresh state", "red"))
@@ -120,6 +129,7 @@ class Console(App[str]):
             self._send(self._jog.joint(robot, state, gripper, sign, now))
 
     def action_mode(self, mode: str) -> None:
+        """Switch the mode, and show the page that suits it."""
         self._jog.forget()
         self._send(Command("mode", self._index, name=mode))
         if mode != "gravity_comp" and self._page != "health":
@@ -127,6 +137,7 @@ class Console(App[str]):
             self.query_one(Tabs).active = self._page
 
     def action_send(self, op: str) -> None:
+        """Send a command that takes no argument."""
         self._jog.forget()
         task = self._task_text if op == "start_episode" else ""
         self._send(Command(op, self._index, task=task or None))
@@ -139,11 +150,13 @@ class Console(App[str]):
             self._send(Command("stop", index))
 
     def action_edit_task(self) -> None:
+        """Open the field for the next episode's task."""
         field = self.query_one(Input)
         field.display, field.disabled, field.value = True, False, self._task_text
         self.set_focus(field)
 
     def action_next_robot(self) -> None:
+        """Show and command the next robot."""
         self._jog.forget()
         self._which = (self._index + 1) % (len(self._client.namespaces) or 1)
         self._error_name = ""

@@ -20,15 +20,19 @@ REMEMBER = 0.5
 
 
 class Jog:
+    """Turns key presses into targets, which advance faster while a key is held."""
+
     def __init__(self) -> None:
         self.forget()
 
     def forget(self) -> None:
+        """Start the next jog from the robot's state, not from the last target."""
         self._key: tuple[object, int] | None = None
         self._goal: Sequence[float] = ()
         self._pressed_at = self._held_since = -math.inf
 
     def joint(self, robot: Description, state: State, index: int, sign: int, now: float) -> Command:
+        """Return the command that moves joint `index` one step, for a press at `now` (s)."""
         name, (low, high) = robot.joint_names[index], robot.joint_limits[index]
         step = SLIDE_STEP if robot.sliding[index] else TURN_STEP
         here = (state.reference or state.q)[index]
@@ -38,6 +42,7 @@ class Jog:
         return Command("joints", robot.index, joints={name: self._goal[0]})
 
     def tcp(self, robot: Description, state: State, axis: int, sign: int, now: float) -> Command:
+        """Return the command that moves the TCP one step along `axis`, for a press at `now` (s)."""
         assert state.tcp and state.target
         start = self._goal if self._recent("tcp", now) else state.target
         goal = list(start)

@@ -46,6 +46,7 @@ def _badge(text: str, colour: str) -> Text:
 def header(
     url: str, link: Connection, robot: Description | None, status: Status | None, now: float | None
 ) -> Text:
+    """Draw the top line: the connection, the robot and what it is doing."""
     parts = [_badge("STREAMING", _GOOD) if link.streaming else _badge("DISCONNECTED", _BAD)]
     if robot and status:
         parts.append(plain(f"{robot.name} {robot.namespace}".strip(), "bold"))
@@ -57,6 +58,7 @@ def header(
 
 
 def modes(robot: Description, status: Status) -> Text:
+    """Draw the modes on offer with their keys, and mark the one in use."""
     chips = [
         _badge(f"{key} {label}", _ACCENT) if mode == status.mode else Text(f" {key} {label} ")
         for key, (mode, label) in MODE_KEYS.items()
@@ -82,6 +84,7 @@ def alert(link: Connection, status: Status | None, episode: Episode | None) -> T
 
 
 def joints(robot: Description, state: State, selected: int) -> Table:
+    """Draw the table of joints, with row `selected` marked."""
     table = _table("joint", "position", "range", "reference", "error", "speed", "effort")
     for index, name in enumerate(robot.joint_names):
         q, wanted = state.q[index], _at(state.reference, index)
@@ -100,6 +103,7 @@ def joints(robot: Description, state: State, selected: int) -> Table:
 
 
 def task(robot: Description, state: State, selected: int) -> Table | Text:
+    """Draw the TCP against its target, with row `selected` marked."""
     if not (state.tcp and state.target):
         return Text(f"{robot.name} has no TCP", "dim")
     table = _table(f"in {robot.base}", "position, m", "target, m", "error, mm")
@@ -115,6 +119,7 @@ def task(robot: Description, state: State, selected: int) -> Table | Text:
 
 
 def health(link: Connection, robot: Description, status: Status, state: State | None) -> Table:
+    """Draw the connection's figures and the robot's diagnostics."""
     rows = {"stream": f"{robot.rate:g} Hz, {link.outages} outages"}
     if state:
         rows["age of this state"] = f"{state.age * 1e3:.0f} ms"

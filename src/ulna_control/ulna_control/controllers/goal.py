@@ -24,4 +24,5 @@ class JointGoal(Controller):
         return self.goal.copy()
 
     def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
+        """Ask for the goal. The limiter shapes the way there."""
         return JointCommand(self.goal)

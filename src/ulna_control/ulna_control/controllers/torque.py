@@ -16,15 +16,19 @@ class GravityCompensation(Controller):
         self._model, self._takes_effort = model, takes_effort
 
     def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
+        """Return this tick's efforts (N m), or on position servos the measured position."""
         if self._takes_effort:
             return JointCommand(effort=self._model.gravity(state.position))
         return JointCommand(state.position)
 
 
 class ForwardEffort(Controller):
+    """Applies the given efforts (N m, or N) as they are."""
+
     def __init__(self, robot: RobotConfig, effort: Array) -> None:
         super().__init__(robot)
         self._effort = effort
 
     def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
+        """Return this tick's efforts (N m), or on position servos the measured position."""
         return JointCommand(effort=self._effort)

@@ -34,6 +34,7 @@ class ComputedTorque:
     def __call__(
         self, state: HardwareState, reference: Array, velocity: Array | None, compensated: bool
     ) -> Array:
+        """Return the torques (N m, one per joint) that take `state` towards `reference` (rad)."""
         robot, q, v = self._robot, state.position, state.velocity
         wanted = self._rate * (reference - q)
         if velocity is not None:

@@ -27,10 +27,12 @@ class Gains:
 
     @property
     def kp(self) -> float:
+        """The proportional gain, 1/s²."""
         return self.natural_frequency**2
 
     @property
     def kd(self) -> float:
+        """The derivative gain, 1/s."""
         return 2 * self.damping_ratio * self.natural_frequency
 
     def highest_frequency(self, delay: float) -> float:
