@@ -10,7 +10,7 @@ from ulna_client import Command, Status
 from ulna_control.limits.collision import CollisionLimit
 from ulna_control.limits.setup import guard_for
 from ulna_control.stepped import SteppedRobot
-from ulna_core import ConfigError, load_robot
+from ulna_core import ConfigError, load_robot, meshes
 
 JOINT, TABLE = "joint_pd_compensated", -0.0024
 DOWN = (0, 1, 0, 0)
@@ -22,7 +22,9 @@ def robot_with(tmp_path, guard):
 
 
 def test_random_moves_touch_nothing_by_the_official_meshes():
-    pytest.importorskip("example_robot_data")
+    robot = load_robot("so101")
+    if meshes.resolve(robot.settings.meshes, robot.path.parent) is None:
+        pytest.skip("example-robot-data is not installed")
     check = runpy.run_path(str(Path(__file__).parents[3] / "checks/guard_moves.py"))
     counts, failures = check["run"](18)
     assert not failures
