@@ -46,6 +46,7 @@ class Expert(Policy):
                 f"expert needs a robot with a TCP and a gripper, unlike {config.name}"
             )
         self._hand, self._gripper = grasping.HandKinematics(config), config.gripper_index
+        self._reached: dict[tuple[float, ...], bool] = {}
 
     def reset(self, observation: Observation) -> None:
         """Start afresh from wherever the arm and the objects are."""
@@ -163,9 +164,11 @@ class Expert(Policy):
         return Destination(np.array((*np.mean(fronts, axis=0)[:2], span(self._boxes["table"])[1])))
 
     def _ours(self, position: Array) -> bool:
-        return self._hand.reaches(
-            position + np.array((0, 0, 0.02)), grasping.towards_base(position)
-        )
+        """Whether this arm reaches a place. A waiting arm asks at every step, so it remembers."""
+        if (key := tuple(position.round(2))) not in self._reached:
+            over = position + np.array((0, 0, 0.02))
+            self._reached[key] = self._hand.reaches(over, grasping.towards_base(position))
+        return self._reached[key]
 
     def _our_turn(self, goal: Goal, place: Destination, relayed: bool) -> bool:
         """The object is within reach and still to be moved, and the other arm has left it."""
