@@ -67,7 +67,7 @@ def small_moves(rig: Rig, trace: Trace, watch: Watch) -> Iterator[Finding]:
     if robot.tcp:
         lifter = int(np.argmax([rig.tcp(start + step)[2] for step in steps]))
         order = [(lifter, True), *(move for move in order if move[0] != lifter), (lifter, False)]
-    goal = start
+    goal, overhang = start, np.abs(rig.state.position - start)
     rig.move(goal, SPEED)
     for index, out in order:
         goal = goal + steps[index] if out else goal - steps[index]
@@ -77,7 +77,7 @@ def small_moves(rig: Rig, trace: Trace, watch: Watch) -> Iterator[Finding]:
         subject = f"{robot.names[index]} {'+' if step > 0 else '-'}"
         moved = rig.state.position - before
         trace.moves[subject] = math.degrees(moved[index])
-        problem = (verdict() if verdict else "") or _misfit(robot, index, step, moved)
+        problem = (verdict() if verdict else "") or _misfit(robot, index, step, moved, overhang)
         text = f"moved {trace.moves[subject]:.2f}° of {math.degrees(step):.2f}°"
         yield Finding(subject, not problem, problem or text)
 
@@ -144,8 +144,10 @@ def mishaps(rig: Rig, emulator: Emulator) -> Iterator[Finding]:
     yield Finding("recovery", abs(progress()) < 0.05, "enabled again, and sent home")
 
 
-def _misfit(robot: RobotConfig, index: int, step: float, moved: Array) -> str:
-    errors = np.abs(moved - step * (np.arange(robot.dof) == index))
+def _misfit(robot: RobotConfig, index: int, step: float, moved: Array, overhang: Array) -> str:
+    """A joint that the table held beyond its limit comes in by its `overhang` when lifted."""
+    own = np.arange(robot.dof) == index
+    errors = np.abs(moved - step * own) - overhang * ~own
     if errors.max() <= MOVE_TOLERANCE:
         return ""
     worst = int(errors.argmax())
