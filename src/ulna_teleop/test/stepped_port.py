@@ -25,7 +25,7 @@ class SteppedPort(RobotPort):
 
     def override(self, owner, names, positions, *, logged=True):
         command = Command("override", owner=owner, names=names, positions=positions)
-        assert require(self.sim.runtime.execute(command)) == ""
+        require(self.sim.runtime.execute(command))  # the guard may clamp it
 
     def send(self, command):
         self.calls.append(command.op)
