@@ -69,6 +69,7 @@ def small_moves(rig: Rig, trace: Trace, watch: Watch) -> Iterator[Finding]:
         order = [(lifter, True), *(move for move in order if move[0] != lifter), (lifter, False)]
     goal, overhang = start, np.abs(rig.state.position - start)
     rig.move(goal, SPEED)
+    overhang = np.maximum(overhang, np.abs(rig.state.position - start))
     for index, out in order:
         goal = goal + steps[index] if out else goal - steps[index]
         before, step = rig.state.position, float(goal[index] - rig.reference[index])
@@ -145,7 +146,7 @@ def mishaps(rig: Rig, emulator: Emulator) -> Iterator[Finding]:
 
 
 def _misfit(robot: RobotConfig, index: int, step: float, moved: Array, overhang: Array) -> str:
-    """A joint that the table held beyond its limit comes in by its `overhang` when lifted."""
+    """A joint that the table held off its goal comes in by its `overhang` when lifted."""
     own = np.arange(robot.dof) == index
     errors = np.abs(moved - step * own) - overhang * ~own
     if errors.max() <= MOVE_TOLERANCE:
