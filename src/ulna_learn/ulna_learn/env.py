@@ -33,7 +33,7 @@ _REACH = 100.0
 """m. A bound on `environment_state`, which an object that falls off the table is held to."""
 
 
-class ArmEnv(gymnasium.Env[dict[str, Any], NDArray[np.float32]]):
+class ArmEnv(gymnasium.Env[dict[str, Any], NDArray[Any]]):
     """Each action passes the same limiter as any other target. docs/learning.md has the details.
 
     Args:
@@ -111,7 +111,7 @@ class ArmEnv(gymnasium.Env[dict[str, Any], NDArray[np.float32]]):
         return self._observe(), {"is_success": bool(scene_success(robot.scene()))}
 
     def step(
-        self, action: NDArray[np.float32]
+        self, action: NDArray[Any]
     ) -> tuple[dict[str, Any], float, bool, bool, dict[str, Any]]:
         """Send an action, clipped to its space, and let 1 / fps seconds pass."""
         values, space = np.asarray(action, dtype=float), self._actions.space
