@@ -10,6 +10,8 @@ MAX_LEAD = 0.052
 """rad. A servo carries a load by lagging its goal, and a longer lag is motion or an obstacle."""
 SLIP = 0.12
 """rad by which a weakened joint may lag, so that it holds what it still can."""
+FALLING = 0.5
+"""rad/s above which a joint that has its strength back is still followed, as it brakes."""
 
 
 class FallenJoints:
@@ -21,7 +23,12 @@ class FallenJoints:
         self._giving_way: set[int] = set()
 
     def update(
-        self, goal: Array, position: Array, limp: Sequence[int], weak: Sequence[int]
+        self,
+        goal: Array,
+        position: Array,
+        velocity: Array,
+        limp: Sequence[int],
+        weak: Sequence[int],
     ) -> None:
         """`limp` and `weak` are the indices of the joints that have no torque, and too little."""
         for index in (*self._giving_way, *limp):
@@ -30,7 +37,8 @@ class FallenJoints:
         for index in set(weak) - set(limp):
             here = position[index]
             self._goals[index] = min(max(goal[index], here - SLIP), here + SLIP)
-        self._giving_way = {*limp, *weak}
+        braking = (index for index in self._giving_way if abs(velocity[index]) > FALLING)
+        self._giving_way = {*limp, *weak, *braking}
         lead = np.minimum(np.maximum(goal - position, -MAX_LEAD), MAX_LEAD)
         for index in self._goals:
             lead[index] = self._lead[index]

@@ -267,7 +267,7 @@ class ServoArm(Hardware):
                 if starved or sample.alarms & sts.Alarm.OVERLOAD:
                     weak.append(index)
         self._dropouts += bool(limp)
-        self._fallen.update(goal, position, limp, weak)
+        self._fallen.update(goal, position, self._velocity, limp, weak)
 
     def _first_goal(self, index: int, info: ServoInfo) -> int:
         if obstacle := self.obstacle(index):
