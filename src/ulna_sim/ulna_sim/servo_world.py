@@ -36,6 +36,7 @@ class ServoWorld(ServoPlant):
         self._joints = [world.model.joint(name).id for name in robot.names]
         world.model.jnt_limited[self._joints] = True
         world.model.jnt_range[self._joints] = np.column_stack((lower, upper))
+        start = _clear_of_scene(world, start)
         if seed is not None:
             world.seed(seed)
         world.reset(start)
@@ -85,3 +86,13 @@ class ServoWorld(ServoPlant):
         if not lower <= self.angle[index] <= upper:
             world.data.qpos[world.position_index[index]] = np.clip(self.angle[index], lower, upper)
             world.data.qvel[world.velocity_index[index]] = 0.0
+
+
+def _clear_of_scene(world: World, start: Array) -> Array:
+    """Lift a pose towards home until it is out of the table, which would else throw the arm."""
+    for share in np.linspace(0, 0.1, 21):
+        lifted = start + share * (world.robot.home - start)
+        world.reset(lifted)
+        if (world.data.contact.dist > -0.001).all():
+            return lifted
+    return start
