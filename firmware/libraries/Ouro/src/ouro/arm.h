@@ -61,6 +61,7 @@ class Arm {
   static constexpr Micros kRequestTimeout = 10 * kMillisecond;  // an EEPROM write is slow
   static constexpr Micros kEntryTime = 420 * kMillisecond;      // for a joint outside its range
   static constexpr uint16_t kEntrySpeed = 150;                  // ticks a second
+  static constexpr int16_t kFallingSpeed = 325;                 // ticks a second, or 0.5 rad/s
   static constexpr uint16_t kCyclesPerRampCheck = 16;
 
   bool driving() const { return state_.mode == Mode::Driving; }
@@ -138,6 +139,7 @@ class Arm {
   void take_feedback(Micros now) {
     state_.answered = bus_.answered();
     uint8_t cut = 0;  // in two replies running, since one may be a spike
+    uint8_t fast = 0;
     for (size_t i = 0; i < servos_.count; ++i) {
       if (state_.answered >> i & 1) {
         const uint8_t* data = bus_.reply(i).data;
@@ -145,13 +147,16 @@ class Arm {
         if (alarmed && (state_.servos[i].errors & sts::kCutOut)) cut |= static_cast<uint8_t>(1 << i);
         state_.servos[i] = {sts::signed_at(data, 15), sts::signed_at(data + 2, 15),
                             sts::signed_at(data + 4, 10), data[6], data[7], bus_.reply(i).errors};
+        const int16_t speed = state_.servos[i].speed;
+        if (speed > kFallingSpeed || speed < -kFallingSpeed) fast |= static_cast<uint8_t>(1 << i);
         const bool carrying = !alarmed && !((presence_.doubted() | fallen_) >> i & 1);
         if (carrying) joints_[i].note(state_.servos[i].position);
       }
     }
     const uint8_t silent = presence_.note(state_.answered, servos_.count, driving(), now);
     if (driving() && silent) change(Mode::Holding, Cause::ServoSilent, silent);
-    if (cut && (driving() || state_.mode == Mode::Holding)) follow_down(cut);
+    falling_ = cut | (falling_ & fallen_ & fast);  // one that has its strength back, until it brakes
+    if (falling_ && (driving() || state_.mode == Mode::Holding)) follow_down(falling_);
     const bool all_known = servos_.count && (ranged_ & state_.answered) == servos_.everyone();
     if (all_known && permitted(Want::Drive) && session_.open(now)) {
       start_driving(cut, now);
@@ -281,6 +286,7 @@ class Arm {
   Micros cycle_began_ = 0, next_cycle_ = 0, entry_ends_ = 0;
   Step step_ = Step::Resting;
   uint8_t ranged_ = 0;  // a bit for each servo whose range was read in this cycle
+  uint8_t falling_ = 0;
   uint8_t entering_ = 0, fallen_ = 0;  // those that started outside their ranges, or have cut out
 };
 
