@@ -21,6 +21,8 @@ STILL_SPEED = 0.2
 """rad/s. One step of a servo's speed reading is 0.08."""
 ON_TRACK = 0.03
 """rad from where its reference and load would put it, within which a joint has followed."""
+LEAST_GRIP = 0.1
+"""N m. A jaw that is short of its reference with less than this was halted, and holds nothing."""
 SHORT_LAG = 0.1
 """rad that a moving joint is left to catch up in a stop, so that the reference makes no step."""
 SERVO_LEAD, SERVO_LAG = 0.4, 0.1
@@ -87,7 +89,7 @@ class Drive:
         """Go on from where an arm is that has stayed powered, still carrying its load."""
         off_track = np.abs(self.limiter.reference - self.carrying(state)) > ON_TRACK
         grasp = self._robot.gripper_index
-        if grasp is not None:
+        if grasp is not None and self._squeezes(state, grasp):
             off_track[grasp] = False
         if off_track.any() or not self.tracking:
             self.restart(state.position)
@@ -169,6 +171,9 @@ class Drive:
     def carrying(self, state: HardwareState) -> Array:
         """Return the reference that would hold the arm, and its load, where it is measured."""
         return state.position + self._give(state.position, self._compensated)
+
+    def _squeezes(self, state: HardwareState, gripper: int) -> bool:
+        return state.effort is None or abs(state.effort[gripper]) > LEAST_GRIP
 
     def _watch(self, state: HardwareState) -> None:
         self._watched_at = state.time
