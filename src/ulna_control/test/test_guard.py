@@ -85,6 +85,14 @@ def test_a_tool_keeps_out_of_a_box(tmp_path):
     assert -0.19 < reached[0] < reached[1] - 0.02
 
 
+def test_a_joint_at_the_end_of_its_range_is_no_way_round_the_table(tmp_path):
+    tool = "{tool: {size: [0.01, 0.01, 0.1], pose: {xyz: [0, 0, 0.05]}}}"
+    arm = SteppedRobot.simulated(robot_with(tmp_path, tool), JOINT, scene="cube")
+    arm.commands.target_joints(["shoulder_lift", "elbow_flex", "wrist_flex"], [-1.745, 1.69, 1.0])
+    tips = [arm.tcp.position[2] + 0.1 * arm.tcp.rotation[2, 2] for _ in arm.ticks(2.5)]
+    assert -0.004 < min(tips) < 0.01
+
+
 def test_a_users_limit_holds_and_one_that_fails_lets_nothing_move(tmp_path):
     (tmp_path / "cable.py").write_text(
         "import numpy as np\n"

@@ -208,6 +208,10 @@ class Limiter:
         if gripper is not None:
             low[gripper], high[gripper] = sorted((0.0, wanted[gripper]))
             weights[gripper] = 1e-3 if wanted[gripper] > 0 else 1.0
+        low = np.maximum(
+            low, (self.lower - self.reference) / LIMIT_PERIOD
+        )  # no way out past a stop
+        high = np.minimum(high, (self.upper - self.reference) / LIMIT_PERIOD)
         turned = _nearest(wanted, np.diag(weights), low, high, rows, bounds)
         return np.zeros_like(wanted) if turned is None else turned
 

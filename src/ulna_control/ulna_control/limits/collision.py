@@ -186,7 +186,8 @@ class CollisionLimit(Limit):
         for a, b in combinations(self._bodies, 2):
             if np.count_nonzero(self._skeleton.levers(a, b)) > 1:
                 pair = BodyPair(self._skeleton, b, a, self._margin)
-                if pair.nearest().distance > 0:
+                if (apart := pair.nearest().distance) > 0:
+                    pair.margin = min(pair.margin, apart / 2)  # some are built close together
                     yield pair
 
     def _table_pairs(self, table: Body) -> Iterable[BodyPair]:
