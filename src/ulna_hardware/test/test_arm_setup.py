@@ -190,6 +190,37 @@ def test_setup_that_is_cut_off_again_and_again_resumes():
     assert reads_true(device)
 
 
+def test_a_second_kit_does_not_inherit_an_unfinished_setup():
+    class Impatient(Owner):
+        def hold(self, pose):
+            raise KeyboardInterrupt
+
+    class WithAnotherArm(Owner):
+        def yes(self, question):
+            return "another arm" in question
+
+    with pytest.raises(KeyboardInterrupt):
+        Impatient(emulated("feetech", "factory")).set_up()
+    owner = WithAnotherArm(emulated("feetech", "factory"))
+    owner.set_up()
+    assert not owner.asked("No clear answer")
+    assert reads_true(owner.device)
+
+
+def test_a_gap_in_the_replies_does_not_end_the_sweep():
+    device = emulated("feetech", "factory")
+    receive, deaf_until = device.emulator.receive, [0.0]
+    device.emulator.receive = lambda data: device.clock.now() < deaf_until[0] or receive(data)
+
+    class Tugging(Owner):
+        def hold(self, pose):
+            super().hold(pose)
+            deaf_until[0] = deaf_until[0] or device.clock.now() + 0.5
+
+    Tugging(device).set_up()
+    assert reads_true(device)
+
+
 def test_servos_that_are_not_alone_get_no_id():
     device = emulated("feetech", "factory", "connect gripper wrist_roll")
 

@@ -115,7 +115,9 @@ def require_sound(
 ) -> None:
     """Raise `HardwareError` unless the calibration is safe, and is these servos'."""
     if calibration.path is None and all(held[1:] == WHOLE_TURN for held in servos.values()):
-        raise HardwareError("this arm has never been calibrated: run `ulna calibrate`")
+        raise HardwareError(
+            "this arm has never been calibrated: run `ulna setup`, or `ulna calibrate`"
+        )
     if found := flaws(calibration, robot):
         raise HardwareError(
             f"{calibration.source} looks like a bad sweep ({in_words(found)}): run `ulna calibrate`"

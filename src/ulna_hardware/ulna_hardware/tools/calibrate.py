@@ -30,6 +30,8 @@ from ulna_hardware.calibration.sweep import Sweep
 from ulna_hardware.tools.prompter import Prompter
 
 SAMPLE_PERIOD = 0.02
+LIMP_PATIENCE = 3.0
+"""s for which an arm that is moved by hand may be silent, as when its cable is tugged."""
 
 
 def calibrate(arm: ServoArm, prompter: Prompter, adopt: bool, output: Path | None) -> Path:
@@ -114,7 +116,7 @@ def follow_hand(
 ) -> dict[str, Sweep]:
     """Have these joints taken to both their stops, under a live table of their travel."""
     servos, usual, ids = arm.connect(), usual_spans(arm.robot), known.ids
-    samples = Samples(arm.transport, dict(zip(ids, known.joints, strict=True)), arm.stale_after)
+    samples = Samples(arm.transport, dict(zip(ids, known.joints, strict=True)), LIMP_PATIENCE)
     offsets = [0 if servos[i].mode else servos[i].zeroing.homing_offset for i in ids]
 
     def encoders() -> dict[str, int]:

@@ -100,6 +100,8 @@ class ArmSetup:
             done = self._progress.numbered
             if not missing and (whole or not self._progress.replacing or len(done) == len(joints)):
                 return
+            if not whole and len(done) == len(joints) and self._is_another_arm(missing):
+                self._progress = _Progress()
             if whole:
                 self._prompter.say(f"No clear answer from {', '.join(missing)}: {_SILENCE}.")
                 if self._prompter.yes("Give those servos their IDs again?"):
@@ -110,6 +112,12 @@ class ArmSetup:
                     self._note(numbered=(*self._progress.numbered, joint))
             self._prompter.ask("Connect all the servos in their chain, then press Enter.")
             whole = True
+
+    def _is_another_arm(self, missing: list[str]) -> bool:
+        return self._prompter.yes(
+            f"An unfinished setup gave every servo its ID, but {', '.join(missing)} do not "
+            "answer. Is this another arm?"
+        )
 
     def _give_id(self, joint: str, servo: int) -> None:
         while True:

@@ -74,7 +74,7 @@ def _from_stops(arm: ServoArm, names: list[str], prompter: Prompter) -> Array:
 
 def _touch(arm: ServoArm, prompter: Prompter, mark: str, posture: str) -> Array:
     def keep_reading() -> None:
-        arm.samples.require_fresh(1)
+        arm.samples.wait(1)  # a gap does no harm here: only the touch itself must be fresh
         arm.transport.clock.sleep(calibrate.SAMPLE_PERIOD)
 
     question = f"Hold the fixed finger's tip on {mark}, with the fingers {posture}. Press Enter."
