@@ -18,6 +18,7 @@ from ulna_core.scene_file import load_scene, scene_argument
 class UlnaEnvConfig(EnvConfig):
     """`ulna/Arm-v0` in LeRobot's units. `launch` holds further arguments of `ulna sim`."""
 
+    task: str | None = None
     scene: str = "cube"
     robot: str = "so101"
     cameras: list[str] = field(default_factory=list)

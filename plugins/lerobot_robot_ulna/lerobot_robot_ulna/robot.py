@@ -85,7 +85,8 @@ class UlnaRobot(Robot):
             if list(described.joint_names) != self._names:
                 raise ulna.ConfigError(f"the robot is a {described.name}: set --robot.robot")
             robot.set_mode(mode_for(action_kind(self.config.action_kind), described))
-            self._units, self._ease = robot_units(described, robot.status()), None
+            self._units = robot_units(described, robot.status())
+            self._ease: Ease | None = None
             stack.pop_all()
         self._robot = robot
 

@@ -52,7 +52,7 @@ class _Loader(yaml.SafeLoader):
         self._depth = self._values = self._aliased = 0
         self._sizes: dict[yaml.Node | None, int] = {}
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         event, before = self.peek_event(), self._values  # type: ignore[no-untyped-call]
 
         def require(condition: bool, problem: str) -> None:

@@ -21,6 +21,6 @@ class SceneBox:
 
     def record(self) -> Box:
         """Return it as clients are given it."""
-        place = tuple(self.pose.position.tolist()), self.pose.quaternion
+        position, quaternion = tuple(self.pose.position.tolist()), self.pose.quaternion
         looks = self.size, self.rgba, self.shape, self.mesh
-        return Box(self.name, *place, *looks, self.tracked, self.at_goal)
+        return Box(self.name, position, quaternion, *looks, self.tracked, self.at_goal)

@@ -19,7 +19,8 @@ def _column(reader: DatasetReader, key: str) -> torch.Tensor:
 
 
 def _query(reader: DatasetReader, windows: dict[str, list[int]]) -> dict[str, Any]:
-    rows, found = reader._absolute_to_relative_idx, {}
+    rows = reader._absolute_to_relative_idx
+    found: dict[str, Any] = {}
     for key, window in windows.items():
         if key in reader._meta.camera_keys:  # too large to keep
             found |= _from_disk(reader, {key: window})
