@@ -16,6 +16,7 @@ from processes import wait_for
 from ulna_bringup.plan import make_plan
 from ulna_core import ConfigError, load_robot
 from ulna_core.cameras import load_camera
+from ulna_core.geometry import Pose, rotation_from_quaternion
 from ulna_core.model import Model
 from ulna_core.ros import messages, qos
 
@@ -47,7 +48,9 @@ def test_the_cube_is_where_mount_intrinsics_and_the_state_of_the_stamp_put_it(ro
         camera = load_camera(robot, name)
         lens = Model(robot).pose(np.array(state[0].position), camera.link) @ camera.pose
         corners = np.array(np.meshgrid(*[(-s / 2, s / 2) for s in cube.size])).reshape(3, -1)
-        seen = lens.inverse() @ cube.pose
+        seen = lens.inverse() @ Pose(
+            np.array(cube.position), rotation_from_quaternion(cube.quaternion)
+        )
         u, v, w = info.k.reshape(3, 3) @ (seen.rotation @ corners + seen.position[:, None])
         picture = pixels(image)
         assert picture.shape == (info.height, info.width, 3) == (480, 640, 3)
