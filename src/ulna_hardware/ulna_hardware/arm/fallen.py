@@ -26,18 +26,21 @@ class FallenJoints:
         self,
         goal: Array,
         position: Array,
-        velocity: Array,
+        falling: Array,
         limp: Sequence[int],
         weak: Sequence[int],
     ) -> None:
-        """`limp` and `weak` are the indices of the joints that have no torque, and too little."""
+        """`limp` and `weak` are the indices of the joints that have no torque, and too little.
+
+        `falling` is the rad/s of each joint whose servo has cut out, and 0 for the others.
+        """
         for index in (*self._giving_way, *limp):
             if index not in weak or index in limp:
                 self._goals[index] = position[index] + self._lead[index]
         for index in set(weak) - set(limp):
             here = position[index]
             self._goals[index] = min(max(goal[index], here - SLIP), here + SLIP)
-        braking = (index for index in self._giving_way if abs(velocity[index]) > FALLING)
+        braking = (index for index in self._giving_way if abs(falling[index]) > FALLING)
         self._giving_way = {*limp, *weak, *braking}
         lead = np.minimum(np.maximum(goal - position, -MAX_LEAD), MAX_LEAD)
         for index in self._goals:

@@ -267,7 +267,8 @@ class ServoArm(Hardware):
                 if starved or sample.alarms & sts.Alarm.OVERLOAD:
                     weak.append(index)
         self._dropouts += bool(limp)
-        self._fallen.update(goal, position, self._velocity, limp, weak)
+        falling = self._velocity * [servo in self._cut_out for servo in self.ids]
+        self._fallen.update(goal, position, falling, limp, weak)
 
     def _first_goal(self, index: int, info: ServoInfo) -> int:
         if obstacle := self.obstacle(index):
