@@ -32,6 +32,13 @@ def test_the_last_word_holds_whatever_the_order_of_arrival():
     assert bench.send("enable", 9.9).carried_out
 
 
+def test_an_enable_overtakes_only_a_disable():
+    bench = Bench()
+    bench.send("enable", 9.8)
+    assert bench.send("enable", 9.5).carried_out and bench.send("joints", 9.5).carried_out
+    assert "a later enable" in bench.send("disable", 9.5).reason
+
+
 def test_only_a_disable_issued_after_the_warning_confirms_it():
     bench = Bench()
     bench.refusing = ("disable",)

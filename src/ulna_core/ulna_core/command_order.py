@@ -30,7 +30,7 @@ class CommandOrder:
     def __init__(self, now: Callable[[], float]) -> None:
         """`now` is the clock of `Command.issued`."""
         self._now = now
-        self._last_word = (-math.inf, "")
+        self._said_at = dict.fromkeys(_LIFECYCLE, -math.inf)
         self._warning = (-math.inf, Answer("refused"))
 
     def execute(self, command: Command, carry_out: Callable[[Command], Answer]) -> Answer:
@@ -42,13 +42,14 @@ class CommandOrder:
         issued = now if command.issued is None else command.issued
         if refusal := perished(command, now):
             return refusal
-        if issued < self._last_word[0] and command.op not in _HARMLESS:
-            return Answer("refused", f"a later {self._last_word[1]} has overtaken it")
+        for word in _LIFECYCLE if command.op == "disable" else ("stop", "disable"):
+            if issued < self._said_at[word] and command.op not in _HARMLESS:
+                return Answer("refused", f"a later {word} has overtaken it")
         if command.op == "disable" and issued < self._warning[0]:
             return self._warning[1]  # its sender cannot have read the warning, so it confirms none
         answer = carry_out(command)
         if command.op in _LIFECYCLE and answer.carried_out:
-            self._last_word = max(self._last_word, (issued, command.op))
+            self._said_at[command.op] = max(self._said_at[command.op], issued)
         elif command.op == "disable":
             self._warning = (self._now(), answer)
         return answer

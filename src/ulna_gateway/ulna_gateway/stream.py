@@ -81,8 +81,8 @@ class RobotStream:
     async def carry_out(self, command: Command) -> Answer:
         """Send a command at once. Answers `unknown` rather than wait for ever."""
         now = time.monotonic()
-        if self._stalls.look(now):  # it may have lain in the socket since the stall began
-            command = replace(command, issued=self._stalls.began)
+        # After a stall, it may have lain in the socket since that began.
+        command = replace(command, issued=self._stalls.began if self._stalls.look(now) else now)
         if refusal := perished(command, now):
             return refusal
         answer = asyncio.wrap_future(self.port.send(command))
