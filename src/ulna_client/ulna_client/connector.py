@@ -1,9 +1,12 @@
 """Opening one WebSocket to a gateway: its address, TLS and the token."""
 
 import os
+import secrets
 import socket
 import ssl
+from contextlib import closing
 from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -11,7 +14,14 @@ from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from ulna_client.errors import Disconnected, Rejected
-from ulna_client.proof import PROOF_HEADER, is_loopback, proof, same_secret
+from ulna_client.proof import (
+    CHALLENGE_HEADER,
+    PROOF_HEADER,
+    challenge_proof,
+    is_loopback,
+    proof,
+    same_secret,
+)
 from ulna_client.protocol import DEFAULT_PORT
 
 DEFAULT_URL = f"ws://127.0.0.1:{DEFAULT_PORT}"
@@ -22,13 +32,14 @@ SHORTEST_DIAL, LONGEST_DIAL = 1.0, 60.0
 
 class Connector:
     """With `local`, or with no URL at all, the gateway is taken to be this user's own. It then
-    gets TLS and the token that it keeps on this machine, if it asks for them."""
+    gets TLS and the token that it keeps on this machine, if it asks for them and proves that it
+    knows that token."""
 
     def __init__(
         self, url: str | None, token: str | None, rate: int, timeout: float, local: bool
     ) -> None:
         url = url or os.environ.get("ULNA_URL")
-        self._local, self._rate = local or not url, rate
+        self._local, self._named, self._rate = local or not url, bool(url), rate
         self._timeout = min(max(timeout, SHORTEST_DIAL), LONGEST_DIAL)
         url = url or DEFAULT_URL
         try:
@@ -57,16 +68,33 @@ class Connector:
 
     def open(self) -> ClientConnection:
         """Open a WebSocket to the gateway, with TLS or the stored token if it asks for them."""
+        offered = self._token if self._named else ""  # anyone may listen on the default port
         try:
-            return self._open(self._secure, self._token)
+            return self._open(self._secure, offered)
         except Rejected as refusal:
             secure = self._secure or refusal.status == HTTPStatus.UPGRADE_REQUIRED
             token = self._token or _kept_token()
-            if not self._local or (secure, token) == (self._secure, self._token):
+            if not self._local or (secure, token) == (self._secure, offered):
                 raise
             if not secure and refusal.status != HTTPStatus.UNAUTHORIZED:
                 raise
+            if not secure and not self._knows(token):
+                raise Rejected(
+                    f"{self.url} asks for a token, but does not show that it knows this one, so it "
+                    "was not sent: give the URL that the launch printed",
+                    refusal.status,
+                ) from None
             return self._open(secure, token)
+
+    def _knows(self, token: str) -> bool:
+        challenge = secrets.token_hex(16)
+        try:
+            with closing(HTTPConnection(self._host, self._port, self._timeout)) as server:
+                server.request("GET", "/", headers={CHALLENGE_HEADER: challenge})
+                wanted = challenge_proof(token, challenge, *server.sock.getpeername()[:2])
+                return same_secret(server.getresponse().getheader(PROOF_HEADER, ""), wanted)
+        except (OSError, HTTPException) as error:
+            raise Disconnected(f"cannot reach {self.url}: {error}") from None
 
     def _open(self, secure: bool, token: str) -> ClientConnection:
         # A token never crosses a network in plain text. The gateway says why it refuses.

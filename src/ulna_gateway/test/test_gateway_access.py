@@ -1,15 +1,19 @@
 import asyncio
 import stat
+import threading
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
+from http.client import HTTPConnection
 
 import pytest
 from cryptography import x509
 from websockets.datastructures import Headers
 from websockets.http11 import Request
+from websockets.sync.server import serve
 
-from ulna_client import Rejected
+from ulna_client import Rejected, connector
 from ulna_client.connector import Connector
-from ulna_client.proof import PROOF_HEADER, proof
+from ulna_client.proof import CHALLENGE_HEADER, PROOF_HEADER, proof
 from ulna_core import ConfigError
 from ulna_core.paths import user_dir
 from ulna_gateway import credentials
@@ -108,19 +112,26 @@ def test_a_weak_token_is_not_used(monkeypatch):
         Access(public_url=TUNNEL)
 
 
-def greeting(access, scheme, token=None, local=False):
+def while_serving(access, dial):
     async def greet(connection):
         await connection.send("hello")
-
-    def dial(port):
-        with Connector(f"{scheme}://127.0.0.1:{port}", token, 60, 30, local).open() as socket:
-            return socket.recv()
 
     async def run():
         async with await access.serve(greet, 0) as server:
             return await asyncio.to_thread(dial, server.sockets[0].getsockname()[1])
 
     return asyncio.run(run())
+
+
+def first_message(url, token=None, local=False):
+    with Connector(url, token, 60, 30, local).open() as socket:
+        return socket.recv()
+
+
+def greeting(access, scheme, token=None, local=False):
+    return while_serving(
+        access, lambda port: first_message(f"{scheme}://127.0.0.1:{port}", token, local)
+    )
 
 
 @pytest.fixture
@@ -150,6 +161,64 @@ def test_the_client_leaves_a_server_that_does_not_know_the_token(secure):
     token, secure.token = secure.token, ""
     with pytest.raises(Rejected, match="does not know the token"):
         greeting(secure, "wss", token)
+
+
+@pytest.fixture(params=["kept", "given"])
+def without_a_url(request, monkeypatch):
+    """Dials a port as if it were the default one, with the kept token or with it as an argument."""
+
+    def dial(port):
+        monkeypatch.setattr(connector, "DEFAULT_URL", f"ws://127.0.0.1:{port}")
+        return first_message(None, credentials.kept_token() if request.param == "given" else None)
+
+    return dial
+
+
+def answer_to(challenge, port, **headers):
+    with closing(HTTPConnection("127.0.0.1", port)) as server:
+        server.request("GET", "/", headers={CHALLENGE_HEADER: challenge, **headers})
+        return server.getresponse().getheader(PROOF_HEADER, "")
+
+
+@contextmanager
+def another_program(heard, gateway_port):
+    """It asks for the token, and has the real gateway answer any challenge for it."""
+
+    def refuse(connection, request):
+        heard.append(request.serialize().decode())
+        response = connection.respond(401, "a token is needed")
+        if challenge := request.headers.get(CHALLENGE_HEADER):
+            response.headers[PROOF_HEADER] = answer_to(challenge, gateway_port)
+        return response
+
+    with serve(None, "127.0.0.1", 0, process_request=refuse) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.socket.getsockname()[1]
+
+
+def test_a_client_without_a_url_reaches_its_own_gateway(without_a_url, secure):
+    for access in (Access(), Access(public_url=TUNNEL), secure):
+        assert while_serving(access, without_a_url) == "hello"
+
+
+def test_a_client_without_a_url_keeps_its_token_from_another_program(without_a_url):
+    access, heard = Access(public_url=TUNNEL), []
+
+    def dial(gateway_port):
+        with another_program(heard, gateway_port) as port:
+            without_a_url(port)
+
+    with pytest.raises(Rejected, match="was not sent"):
+        while_serving(access, dial)
+    assert len(heard) == 2 and access.token not in "".join(heard)
+
+
+def test_a_challenge_from_beyond_the_tunnel_gets_no_answer():
+    def dial(port):
+        ways = {}, {"Host": "arm.example"}, {"X-Forwarded-For": "192.0.2.1"}
+        return [len(answer_to("1234", port, **headers)) for headers in ways]
+
+    assert while_serving(Access(public_url=TUNNEL), dial) == [64, 0, 0]
 
 
 def test_a_taken_port_is_named():

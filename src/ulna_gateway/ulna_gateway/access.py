@@ -22,7 +22,14 @@ from websockets.asyncio.server import Server, ServerConnection, serve
 from websockets.http11 import Request, Response
 
 from ulna_client.origins import authority, has_foreign_origin, header, host_of, is_local, is_proxied
-from ulna_client.proof import PROOF_HEADER, is_loopback, proof, same_secret
+from ulna_client.proof import (
+    CHALLENGE_HEADER,
+    PROOF_HEADER,
+    challenge_proof,
+    is_loopback,
+    proof,
+    same_secret,
+)
 from ulna_core.component import Host
 from ulna_core.errors import ConfigError
 from ulna_gateway import credentials
@@ -129,10 +136,13 @@ class Access:
                 refusal = admit(request)
             return refusal and connection.respond(refusal.status, f"{refusal.reason}\n")
 
-        def on_response(_: ServerConnection, request: Request, response: Response) -> None:
+        def on_response(connection: ServerConnection, request: Request, response: Response) -> None:
             opened = response.status_code == HTTPStatus.SWITCHING_PROTOCOLS
             if opened and self.tls and self.token and PROOF_HEADER in request.headers:
                 response.headers[PROOF_HEADER] = proof(self.token, "server", self.tls.certificate)
+            elif challenge := self._challenge(request):
+                address = connection.local_address[:2]
+                response.headers[PROOF_HEADER] = challenge_proof(self.token, challenge, *address)
 
         options = {"compression": None, "server_header": None, "logger": _QUIET, **options}
         options |= {"process_request": on_request, "process_response": on_response}
@@ -145,6 +155,11 @@ class Access:
             if error.errno == errno.EADDRINUSE:
                 cause = f"the port is taken; stop what has it, or give another {port_argument}:="
             raise ConfigError(f"cannot listen on {self.host}, port {port}: {cause}") from None
+
+    def _challenge(self, request: Request) -> str:
+        """Only this machine's programs get an answer, since guesses can be tested against one."""
+        direct = is_local(host_of(request)) and not is_proxied(request) and not self.tls
+        return header(request, CHALLENGE_HEADER) if self.token and direct else ""
 
     def _check_token(self, request: Request) -> Refusal | None:
         query = parse_qs(request.path.partition("?")[2]).get("token", [""])[0]
