@@ -17,6 +17,8 @@ SMALL_MOVE = 0.15
 MOVE_TOLERANCE = math.radians(2.5)
 TASK_REACH = 0.2
 REST_TOLERANCE = 0.5
+STALE_TRAVEL = 0.05, 0.35
+"""Seconds' worth of travel at full speed that one unrepeated override must give, and may."""
 
 Watch = Callable[[int, float], Callable[[], str]]
 """Told of a joint's index and its step before a move. Its result gives the verdict after it."""
@@ -125,9 +127,7 @@ def mishaps(rig: Rig, emulator: Emulator) -> Iterator[Finding]:
     yield Finding("boundary", bool(inside), f"{name} went {progress():.0%} of the way to its limit")
     rig.move(home, SPEED)
 
-    rig.take_over(beyond)
-    rig.run(seconds)
-    yield Finding("stale command", progress() < 0.75, f"it held at {progress():.0%} of the way")
+    yield stale_command(rig, emulator, index)
     rig.enable()
 
     rig.target(beyond)
@@ -143,6 +143,21 @@ def mishaps(rig: Rig, emulator: Emulator) -> Iterator[Finding]:
     rig.enable()
     rig.move(home, SPEED)
     yield Finding("recovery", abs(progress()) < 0.05, "enabled again, and sent home")
+
+
+def stale_command(rig: Rig, emulator: Emulator, index: int) -> Finding:
+    """From home, an operator sends one far goal and falls silent: it must start, and then hold."""
+    robot, (least, most) = rig.robot, STALE_TRAVEL
+    name, goal = robot.names[index], robot.home.copy()
+    goal[index] = max(robot.lower[index], robot.upper[index], key=lambda q: abs(q - goal[index]))
+    start = emulator.truth().position[name]
+    rig.take_over(goal)
+    rig.run(3 * most)
+    travel = abs(emulator.truth().position[name] - start)
+    seconds = travel / robot.max_speed[index]
+    short = abs(goal[index] - start) - travel > MOVE_TOLERANCE
+    text = f"{name} went on for {seconds:.2f} s, and should for {least:g} to {most:g} s"
+    return Finding("stale command", bool(short and least < seconds < most), text)
 
 
 def _misfit(robot: RobotConfig, index: int, step: float, moved: Array, overhang: Array) -> str:
