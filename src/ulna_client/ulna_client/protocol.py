@@ -1,6 +1,7 @@
 """Commands on the wire, and the limits that both ends keep. docs/protocol.md is the reference."""
 
 import json
+import re
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ MAX_POINTS = 5000
 MAX_JOINTS = 64
 MAX_TEXT = 1000
 MAX_SECONDS = 1e6
+_UNSENDABLE = re.compile(r"[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -176,7 +178,7 @@ def _text(key: str, value: Any) -> str:
     """ROS strings hold neither NUL nor half of a surrogate pair."""
     if not isinstance(value, str) or len(value) > MAX_TEXT:
         _wrong(key, f"text of at most {MAX_TEXT} characters", value)
-    if any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in value):
+    if _UNSENDABLE.search(value):
         _wrong(key, "valid Unicode without NUL", value)
     return value
 

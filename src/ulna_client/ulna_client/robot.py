@@ -251,7 +251,8 @@ class Robot(Observer):
         return self._transport.send(command)
 
     def _call(self, op: str, robot: Which, **fields: Any) -> Answer:
-        answer = self.send(checked({"op": op, "robot": self._index(robot), **fields}))
+        command = checked({"op": op, "robot": self._index(robot), **fields})
+        answer = self._transport.send_checked(command)
         try:
             return answer.result(LONGEST_ANSWER)
         except TimeoutError:

@@ -46,6 +46,10 @@ class Transport(ABC):
     def send(self, command: Command) -> Future[Answer]:
         """Send a command without waiting. The future raises if it was not carried out."""
 
+    def send_checked(self, command: Command) -> Future[Answer]:
+        """As `send`, for a command that `checked` has made, and so needs no second look."""
+        return self.send(command)
+
     @abstractmethod
     def close(self) -> None:
         """End the connection, and wake whoever waits."""

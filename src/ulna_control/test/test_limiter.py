@@ -18,7 +18,8 @@ MODEL = Model(SO101)
 def advance(limiter, goal, dt):
     """With an arm that follows the reference exactly."""
     state = HardwareState(limiter.reference, limiter.velocity, np.zeros(6), 0.0)
-    return limiter.advance(goal, dt, state)
+    limiter.advance(goal, dt, state)
+    return limiter.velocity
 
 
 def arrays(bound):
@@ -61,7 +62,7 @@ def test_the_arm_keeps_to_a_line_and_the_gripper_to_its_own_pace():
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_what_is_not_finite_goes_no_further(bad):
     limiter, values = Limiter(SO101, MODEL, SO101.home), np.array([0, 0, bad, 0, 0, 0])
-    for call in (lambda: advance(limiter, values, 0.001), lambda: limiter.torque(values)):
+    for call in (lambda: advance(limiter, values, 0.001), lambda: limiter.torque([*values])):
         with pytest.raises(BadCommand, match="not finite"):
             call()
     assert (limiter.reference == SO101.home).all()
@@ -69,7 +70,8 @@ def test_what_is_not_finite_goes_no_further(bad):
 
 @given(arrays(1), arrays(200))
 def test_feedback_is_scaled_as_one_on_top_of_the_weight(weight, feedback):
-    torque = scale_on_top(weight, feedback, SO101.max_torque, gripper=5)
+    vectors = (x.tolist() for x in (weight, weight + feedback, SO101.max_torque))
+    torque = np.array(scale_on_top(*vectors, gripper=5))
     assert (np.abs(torque) <= SO101.max_torque + 1e-9).all()
     given_to_arm, asked = (torque - weight)[:5], feedback[:5]
     assert np.outer(given_to_arm, asked) == pytest.approx(np.outer(asked, given_to_arm), abs=1e-9)

@@ -19,7 +19,6 @@ from ulna_control.controllers.task import TaskGoal
 from ulna_control.controllers.torque import ForwardEffort
 from ulna_control.controllers.trajectory import Trajectory, Waypoint
 from ulna_control.laws.bounded_task import BoundedTaskLaw
-from ulna_control.laws.scaling import fits
 from ulna_control.limiter import BadCommand
 from ulna_control.manager import Manager
 from ulna_control.targets import Rows
@@ -149,7 +148,8 @@ class Commands:
         effort = self._robot.match_all(self._robot.names, efforts)
         push = ForwardEffort(self._robot, effort)
         self._motion.start(push, "forward_effort_controller", True, EFFORT_LIFE)
-        return "" if fits(effort, self._robot.max_torque) else "clamped to the torque limits"
+        within = (np.abs(effort) <= self._robot.max_torque).all()
+        return "" if within else "clamped to the torque limits"
 
     def trajectory(
         self, names: Sequence[str], points: Sequence[Waypoint], *, may_be_repeat: bool = True

@@ -14,6 +14,7 @@ from ulna_client.port import STATE_SILENCE, answered, no_state
 from ulna_control.runtime import Runtime
 from ulna_core.answers import TARGETS, topic_of
 from ulna_core.direct import SharedRobot
+from ulna_core.pacer import MAX_BACKLOG
 from ulna_core.scene import SceneBox
 from ulna_core.simulation import SCENE_PERIOD, as_boxes
 
@@ -148,12 +149,12 @@ class RealTimeLoop(DirectLoop):
 
 
 class SteppedLoop(DirectLoop):
-    """Time passes only in `advance`. `after_state` is called whenever a state was published."""
+    """Time passes only in `advance`."""
 
     def __init__(self, runtime: Runtime) -> None:
         super().__init__(runtime)
         self.lock = threading.RLock()
-        self.after_state: Callable[[], None] = lambda: None
+        self.after_state: list[Callable[[], None]] = []
         self._stamp, self._stamp_lock = 0, threading.Lock()
         runtime.cycle()
 
@@ -167,7 +168,9 @@ class SteppedLoop(DirectLoop):
     def submit(self, command: Command) -> Future[Answer]:
         """Carry out a command at once."""
         with self.lock:
-            answer = self.execute(replace(command, issued=None))  # which is on wall time
+            if command.issued is not None:  # which is on wall time
+                command = replace(command, issued=None)
+            answer = self.execute(command)
             if command.op not in TARGETS:  # the next `state()` must show what it did
                 self.refresh()
         return answered(answer)
@@ -177,19 +180,25 @@ class SteppedLoop(DirectLoop):
         with self.lock:
             self._scene_at = -math.inf
             self.publish()
-            self.after_state()
 
     def advance(self, seconds: float) -> None:
-        """Simulate `seconds`, and publish a state every period and at the end."""
+        """Simulate `seconds`, and publish a state at the end; and every period, if any is read."""
         runtime = self.runtime
-        for left in range(math.ceil(seconds / runtime.period - 1e-9), 0, -1):
+        read = self.after_state or any(robot.readers for robot in self.robots)
+        period = runtime.period if read else MAX_BACKLOG
+        for left in range(math.ceil(seconds / period - 1e-9), 0, -1):
             with self.lock:
-                span = runtime.period if left > 1 else seconds
+                span = period if left > 1 else seconds
                 runtime.clock.sleep(span)
                 seconds -= span
                 runtime.cycle()
                 self.publish()
-                self.after_state()
+
+    def publish(self) -> None:
+        """Publish as any loop does, and then call each of `after_state`."""
+        super().publish()
+        for callback in self.after_state:
+            callback()
 
     def _scene_wanted(self) -> bool:
         """Sampling it costs a third of the simulation, so a script's is sampled when it asks."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ulna_control.laws.computed_torque import ComputedTorque
 from ulna_control.laws.gains import Gains
-from ulna_control.laws.scaling import clip
+from ulna_control.laws.scaling import largest
 from ulna_control.laws.servo_offset import MAX_OFFSET, ServoOffset
 from ulna_control.limiter import BadCommand, Limiter
 from ulna_control.limits import Limit
@@ -102,20 +102,21 @@ class Drive:
         """Write a command for the next `dt` seconds, or raise `BadCommand` and write nothing."""
         limiter = self.limiter
         if command.position is not None:
-            moved = limiter.advance(command.position, dt, state, command.velocity)
+            limiter.advance(command.position, dt, state, command.velocity)
             if self.takes_effort:
                 # Feed forward only the part of the velocity that the limiter let through.
-                velocity = command.velocity
-                if velocity is not None:
-                    velocity = clip(velocity, np.minimum(moved, 0.0), np.maximum(moved, 0.0))
-                output = limiter.torque(self._law(state, limiter.reference, velocity, compensated))
+                ramp, asked = limiter.ramp, command.velocity
+                velocity = None if asked is None else ramp.allowed_part(asked.tolist())
+                output = limiter.torque(
+                    self._law.torque(state, ramp.position, velocity, compensated)
+                )
             elif self._offset is not None:
-                offset = self._offset(limiter.reference, compensated, dt)
-                output = limiter.into_range(limiter.reference + offset)
+                goal = self._offset.goal(limiter.reference, compensated, dt)
+                output = np.array(limiter.ramp.into_range(goal))
             else:
                 output = limiter.reference
         elif command.effort is not None and self.takes_effort:
-            output = limiter.torque(limiter.guard(state, command.effort, self.gains, dt))
+            output = limiter.guard(state, command.effort, self.gains, dt)
         else:
             raise BadCommand("position servos take no effort; return a position")
         self.tracking, self._compensated = command.position is not None, compensated
@@ -156,7 +157,7 @@ class Drive:
             reference[gripper] = grasp[gripper]
         self._compensated = compensated
         if (reference != limiter.reference).any() or afresh.any():
-            start = clip(reference, np.minimum(limiter.lower, q), np.maximum(limiter.upper, q))
+            start = reference.clip(np.minimum(limiter.lower, q), np.maximum(limiter.upper, q))
             limiter.restart(start, np.where(afresh, moving, velocity))
             self.stuck.restart()
         return limiter.stopping_point()
@@ -185,10 +186,10 @@ class Drive:
             self._moved_at = state.time
 
     def _is_still(self, state: HardwareState) -> bool:
-        speeds = [*zip(state.velocity.tolist(), self.limiter.velocity.tolist(), strict=True)]
-        if self._robot.gripper_index is not None:
-            del speeds[self._robot.gripper_index]
-        return all(abs(own) < STILL_SPEED and abs(led) < 0.01 for own, led in speeds)
+        gripper, led = self._robot.gripper_index, self.limiter.ramp.velocity
+        return (
+            largest(led, gripper) < 0.01 and largest(state.velocity.tolist(), gripper) < STILL_SPEED
+        )
 
     def _weigh(self, state: HardwareState) -> bool:
         q = state.position
@@ -214,7 +215,7 @@ class Drive:
             return np.zeros_like(q)
         torque = self._load.torque(q) + (0.0 if compensated else self._model.gravity(q))
         give = np.linalg.solve(self._stiffness(q), torque)
-        return clip(np.asarray(give, dtype=float), -2 * MAX_OFFSET, 2 * MAX_OFFSET)
+        return np.asarray(give, dtype=float).clip(-2 * MAX_OFFSET, 2 * MAX_OFFSET)
 
     def _for_other_law(self, reference: Array, q: Array, compensated: bool) -> Array:
         """The reference at which the other law gives the same output, so that nothing moves."""

@@ -32,6 +32,7 @@ from ulna_core import (
     Hardware,
     HardwareError,
     HardwareState,
+    Simulator,
 )
 from ulna_core.errors import CommandOverridden
 from ulna_core.geometry import Array
@@ -88,10 +89,12 @@ class Manager:
         self.owner: str | None = None
         """Who has taken over."""
         self.user_code = UserCode(controller, watch=self.clock.real_time)
-        self._budget = (controller_budget or hardware.period) if self.clock.real_time else None
+        steps = hardware.steps_a_tick if isinstance(hardware, Simulator) else 1
+        self._period = steps * hardware.period
+        self._budget = (controller_budget or self._period) if self.clock.real_time else None
         self._custom: Custom | None = None
         self._custom_failure = ""
-        self._ticked_at = self.state.time - hardware.period
+        self._ticked_at = self.state.time - self._period
         self._asked_to_drop_at = self._moved_at = -math.inf
 
     @property
@@ -116,9 +119,9 @@ class Manager:
 
     def contact(self) -> Contact | None:
         """Return the nearest two bodies that the guard keeps apart, if they are within 10 mm."""
-        return self.guard.contact(
-            self.drive.limiter.reference if self.commanding else self.state.position
-        )
+        if not self.commanding:  # or else the limiter has it follow the reference
+            self.guard.follow(self.state.position)
+        return self.guard.contact()
 
     def tick(self) -> None:
         """Control, limit and write, from the state that `sense` last read."""
@@ -328,6 +331,7 @@ class Manager:
                 self._release()
 
     def _start_from_here(self) -> None:
+        self._ticked_at = self.state.time - self._period
         self.drive.restart(self.state.position)
         if self.lifecycle in (Lifecycle.ACTIVE, Lifecycle.PARKING):
             self._fire(LifecycleEvent.ENABLE)

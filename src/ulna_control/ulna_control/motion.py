@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 
+import numpy as np
+
 from ulna_control.controllers.custom import Custom
 from ulna_control.controllers.goal import JointGoal
 from ulna_control.controllers.hold import Hold
 from ulna_control.controllers.task import TaskGoal
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.drive import Drive
-from ulna_control.laws.scaling import fits
 from ulna_core import Controller, HardwareState, JointCommand, JointTarget, PoseTarget, RobotConfig
 from ulna_core.geometry import Array, Pose
 from ulna_core.model import Model
@@ -80,7 +81,7 @@ class Motion:
             self.hold(compensated=True)
         controller, drive, limiter = self.controller, self._drive, self._drive.limiter
         command = controller.update(state, limiter.reference, dt)
-        if limiter.smooths and not isinstance(controller, JointGoal):
+        if limiter.ramp.smooths and not isinstance(controller, JointGoal):
             command = self._with_velocity(command, dt)
         drive.send(state, command, self.compensated, dt)
         if isinstance(controller, Trajectory):
@@ -94,5 +95,5 @@ class Motion:
         if last is None or command.position is None or command.velocity is not None:
             return command
         velocity = (command.position - last) / dt
-        continuous = fits(velocity, 1.01 * self._robot.max_speed)
+        continuous = (np.abs(velocity) <= 1.01 * self._robot.max_speed).all()
         return JointCommand(command.position, velocity if continuous else None)

@@ -31,11 +31,12 @@ class Runtime:
         self.managers, self.clock = tuple(managers), managers[0].clock
         self.commands = tuple(Commands(manager) for manager in managers)
         self._simulators = [m.hardware for m in managers if isinstance(m.hardware, Simulator)]
+        self._steps_to_tick = 0
         self.simulation: Simulation | None = None
         self.period = managers[0].hardware.period
         """Seconds between cycles."""
         if self._simulators:
-            self.simulation = Simulation(self._simulators, self.tick, self.clock)
+            self.simulation = Simulation(self._simulators, self._simulate, self.clock)
             self.period = 1 / STATE_RATE
         self.deadline = -math.inf
         """When the next cycle is due, on `clock`."""
@@ -47,21 +48,13 @@ class Runtime:
         self._samplers = [StateSampler(manager) for manager in managers]
 
     def tick(self) -> None:
-        """Run one period of the hardware: read, control, limit, write.
-
-        A simulation is read after its step, so each manager's state is always the present.
-        """
-        if not self._simulators:
-            for manager in self.managers:
-                manager.sense()
-                manager.tick()
+        """Run one period of the hardware: read, control, limit, write."""
+        if self._simulators:
+            self._simulate(1)
             return
         for manager in self.managers:
-            manager.tick()
-        for simulator in self._simulators:
-            simulator.step()
-        for manager in self.managers:
             manager.sense()
+            manager.tick()
 
     def cycle(self) -> bool:
         """Run the ticks that are due, and set `deadline`. Returns whether to publish state."""
@@ -131,11 +124,29 @@ class Runtime:
         warning = "the arm was not parked, and is still powered: support it, then switch it off"
         return warning if powered else ""
 
+    def _simulate(self, steps: int) -> None:
+        """A simulation is read after its steps, so each manager's state is always the present."""
+        managers, simulators = self.managers, self._simulators
+        while steps:
+            if not self._steps_to_tick:
+                self._steps_to_tick = simulators[0].steps_a_tick
+                for manager in managers:
+                    manager.tick()
+            batch = min(steps, self._steps_to_tick)
+            steps, self._steps_to_tick = steps - batch, self._steps_to_tick - batch
+            for simulator in simulators * batch:
+                simulator.step()
+            for manager in managers:
+                manager.sense()
+
     def _carry_out(self, command: Command) -> str:
         if command.op not in SIMULATION_OPS:
             return self.commands[command.robot].carry_out(command)
         if self.simulation is None:
             raise CommandRefused(not_simulated(command.op))
         done = self.simulation.carry_out(command)
-        self.managers[command.robot].sense()  # a reset may come while no tick is due
+        if command.op == "reset":  # what follows must not depend on when it came
+            self._steps_to_tick = 0
+            for manager in self.managers:
+                manager.sense()
         return done

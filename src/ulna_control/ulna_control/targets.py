@@ -47,7 +47,7 @@ def joint_values(
         raise CommandRefused(f"no joint is named (known: {', '.join(robot.names)})")
     for index, value in values.items():
         joint = robot.joints[index]
-        values[index] = min(max(value, limiter.lower[index]), limiter.upper[index])
+        values[index] = min(max(value, limiter.ramp.lower[index]), limiter.ramp.upper[index])
         if abs(values[index] - value) > (SLIDE_CLAMP_WITHIN if joint.sliding else CLAMP_WITHIN):
             units = "metres, not millimetres" if joint.sliding else "radians, not degrees"
             span = f"[{joint.lower:.3f}, {joint.upper:.3f}]"

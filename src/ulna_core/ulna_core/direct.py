@@ -59,7 +59,9 @@ class SharedRobot:
             return handler(command)
         if command.op in COMPONENT_OPS:
             return answered(Answer("refused", not_served(command.op)))
-        return self._submit(replace(command, robot=self.index))
+        if command.robot != self.index:
+            command = replace(command, robot=self.index)
+        return self._submit(command)
 
     def add_camera(self, name: str) -> None:
         """List a camera in the robot's description."""

@@ -47,7 +47,8 @@ def quaternion_from_rotation(rotation: Array) -> Quaternion:
         (xz + zx, yz + zy, 1 - xx - yy + zz, yx - xy),
         (zy - yz, xz - zx, yx - xy, 1 + xx + yy + zz),
     )
-    x, y, z, w = rows[max(range(4), key=lambda i: rows[i][i])]
+    diagonal = rows[0][0], rows[1][1], rows[2][2], rows[3][3]
+    x, y, z, w = rows[diagonal.index(max(diagonal))]
     norm = math.copysign(math.hypot(x, y, z, w), w)
     return x / norm, y / norm, z / norm, w / norm
 

@@ -106,6 +106,8 @@ class Simulator(Hardware):
     """Hardware whose time passes only when it is stepped."""
 
     simulated = True
+    steps_a_tick = 1
+    """Periods from one command to the next. Servos have loops of their own between the two."""
 
     @abstractmethod
     def step(self) -> None:

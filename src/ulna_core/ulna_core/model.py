@@ -53,10 +53,16 @@ class Model:
         )
         return self._gather(jacobian.reshape(6, -1))
 
+    def pose_and_jacobian(self, q: Array, link: str | None = None) -> tuple[Pose, Array]:
+        """Return what `pose` and `jacobian` do, for little more than the cost of one."""
+        jacobian = self.jacobian(q, link)
+        placement = self._data.oMf[self._own_frames[self._link(link)]].homogeneous
+        return Pose(placement[:3, 3], placement[:3, :3]), jacobian
+
     def mass_matrix(self, q: Array) -> Array:
         """Return M, (dof, dof), in kg m²."""
         matrix = np.array(pin.crba(self._model, self._data, *self._spread(q)), ndmin=2)
-        return self._gather(self._gather(matrix).T).T
+        return self._gather(self._gather(matrix).T).T if self._coupling else matrix
 
     def gravity(self, q: Array) -> Array:
         """Return g, the torques in N m that hold the robot still."""
@@ -70,7 +76,10 @@ class Model:
 
     def inverse_dynamics(self, q: Array, v: Array, a: Array) -> Array:
         """Return M a + C v + g in N m, by the recursive Newton-Euler algorithm."""
-        return self._gather(pin.rnea(self._model, self._data, *self._spread(q, v, a)))
+        if self._coupling:
+            return self._gather(pin.rnea(self._model, self._data, *self._spread(q, v, a)))
+        torque: Array = pin.rnea(self._model, self._data, q, v, a)
+        return torque
 
     def forward_dynamics(self, q: Array, v: Array, torque: Array) -> Array:
         """Return the acceleration in rad/s² that `torque` gives."""

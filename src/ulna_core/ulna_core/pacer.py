@@ -15,7 +15,7 @@ class Pacer:
         self.paused = False
         self.set_speed(speed)
         self._last: float | None = None
-        self._owed = 0.0
+        self._owed = self._late = 0.0
 
     def set_speed(self, speed: float) -> None:
         """Set the simulated seconds for each second of wall time."""
@@ -29,11 +29,16 @@ class Pacer:
         """Return how many steps are due at wall time `now` (s)."""
         elapsed = 0.0 if self._last is None else now - self._last
         self._last = now
+        late, self._late = self._late, 0.0
         if not self.paused:
-            self._owed += min(max(elapsed, 0.0), MAX_BACKLOG) * self.speed / self.period
+            self._owed += min(max(elapsed, 0.0) + late, MAX_BACKLOG) * self.speed / self.period
         steps = int(self._owed + 1e-6)  # whatever the rounding, 0.5 s are 500 steps
         self._owed -= steps
         return steps
+
+    def put_off(self, steps: int) -> None:
+        """Have steps that were due, and not taken, fall due again as far as the backlog allows."""
+        self._late = steps * self.period / self.speed
 
     def step_once(self) -> None:
         """Let one step of a paused simulation fall due."""

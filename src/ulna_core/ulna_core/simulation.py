@@ -18,17 +18,18 @@ MAX_PUSH = 1000.0
 """N or N m. Far more would make the integration diverge."""
 SCENE_PERIOD = 1 / 30
 """Seconds between samples of the scene, for those who watch it."""
-MAX_BATCH = 0.05
-"""Seconds of computing after which a batch is cut short, so that commands are still heard."""
+MAX_BATCH = 0.004
+"""Seconds of computing after which the steps left over wait, so that state still goes out."""
+_STEPS_A_LOOK = 10
 
 
 class Simulation:
-    """Calls `tick`, which must step each simulator once, as often as `clock` asks."""
+    """Has `run` step each simulator as many times as `clock` asks."""
 
     def __init__(
-        self, simulators: Sequence[Simulator], tick: Callable[[], None], clock: Clock
+        self, simulators: Sequence[Simulator], run: Callable[[int], None], clock: Clock
     ) -> None:
-        self.simulators, self.clock, self._tick = simulators, clock, tick
+        self.simulators, self.clock, self._run = simulators, clock, run
         self.pacer = Pacer(simulators[0].period)
         self._steps = 0
 
@@ -38,13 +39,15 @@ class Simulation:
         return self._steps * round(self.pacer.period * 1e9)
 
     def advance(self) -> None:
-        """Take the steps that are due."""
-        started = time.monotonic()
-        for _ in range(self.pacer.due(self.clock.now())):
-            self._tick()
-            self._steps += 1
-            if self.clock.real_time and time.monotonic() - started > MAX_BATCH:
-                break
+        """Take the steps that are due. On a slow computer, simulated time falls behind."""
+        due, end = self.pacer.due(self.clock.now()), time.monotonic() + MAX_BATCH
+        while due:
+            steps = min(due, _STEPS_A_LOOK)
+            self._run(steps)
+            due, self._steps = due - steps, self._steps + steps
+            if self.clock.real_time and time.monotonic() > end:
+                self.pacer.put_off(due)
+                return
 
     def carry_out(self, command: Command) -> str:
         """Do one of `SIMULATION_OPS`, and say what was done. Raises `CommandRefused`."""

@@ -14,7 +14,7 @@ from ulna_core.scene import SceneBox
 from ulna_core.scene_file import Scene, TableSettings
 from ulna_core.schema import Text
 from ulna_sim.goals import SuccessTest
-from ulna_sim.objects import add_objects, yaw_quaternion
+from ulna_sim.objects import Body, add_objects, yaw_quaternion
 from ulna_sim.spec import TIMESTEP, compile_spec, robot_spec
 from ulna_sim.starts import StartSampler
 
@@ -53,7 +53,7 @@ class Physics:
         self._place_robots({})
         self._starts = StartSampler(scene, self._bodies, self.model, self.data)
         self._test = SuccessTest(scene, self._bodies, self.model, self.data)
-        self._placed = [self.data.body(body.name) for body in self._bodies]
+        self._placed = {body.name: self.data.body(body.name) for body in self._bodies}
         self.reset({})
         self.shapes()  # a success function that fails must do so before anything runs
 
@@ -67,6 +67,7 @@ class Physics:
         self._starts.place(self.random)  # beside robots at home, so a seed has one meaning
         self._place_robots(positions)
         mujoco.mj_forward(self.model, self.data)
+        self._fixed_shapes = {b.name: self._shapes_of(b) for b in self._bodies if b.settings.fixed}
         for callback in self.after_reset:
             callback()
 
@@ -87,18 +88,27 @@ class Physics:
 
     def shapes(self) -> list[SceneBox]:
         """Return what there is to draw, with the success test's verdicts."""
-        shapes = []
-        for body, placed in zip(self._bodies, self._placed, strict=True):
-            rotation = placed.xmat.reshape(3, 3).copy()
-            red, green, blue = self._starts.colors[body.name]
-            moves = body.settings.drawn or not body.settings.fixed
-            for part in body.parts:
-                pose = Pose(placed.xpos + rotation @ part.offset, rotation)
-                looks = part.size, (red, green, blue, 1.0), part.shape, part.mesh
-                shapes.append(SceneBox(part.name, pose, *looks, moves and part.name == body.name))
+        shapes = [
+            shape
+            for body in self._bodies
+            for shape in self._fixed_shapes.get(body.name) or self._shapes_of(body)
+        ]
         verdicts = self._test.verdicts(shapes)
         judged = [replace(s, at_goal=verdicts[s.name]) if s.name in verdicts else s for s in shapes]
         return judged + self._starts.frames
+
+    def _shapes_of(self, body: Body) -> list[SceneBox]:
+        placed, shapes = self._placed[body.name], []
+        rotation, (red, green, blue) = (
+            placed.xmat.reshape(3, 3).copy(),
+            self._starts.colors[body.name],
+        )
+        moves = body.settings.drawn or not body.settings.fixed
+        for part in body.parts:
+            pose = Pose(placed.xpos + rotation @ part.offset, rotation)
+            looks = part.size, (red, green, blue, 1.0), part.shape, part.mesh
+            shapes.append(SceneBox(part.name, pose, *looks, moves and part.name == body.name))
+        return shapes
 
     def _place_robots(self, positions: dict[str, Array]) -> None:
         for prefix in self.prefixes.values():

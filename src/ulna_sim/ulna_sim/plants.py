@@ -7,6 +7,7 @@ import numpy as np
 
 from ulna_core import ConfigError
 from ulna_core.geometry import Array
+from ulna_sim.servo_loop import ServoLoops
 from ulna_sim.spec import TIMESTEP
 from ulna_sim.world import World
 
@@ -52,13 +53,9 @@ class TorquePlant:
 
 
 class ServoPlant:
-    """A proportional position loop around a DC motor, as in the STS3215.
+    """Position servos, each with the loop of `ServoLoops`. A goal reaches it after a delay.
 
-        torque = clip(clip(stiffness (target - encoder), max_drive) - back_emf v, stall_torque)
-
-    The goal arrives after a delay, the target follows it at a limited speed and acceleration, and
-    the encoder has steps. With backlash, the shaft takes up the play before it moves the link.
-    The public arrays are (dof,), and may be changed.
+    The public arrays are (dof,), and may be changed in place.
     """
 
     def __init__(self, world: World) -> None:
@@ -66,35 +63,32 @@ class ServoPlant:
         if servo is None:
             raise ConfigError(f"plant:=servo needs a `servo` section in {robot.path}")
         self.world, self._noise, self._random = world, servo.noise, np.random.default_rng(0)
-        self.stiffness = np.array([servo.stiffness_of(name) for name in robot.names])
-        self.max_drive = robot.max_torque.copy()
-        self.stall_torque = np.full(robot.dof, servo.stall_torque)
-        self.slew = np.full(robot.dof, servo.slew)
-        self.acceleration = np.full(robot.dof, min(servo.acceleration, NO_RAMP))
+        self._parameters = np.zeros((6, robot.dof))
+        self.stiffness, self.max_drive, self.back_emf = self._parameters[:3]
+        self.stall_torque, self.slew, self.acceleration = self._parameters[3:]
+        self.stiffness[:] = [servo.stiffness_of(name) for name in robot.names]
+        self.max_drive[:], self.stall_torque[:] = robot.max_torque, servo.stall_torque
+        self.slew[:], self.acceleration[:] = servo.slew, min(servo.acceleration, NO_RAMP)
         self.powered = np.zeros(robot.dof, dtype=bool)
         self.backlash = servo.backlash
         # Back-EMF acts only while the motor is driven, so it moves out of the joint.
-        self.back_emf = np.minimum(servo.back_emf, robot.per_joint("damping"))
+        self.back_emf[:] = np.minimum(servo.back_emf, robot.per_joint("damping"))
         world.model.dof_damping[world.velocity_index] -= self.back_emf
         if servo.model:  # a stronger motor has more drive than the URDF's limit on torque
             full = self.stiffness * _FULL_DRIVE_ERROR
             self.max_drive[robot.arm] = np.maximum(self.max_drive, full)[robot.arm]
         self._resolution = 2 * math.pi / servo.steps_per_turn
         self._delay = round(servo.delay / TIMESTEP)
-        self._target: Array
-        self._speed: Array
-        self._on_the_way: deque[Array]
         self._start_here()
 
     def position(self) -> Array:
         """Return what the servos report, in rad."""
-        if not self._noise:
-            return self._encoder()
-        return self._encoder(self._random.normal(0, self._noise, self._target.shape))
+        dof = len(self._goal)
+        return self._encoders(self._random.normal(0, self._noise, dof) if self._noise else None)
 
     def command(self, goal: Array) -> None:
         """Send the servos their goals, in rad."""
-        self._goal = goal
+        self._goal: list[float] = goal.tolist()
 
     def hold(self) -> None:
         """Switch on where the joints are, with the goals that carry their weight."""
@@ -108,34 +102,24 @@ class ServoPlant:
 
     def step(self) -> None:
         """Advance by one time step."""
+        world = self.world
         self._on_the_way.append(self._goal)
-        position = self._encoder()
-        self._ramp(self._on_the_way.popleft() - self._target)
-        self._target = np.where(self.powered, self._target + self._speed * TIMESTEP, position)
-        drive = _clip(self.stiffness * (self._target - position), self.max_drive)
-        torque = _clip(drive - self.back_emf * self.world.velocity, self.stall_torque)
-        self.world.step(torque * self.powered)
+        torque = self._loops.step(
+            self._on_the_way.popleft(),
+            world.position.tolist(),
+            world.velocity.tolist(),
+            self.powered.tolist(),
+            self.backlash,
+            self._parameters.tolist(),
+        )
+        world.step(torque)
 
-    def _ramp(self, gap: Array) -> None:
-        """Bring the target's speed towards the highest from which it can still stop at the goal."""
-        change, distance = self.acceleration * TIMESTEP, np.abs(gap)
-        stoppable = np.sqrt(2 * self.acceleration * distance + change * change / 4) - change / 2
-        wanted = np.copysign(np.minimum(np.minimum(stoppable, distance / TIMESTEP), self.slew), gap)
-        self._speed = (self._speed + _clip(wanted - self._speed, change)) * self.powered
-
-    def _encoder(self, noise: Array | float = 0.0) -> Array:
-        shaft = self.world.position
-        if self.backlash:
-            shaft = shaft + _clip(self._target - shaft, self.backlash / 2) * self.powered
-        steps: Array = np.rint((shaft + noise) / self._resolution)
-        return steps * self._resolution
+    def _encoders(self, noise: Array | None = None) -> Array:
+        links, powered = self.world.position.tolist(), self.powered.tolist()
+        errors = [0.0] * len(links) if noise is None else noise.tolist()
+        return np.array(self._loops.encoders(links, powered, self.backlash, errors))
 
     def _start_here(self, offset: Array | float = 0.0) -> None:
-        steps = np.rint(self.world.position / self._resolution)
-        self._goal = self._target = steps * self._resolution + offset
-        self._speed = np.zeros_like(steps)
+        self.command(np.rint(self.world.position / self._resolution) * self._resolution + offset)
+        self._loops = ServoLoops(self._goal.copy(), self._resolution, TIMESTEP)
         self._on_the_way = deque([self._goal] * self._delay)
-
-
-def _clip(values: Array, bound: Array | float) -> Array:
-    return np.minimum(np.maximum(values, -bound), bound)

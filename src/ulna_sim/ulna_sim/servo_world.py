@@ -50,7 +50,7 @@ class ServoWorld(ServoPlant):
     @property
     def shaft(self) -> Array:
         """What the servos' own loops read, rad."""
-        return self._encoder()
+        return self._encoders()
 
     @property
     def velocity(self) -> Array:
@@ -60,7 +60,7 @@ class ServoWorld(ServoPlant):
     @property
     def drive(self) -> Array:
         """What each position loop asks of its motor, as the torque at standstill."""
-        wanted = self.stiffness * (self._target - self._encoder())
+        wanted = self.stiffness * (self._loops.target - self._encoders())
         drive: Array = np.clip(wanted, -self.max_drive, self.max_drive) * self.powered
         return drive
 

@@ -57,11 +57,12 @@ class SimNode(UlnaNode):
     def _execute(self, command: Command) -> Answer:
         return answer(command, self._simulation.carry_out)
 
-    def _step(self) -> None:
-        self._sim.step()
-        self._effort_life -= 1
-        if self._effort_life == 0:
-            self._sim.activate()
+    def _step(self, steps: int) -> None:
+        for _ in range(steps):
+            self._sim.step()
+            self._effort_life -= 1
+            if self._effort_life == 0:
+                self._sim.activate()
 
     def _take(self, message: JointState) -> None:
         """A message without joints releases the plant, and the next command powers it again."""

@@ -16,6 +16,8 @@ from ulna_sim.spec import TIMESTEP
 from ulna_sim.world import World
 
 PLANTS: dict[str, type[TorquePlant | ServoPlant]] = {"torque": TorquePlant, "servo": ServoPlant}
+SERVO_BUS_PERIOD = 0.005
+"""s between the goals that the servo plant is sent, as over a real arm's bus."""
 _SHARED: WeakValueDictionary[str, Physics] = WeakValueDictionary()
 """By `world`, for as long as one of its simulators lives."""
 
@@ -54,6 +56,7 @@ class MujocoSimulator(Simulator):
         self.plant = PLANTS[plant](self.world)
         if isinstance(self.plant, ServoPlant):
             self.command_interface, self.stiffness = "position", self.plant.stiffness.copy()
+            self.steps_a_tick = round(SERVO_BUS_PERIOD / TIMESTEP)
         else:
             self.command_interface = "effort"
         self._active = False

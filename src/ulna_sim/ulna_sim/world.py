@@ -6,7 +6,7 @@ import numpy as np
 
 from ulna_core import CommandRefused, ConfigError, RobotConfig
 from ulna_core.errors import unknown
-from ulna_core.geometry import Array
+from ulna_core.geometry import Array, Vector
 from ulna_core.scene import SceneBox
 from ulna_core.scene_file import load_scene
 from ulna_sim.physics import Physics
@@ -77,7 +77,7 @@ class World:
         """Put the scene back, and the robot at rest at `position` or at home."""
         self.physics.reset({} if position is None else {self._prefix: position})
 
-    def step(self, torque: Array) -> None:
+    def step(self, torque: Vector) -> None:
         """Advance by `TIMESTEP` under joint torques in N m, once every robot has given its own."""
         self._ctrl[:] = torque
         self.physics.step()

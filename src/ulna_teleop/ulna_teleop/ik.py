@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from math import hypot
 
 from ulna_core import RobotConfig
-from ulna_core.geometry import Quaternion
 from ulna_teleop.dls import damped_step
 from ulna_teleop.kinematics import ArmKinematics
 from ulna_teleop.vectors import (
     ZERO,
+    Quaternion,
     Vec,
     add,
     between,

@@ -3,9 +3,8 @@
 from math import hypot
 
 from ulna_core import ConfigError, RobotConfig
-from ulna_core.geometry import Quaternion
 from ulna_core.model import Model
-from ulna_teleop.vectors import ZERO, Vec, about, add, cross, multiply, rotate, sub, vec
+from ulna_teleop.vectors import ZERO, Quaternion, Vec, about, add, cross, multiply, rotate, sub, vec
 
 Columns = tuple[Vec, Vec, Vec]
 

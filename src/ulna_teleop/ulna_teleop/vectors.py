@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from math import atan2, cos, hypot, sin
 from typing import TypeAlias
 
-from ulna_core.geometry import Quaternion
-
 Vec: TypeAlias = tuple[float, float, float]
+Quaternion: TypeAlias = tuple[float, float, float, float]
 ZERO: Vec = (0.0, 0.0, 0.0)
 IDENTITY: Quaternion = (0.0, 0.0, 0.0, 1.0)
 

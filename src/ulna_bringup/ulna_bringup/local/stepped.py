@@ -64,12 +64,8 @@ class SteppedLaunch(LocalLaunch):
         for namespace, runner in self._cameras.items():
             robot = self.robots[namespace]
             robot.handlers["camera"] = partial(self._capture, runner, robot)
-        self.loop.after_state = self._update
+        self.loop.after_state = [partial(r.call, r.component.update) for r in self._lockstep]
         self.loop.refresh()
-
-    def _update(self) -> None:
-        for runner in self._lockstep:
-            runner.call(runner.component.update)
 
     def _capture(
         self, runner: LockstepRunner, robot: SharedRobot, command: Command

@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING
 
@@ -42,23 +43,28 @@ class DirectTransport(Transport):
 
     def send(self, command: Command) -> Future[Answer]:
         """Send a command, checked as a gateway would check it."""
-        if (failure := self.failure) and (command.op != "stop" or self.closed.is_set()):
-            raise Disconnected(f"{command.op} was not sent: {failure}")
-        answer: Future[Answer] = Future()
-        answer.set_running_or_notify_cancel()
-        try:
-            self._route(parse_command(command.encode())).add_done_callback(
-                lambda done: settle(answer, done.result())
-            )
-        except Refused as refusal:
-            answer.set_exception(refusal)
-        return answer
+        return self._send(command, lambda: parse_command(command.encode()))
+
+    def send_checked(self, command: Command) -> Future[Answer]:
+        """Send a command that `checked` has made."""
+        return self._send(command, lambda: command)
 
     def close(self) -> None:
         """Disconnect. An owner parks a real robot, and ends the launch."""
         self.closed.set()
         if self._close_launch and self._close_launch.detach():
             self._launch.close()
+
+    def _send(self, command: Command, check: Callable[[], Command]) -> Future[Answer]:
+        if (failure := self.failure) and (command.op != "stop" or self.closed.is_set()):
+            raise Disconnected(f"{command.op} was not sent: {failure}")
+        answer: Future[Answer] = Future()
+        answer.set_running_or_notify_cancel()
+        try:
+            self._route(check()).add_done_callback(lambda done: settle(answer, done.result()))
+        except Refused as refusal:
+            answer.set_exception(refusal)
+        return answer
 
     def _route(self, command: Command) -> Future[Answer]:
         if command.robot > (last := len(self._shared) - 1):

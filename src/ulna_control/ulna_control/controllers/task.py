@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from ulna_control.controllers.goal import JointGoal
-from ulna_control.laws.bounded_task import RATE, BoundedTaskLaw
+from ulna_control.laws.bounded_task import BoundedTaskLaw
+from ulna_control.laws.scaling import largest
+from ulna_control.laws.task_terms import RATE
 from ulna_control.limiter import Limiter
 from ulna_core import HardwareState, JointCommand, PoseTarget, RobotConfig
 from ulna_core.geometry import Array
@@ -39,6 +41,7 @@ class TaskGoal(JointGoal):
         self.target = target
         self._law, self._limiter = law, limiter
         self._steered = np.isin(np.arange(robot.dof), robot.arm)
+        self._others = np.flatnonzero(~self._steered).tolist()
         self._velocity = np.zeros(robot.dof)
         self._until_solve = 0.0
         self._miss, self._until_review, self._met = math.inf, REVIEW_PERIOD, ""
@@ -62,7 +65,10 @@ class TaskGoal(JointGoal):
             self._velocity = self._solve(reference) * min(1.0, 0.5 / (RATE * dt))
             self._until_solve = SOLVE_PERIOD
         self._until_solve -= dt
-        return JointCommand(self.standing_goal(reference + self._velocity * dt), self._velocity)
+        position = reference + self._velocity * dt
+        for joint in self._others:
+            position[joint] = self.goal[joint]
+        return JointCommand(position, self._velocity)
 
     def _solve(self, reference: Array) -> Array:
         """A pose is guided from the start. A point goes straight, and is guided if it stalls."""
@@ -73,10 +79,10 @@ class TaskGoal(JointGoal):
             self._guide = None  # it knows nothing of obstacles, and may lie behind one
         if self._guide is not None:
             way = (self._guide - reference)[self._steered]
-            if np.abs(way).max() < GUIDED_UNTIL:
+            if largest(way.tolist()) < GUIDED_UNTIL:
                 self._guide = None
         velocity = self._law(reference, self.target, self._guide, self._limiter.rows)
-        self._wants_guide = self._wants_guide or np.abs(velocity).max() < STALLED_BELOW
+        self._wants_guide = self._wants_guide or largest(velocity.tolist()) < STALLED_BELOW
         if rows is not None and any(rows.slides):
             self._met = rows.causes[int(rows.h.argmin())]
         return velocity

@@ -7,8 +7,8 @@ import numpy as np
 
 from ulna_client.easing import PEAK_SLOPE
 from ulna_control.controllers.goal import JointGoal
+from ulna_control.laws.ramp import BRAKING_SHARE
 from ulna_control.laws.spline import Spline
-from ulna_control.limiter import BRAKING_SHARE
 from ulna_core import HardwareState, JointCommand, RobotConfig
 from ulna_core.geometry import Array
 

@@ -1,1 +1,5 @@
-"""The mathematics of control: arrays in, arrays out."""
+"""The mathematics of control."""
+
+from ulna_core.compiled import prefer_compiled
+
+prefer_compiled(__path__)

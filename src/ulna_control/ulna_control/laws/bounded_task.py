@@ -1,22 +1,21 @@
 """The task-space law: the joint velocity that takes the TCP to a target, within bounds."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import daqp
 import numpy as np
 import pinocchio as pin
 
 from ulna_control.laws.ik import solve_ik
-from ulna_control.laws.scaling import clip, scale_into
+from ulna_control.laws.scaling import Floats, clip, scale_into
+from ulna_control.laws.task_terms import RATE, approach, in_null_space, speed_bounds
 from ulna_control.limiter import BadCommand
 from ulna_control.limits import Inequalities
 from ulna_core import PoseTarget, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 
-RATE = 25.0
-"""1/s. Errors decay at this rate, and joint limits are approached at it."""
 MAX_TURN_SPEED = 3.0
 """rad/s of the TCP."""
 DAMPING = 0.15
@@ -38,8 +37,8 @@ class _Bounds(NamedTuple):
     """low <= (v, rows v) <= high."""
 
     rows: Array
-    high: Array
-    low: Array
+    high: Floats
+    low: Floats
 
 
 class BoundedTaskLaw:
@@ -64,18 +63,18 @@ class BoundedTaskLaw:
 
     def __init__(self, robot: RobotConfig, model: Model) -> None:
         self._robot, self._model = robot, model
-        self._arm = arm = np.array(robot.arm)
-        self._block = np.ix_(arm, arm)
+        arm = np.array(robot.arm)
+        # NumPy takes a slice in a fifth of the time of an index array.
+        self._arm: Any = slice(arm[0], arm[-1] + 1) if (np.diff(arm) == 1).all() else arm
         margin = LIMIT_MARGIN * np.where([robot.joints[i].sliding for i in arm], 0.1, 1.0)
-        self._lower = robot.task_lower[arm] + margin
-        self._upper = robot.task_upper[arm] - margin
-        self._speed, self._home = robot.max_speed[arm], robot.home[arm]
+        self._lower = (robot.task_lower[arm] + margin).tolist()
+        self._upper = (robot.task_upper[arm] - margin).tolist()
+        self._speed, self._home = robot.max_speed[arm].tolist(), robot.home[arm]
         self._posture_rate = np.full(len(arm), POSTURE_RATE)
         self._posture_rate[0] = 0.0  # the first joint aims the arm, so it has no preferred angle
-        self._regulariser = 1e-6 * np.eye(3)
         self._turn_damping = TURN_DAMPING**2 * np.eye(len(arm))
-        self._braking = 0.6 * robot.max_acceleration[arm]
-        self._turn_braking = float(self._braking.min())
+        self._braking = (0.6 * robot.max_acceleration[arm]).tolist()
+        self._turn_braking = min(self._braking)
         self._no_rows = np.zeros((0, len(arm)))
 
     def guide(self, q: Array, target: PoseTarget) -> Array | None:
@@ -110,63 +109,52 @@ class BoundedTaskLaw:
     def _solve(
         self, q: Array, target: PoseTarget, guide: Array | None, walls: tuple[Array, Array] | None
     ) -> Array:
-        angles, pose = q[self._arm], self._model.pose(q)
-        jacobian = self._model.jacobian(q)[:, self._arm]
-        linear, angular = jacobian[:3], jacobian[3:]
-        # A joint that is outside its range may stay there or come back, but go no further.
-        room = np.maximum((angles - self._lower, self._upper - angles), 1e-12)
-        speeds = np.minimum(np.minimum(RATE * room, np.sqrt(2 * self._braking * room)), self._speed)
-        slowest, fastest = -speeds[0], speeds[1]
+        arm, (pose, jacobian) = self._arm, self._model.pose_and_jacobian(q)
+        angles, linear, angular = q[arm], jacobian[:3, arm], jacobian[3:, arm]
+        slowest, fastest = speed_bounds(
+            angles.tolist(), self._lower, self._upper, self._speed, self._braking
+        )
         bounds = _Bounds(self._no_rows, fastest, slowest)
         if guide is not None:
-            bounds = self._nearing(guide[self._arm] - angles, linear, bounds)
+            bounds = self._nearing(guide[arm] - angles, linear, bounds)
         if walls is not None:
-            bounds = _Bounds(
-                np.vstack((bounds.rows, walls[0])),
-                np.append(bounds.high, walls[1]),
-                np.append(bounds.low, np.full(len(walls[1]), -1e30)),
-            )
+            rows, most = walls
+            high, low = bounds.high + most.tolist(), bounds.low + [-1e30] * len(most)
+            bounds = _Bounds(np.concatenate((bounds.rows, rows)), high, low)
 
-        inertia = DAMPING**2 * self._model.mass_matrix(q)[self._block]
+        inertia = DAMPING**2 * self._model.mass_matrix(q)[arm][:, arm]
         way, braking = target.position - pose.position, BRAKING_LEVER * self._turn_braking
-        pull = linear.T @ _approach(way, self._robot.max_tcp_speed, braking)
+        pull = linear.T.dot(approach(way.tolist(), self._robot.max_tcp_speed, braking))
         if target.rotation is None:
-            pull += inertia @ self._posture(angles, linear)
-        tracking = linear.T @ linear
+            homeward = self._posture_rate * (self._home - angles)
+            pull += inertia.dot(in_null_space(homeward.tolist(), linear.tolist()))
+        tracking = linear.T.dot(linear)
         velocity = _minimise(tracking + inertia, pull, bounds)
 
         if target.rotation is not None:
-            angle = pin.log3(target.rotation @ pose.rotation.T)
-            turn = _approach(angle, MAX_TURN_SPEED, self._turn_braking / 2)
+            angle = pin.log3(target.rotation.dot(pose.rotation.T))
+            turn = approach(angle.tolist(), MAX_TURN_SPEED, self._turn_braking / 2)
             keep = POSITION_PRIORITY * tracking
-            cost = keep + angular.T @ angular + self._turn_damping
-            velocity = _minimise(cost, keep @ velocity + angular.T @ turn, bounds)
+            cost = keep + angular.T.dot(angular) + self._turn_damping
+            velocity = _minimise(cost, keep.dot(velocity) + angular.T.dot(turn), bounds)
         whole = np.zeros(len(q))
-        whole[self._arm] = clip(velocity, slowest, fastest)
+        whole[arm] = clip(velocity.tolist(), slowest, fastest)
         return whole
-
-    def _posture(self, angles: Array, linear: Array) -> Array:
-        homeward = self._posture_rate * (self._home - angles)
-        moves_tcp = np.linalg.solve(linear @ linear.T + self._regulariser, linear @ homeward)
-        velocity: Array = homeward - linear.T @ moves_tcp
-        return velocity
 
     def _nearing(self, way: Array, linear: Array, bounds: _Bounds) -> _Bounds:
         """The bounds, and a least progress along `way`: a share of what going straight makes."""
-        straight = clip(scale_into(RATE * way, self._speed, None), bounds.low, bounds.high)
-        straight /= max(math.hypot(*(linear @ straight)) / self._robot.max_tcp_speed, 1.0)
-        least = LEAST_PROGRESS * (way @ straight)
-        return _Bounds(way[None], np.append(bounds.high, 1e30), np.append(bounds.low, least))
+        straight = clip(
+            scale_into((RATE * way).tolist(), self._speed, None), bounds.low, bounds.high
+        )
+        excess = max(math.hypot(*linear.dot(straight).tolist()) / self._robot.max_tcp_speed, 1.0)
+        least = LEAST_PROGRESS * way.dot(straight) / excess
+        return _Bounds(way[None], [*bounds.high, 1e30], [*bounds.low, least])
 
 
 def _minimise(cost: Array, pull: Array, bounds: _Bounds) -> Array:
     """The v within bounds that minimises v' cost v / 2 - pull' v. Raises `SolverFailed`."""
-    solution, _, outcome, _ = daqp.solve(cost, -pull, *bounds)
+    rows, high, low = bounds
+    solution, _, outcome, _ = daqp.solve(cost, -pull, rows, np.array(high), np.array(low))
     if outcome <= 0:
         raise SolverFailed(f"its quadratic program has no solution (daqp's exit flag {outcome})")
     return solution
-
-
-def _approach(error: Array, max_speed: float, braking: float) -> Array:
-    size = max(math.hypot(*error.tolist()), 1e-12)
-    return error * min(RATE, max_speed / size, math.sqrt(2 * braking / size))

@@ -1,12 +1,15 @@
 """The joint law for hardware that takes torque."""
 
+from typing import Final
+
+import numpy as np
+
 from ulna_control.laws.gains import Gains
-from ulna_control.laws.scaling import clip, fits, scale_into, scale_on_top
+from ulna_control.laws.scaling import Floats, clamp, fits, scale_into, scale_on_top
 from ulna_core import HardwareState, RobotConfig
-from ulna_core.geometry import Array
 from ulna_core.model import Model
 
-FRICTION_WIDTH = 0.003
+FRICTION_WIDTH: Final = 0.003
 """The wanted speed, rad/s, at which all of the friction is fed forward."""
 
 
@@ -23,31 +26,39 @@ class ComputedTorque:
     """
 
     def __init__(self, robot: RobotConfig, model: Model, gains: Gains) -> None:
-        self._robot, self._model = robot, model
-        self._damping, self._friction = robot.per_joint("damping"), robot.per_joint("friction")
-        self._least_friction = -self._friction
-        self._friction_slope = self._friction / FRICTION_WIDTH
-        self._kd, self._rate = gains.kd, gains.kp / gains.kd
+        self._model = model
+        self._gripper: int | None = robot.gripper_index
+        self._damping: Floats = robot.per_joint("damping").tolist()
+        self._friction: Floats = robot.per_joint("friction").tolist()
+        self._max_speed: Floats = robot.max_speed.tolist()
+        self._max_torque: Floats = robot.max_torque.tolist()
+        self._kd, self._rate = float(gains.kd), float(gains.kp / gains.kd)
         self.stiffness = gains.kp * model.mass_matrix(robot.home).diagonal()
         """N m/rad of each joint, near enough."""
 
-    def __call__(
-        self, state: HardwareState, reference: Array, velocity: Array | None, compensated: bool
-    ) -> Array:
+    def torque(
+        self, state: HardwareState, reference: Floats, velocity: Floats | None, compensated: bool
+    ) -> Floats:
         """Return the torques (N m, one per joint) that take `state` towards `reference` (rad)."""
-        robot, q, v = self._robot, state.position, state.velocity
-        wanted = self._rate * (reference - q)
+        q: Floats = state.position.tolist()
+        v: Floats = state.velocity.tolist()
+        dof, model, gripper = len(q), self._model, self._gripper
+        wanted = [self._rate * (reference[i] - q[i]) for i in range(dof)]
         if velocity is not None:
-            wanted += velocity
-        wanted = scale_into(wanted, robot.max_speed, robot.gripper_index)
-        acceleration = self._kd * (wanted - v)
+            wanted = [wanted[i] + velocity[i] for i in range(dof)]
+        wanted = scale_into(wanted, self._max_speed, gripper)
+        acceleration = np.array([self._kd * (wanted[i] - v[i]) for i in range(dof)])
         if not compensated:
-            torque = self._model.mass_matrix(q) @ acceleration
-            return scale_into(torque, robot.max_torque, robot.gripper_index)
-        drag = self._damping * v
-        friction = clip(self._friction_slope * wanted, self._least_friction, self._friction)
-        torque = self._model.inverse_dynamics(q, v, acceleration) + drag + friction
-        if fits(torque, robot.max_torque):
+            inertial = model.mass_matrix(state.position).dot(acceleration).tolist()
+            return scale_into(inertial, self._max_torque, gripper)
+        torque: Floats = model.inverse_dynamics(
+            state.position, state.velocity, acceleration
+        ).tolist()
+        for i in range(dof):
+            dry = self._friction[i] * clamp(wanted[i] / FRICTION_WIDTH, -1.0, 1.0)
+            torque[i] += self._damping[i] * v[i] + dry
+        if fits(torque, self._max_torque):
             return torque
-        carried = self._model.bias(q, v) + drag
-        return scale_on_top(carried, torque - carried, robot.max_torque, robot.gripper_index)
+        bias: Floats = model.bias(state.position, state.velocity).tolist()
+        carried = [bias[i] + self._damping[i] * v[i] for i in range(dof)]
+        return scale_on_top(carried, torque, self._max_torque, gripper)

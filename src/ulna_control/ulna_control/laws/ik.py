@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 import pinocchio as pin
 
-from ulna_control.laws.scaling import clip
 from ulna_core import PoseTarget, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
@@ -37,7 +36,7 @@ def _seeds(robot: RobotConfig, model: Model, target: PoseTarget, start: Array) -
         for turn in (1.5, -1.5):
             seed = home.copy()
             seed[first] += turn
-            yield clip(seed, robot.task_lower, robot.task_upper)
+            yield seed.clip(robot.task_lower, robot.task_upper)
 
 
 def _descend(robot: RobotConfig, model: Model, target: PoseTarget, q: Array) -> Array | None:
@@ -61,5 +60,5 @@ def _descend(robot: RobotConfig, model: Model, target: PoseTarget, q: Array) -> 
         jacobian = weights[:, None] * model.jacobian(q)[:, arm]
         damping = (0.1 * size**2 + 1e-6) * np.eye(len(arm))
         step = np.linalg.solve(jacobian.T @ jacobian + damping, jacobian.T @ error)
-        q[arm] = clip(q[arm] + step / max(np.abs(step).max() / MAX_STEP, 1.0), lower, upper)
+        q[arm] = (q[arm] + step / max(np.abs(step).max() / MAX_STEP, 1.0)).clip(lower, upper)
     return None

@@ -1,14 +1,16 @@
 """Gravity compensation for position servos, which take no torque."""
 
+from typing import Final
+
 import numpy as np
 
-from ulna_control.laws.scaling import clip
+from ulna_control.laws.scaling import Floats, clamp
 from ulna_core.geometry import Array
 from ulna_core.model import Model
 
-MAX_OFFSET = 0.2
+MAX_OFFSET: Final = 0.2
 """rad. It bounds what a wrong stiffness or model can do."""
-OFFSET_SPEED = 1.0
+OFFSET_SPEED: Final = 1.0
 """rad/s, so that switching compensation on or off is no step."""
 
 
@@ -17,7 +19,7 @@ class ServoOffset:
 
     def __init__(self, model: Model, stiffness: Array) -> None:
         self._model, self._stiffness = model, stiffness
-        self._offset: Array | None = None
+        self._offset: Floats | None = None
 
     def restart(self) -> None:
         """Give the whole offset at once next time: a newly powered arm has no time to sag."""
@@ -25,24 +27,21 @@ class ServoOffset:
 
     def switch(self, reference: Array, compensated: bool) -> Array:
         """Turn compensation on or off at once. Returns the reference that keeps the output."""
-        if self._offset is None:
-            self._offset = self._wanted(reference, not compensated)
-        output = reference + self._offset
+        output = reference + np.array(self._offset or self._wanted(reference, not compensated))
         for _ in range(4):
             self._offset = self._wanted(reference, compensated)
-            reference = output - self._offset
+            reference = output - np.array(self._offset)
         return reference
 
-    def __call__(self, reference: Array, compensated: bool, dt: float) -> Array:
-        """Return the rad to add to `reference` for the next `dt` seconds."""
-        offset = self._wanted(reference, compensated)
-        if self._offset is not None:
-            step = OFFSET_SPEED * dt
-            offset = self._offset + clip(offset - self._offset, -step, step)
-        self._offset = offset
-        return offset
+    def goal(self, reference: Array, compensated: bool, dt: float) -> Floats:
+        """Return the goal in rad that holds the arm at `reference` for the next `dt` seconds."""
+        wanted, step = self._wanted(reference, compensated), OFFSET_SPEED * dt
+        last = self._offset or wanted
+        self._offset = [clamp(wanted[i], last[i] - step, last[i] + step) for i in range(len(last))]
+        return [q + offset for q, offset in zip(reference.tolist(), self._offset, strict=True)]
 
-    def _wanted(self, reference: Array, compensated: bool) -> Array:
+    def _wanted(self, reference: Array, compensated: bool) -> Floats:
         if not compensated:
-            return np.zeros_like(reference)
-        return clip(self._model.gravity(reference) / self._stiffness, -MAX_OFFSET, MAX_OFFSET)
+            return [0.0] * len(reference)
+        sags: Floats = (self._model.gravity(reference) / self._stiffness).tolist()
+        return [clamp(sag, -MAX_OFFSET, MAX_OFFSET) for sag in sags]

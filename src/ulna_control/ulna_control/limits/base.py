@@ -4,13 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from ulna_core import HardwareState, RobotConfig
 from ulna_core.geometry import Array
 
-BRAKING = 2.0
-"""m/s² at which a body slows before an obstacle. Position servos overshoot a harder stop."""
 SLIDE_WITHIN = 0.004
 """m. Further from an obstacle a move is only slowed, and so keeps its path."""
 
@@ -44,10 +40,3 @@ class Limit(ABC):
         `reference` is in rad, and `stopping_time` is the seconds in which it could come to rest.
         Standing still should satisfy every row.
         """
-
-
-def approach_speed(gap: Array, stopping_time: float) -> Array:
-    """Return the m/s at which each gap, in metres, may close. A negative gap must open."""
-    knee = BRAKING * max(stopping_time, 0.08)  # below this speed the gap closes exponentially
-    speed: Array = np.sqrt(np.maximum(2 * BRAKING * gap + knee**2, 0.5 * knee**2)) - knee
-    return speed

@@ -1,13 +1,14 @@
 """The guard: keeps the arm from hitting itself, the table and keep-out boxes."""
 
+import math
 from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ulna_client import Contact
-from ulna_control.limits.base import SLIDE_WITHIN, Inequalities, Limit, approach_speed
+from ulna_control.laws.inequalities import Gaps, approach_speed, approach_speeds, nearer_gaps
+from ulna_control.limits.base import SLIDE_WITHIN, Inequalities, Limit
 from ulna_control.limits.bodies import Body, BodyPair, Skeleton, Witness, box, half_space
 from ulna_core import HardwareState, RobotConfig
 from ulna_core.geometry import Array, Pose, Vector
@@ -60,9 +61,8 @@ class CollisionLimit(Limit):
 
     def restart(self, position: Array) -> None:
         """Measure every pair afresh, and accept whatever contact there is at `position`."""
-        self._reference = position
-        self._allowed[:] = self._trusted_for[:] = -np.inf
-        self._update(position)
+        self._reference, self._allowed = position, [-math.inf] * len(self._pairs)
+        self._measure(range(len(self._pairs)), position)
 
     def permit(self, rest: Array | None) -> None:
         """Let the bodies that touch in the pose `rest` meet slowly; with None, no longer."""
@@ -82,27 +82,34 @@ class CollisionLimit(Limit):
         """Return a row for each pair of bodies, and more where several of their shapes are near."""
         if not self._pairs:
             return None
-        rows, offsets, owners = self._update(reference)
-        distance = offsets - rows @ reference
-        gap = distance - self._allowed[owners]
-        # An arm that sags or lags may be nearer than its reference. That stops it, but never
-        # pushes it away.
-        gap = np.minimum(gap, np.maximum(gap + rows @ (reference - state.position), 0.0))
-        speed = approach_speed(gap, stopping_time)
+        self.follow(reference)
+        rows, offsets = self._G, self._offsets
+        at_reference = rows.dot(reference).tolist()
+        gaps = nearer_gaps(offsets, at_reference, rows.dot(state.position).tolist())
+        speeds = approach_speeds(gaps, stopping_time)
         if self._resting is not None:
-            creep = approach_speed(distance - self._resting[owners], stopping_time)
-            speed = np.maximum(speed, np.minimum(creep, PARKING_SPEED))
-            gap = np.maximum(gap, distance - self._resting[owners])
-        return Inequalities(rows, speed, self._row_causes, (gap < SLIDE_WITHIN).tolist())
+            for row, pair in enumerate(self._owners):
+                to_rest = (
+                    offsets[row] - at_reference[row] + self._allowed[pair] - self._resting[pair]
+                )
+                creep = min(approach_speed(to_rest, stopping_time), PARKING_SPEED)
+                speeds[row], gaps[row] = max(speeds[row], creep), max(gaps[row], to_rest)
+        slides = [gap < SLIDE_WITHIN for gap in gaps]
+        return Inequalities(rows, np.array(speeds), self._row_causes, slides)
 
-    def contact(self, q: Array) -> Contact | None:
-        """Return the nearest two bodies where the arm now is, at `q`, if within 10 mm."""
-        self._update(q)
-        near = [(w[0].distance, index) for index, w in enumerate(self._witnesses)]
-        distance, index = min(near, default=(np.inf, 0))
-        if distance > REPORT_WITHIN:
-            return None
-        return _contact(self._pairs[index], self._witnesses[index][0])
+    def follow(self, q: Array) -> None:
+        """Measure the pairs that the way to `q`, in rad, may have brought much nearer."""
+        self._reference = q
+        if due := self._gaps.used_up(q.tolist(), 0.5, TOLERANCE):
+            self._measure(due, q)
+
+    def contact(self) -> Contact | None:
+        """Return the nearest two bodies as last measured, if they are within 10 mm."""
+        near = [(witness.distance, index) for index, witness in self._nearest.items()]
+        distance, index = min(near, default=(math.inf, 0))
+        return (
+            None if distance > REPORT_WITHIN else _contact(self._pairs[index], self._nearest[index])
+        )
 
     def fixed_body_at(self, point: Array) -> str:
         """Return the name of the base's link or the obstacle that holds a point, or ""."""
@@ -114,10 +121,10 @@ class CollisionLimit(Limit):
 
         With each contact come the metres by which it is too near, and its row of G.
         """
-        self._skeleton.move(q)
-        doubtful = (self._levers * np.abs(q - self._measured_at)).sum(1) > self._gaps
         found = []
-        for index in np.flatnonzero(doubtful):
+        if doubtful := self._gaps.used_up(q.tolist(), 1.0, -math.inf):
+            self._skeleton.move(q)
+        for index in doubtful:
             pair = self._pairs[index]
             witness = pair.nearest()
             if (depth := self._allowed[index] - witness.distance) > TOLERANCE:
@@ -125,57 +132,46 @@ class CollisionLimit(Limit):
                 found.append((_contact(pair, witness), depth, row))
         return sorted(found, key=lambda entry: -entry[1])
 
-    def _update(self, q: Array) -> tuple[Array, Array, NDArray[np.intp]]:
-        """Measure the pairs that are due. Row i is at distance offsets[i] - rows[i] q."""
-        self._reference = q
-        travelled = (self._levers * np.abs(q - self._measured_at)).sum(1)
-        due = (travelled > self._trusted_for).nonzero()[0].tolist()
-        if due:
-            self._skeleton.move(q)
-            for index in due:
-                self._measure(index, q)
+    def _measure(self, pairs: Iterable[int], q: Array) -> None:
+        """Make the rows of these pairs. A row's gap is then its offset, less the row times q."""
+        self._skeleton.move(q)
+        angles, restack = q.tolist(), bool(self._further)
+        for index in pairs:
+            pair = self._pairs[index]
+            self._nearest[index] = nearest = pair.nearest()
+            allowed = min(pair.margin, max(self._allowed[index], nearest.distance))
+            self._allowed[index] = allowed
+            self._gaps.note(index, angles, gap := nearest.distance - allowed)
+            self._rows[index], self._row_offsets[index] = self._row(index, nearest, q)
+            self._further.pop(index, None)
+            touching = gap < SLIDE_WITHIN and nearest.distance < REPORT_WITHIN + TOLERANCE
+            if touching and len(near := pair.others(allowed + 2 * SLIDE_WITHIN)) > 1:
+                self._further[index], restack = [self._row(index, w, q) for w in near], True
+        if restack:
             self._stack()
-        return self._stacked
 
-    def _measure(self, index: int, q: Array) -> None:
-        pair = self._pairs[index]
-        nearest = pair.nearest()
-        allowed = min(pair.margin, max(self._allowed[index], nearest.distance))
-        gap = nearest.distance - allowed
-        self._allowed[index], self._gaps[index], self._measured_at[index] = allowed, gap, q
-        self._trusted_for[index] = max(gap / 2, TOLERANCE)
-        self._witnesses[index] = witnesses = [nearest]
-        if gap < SLIDE_WITHIN and nearest.distance < REPORT_WITHIN + TOLERANCE:
-            witnesses += pair.others(allowed + 2 * SLIDE_WITHIN)
-        rates = [self._skeleton.closing_rate(pair.path, witness) for witness in witnesses]
-        offsets = [w.distance + float(rate @ q) for w, rate in zip(witnesses, rates, strict=True)]
-        self._rows[index], self._offsets[index] = rates[0], offsets[0]
-        self._further.pop(index, None)
-        if len(rates) > 2:  # `others` includes the nearest
-            self._further[index] = rates[1:], offsets[1:]
+    def _row(self, index: int, witness: Witness, q: Array) -> tuple[Array, float]:
+        rate = self._skeleton.closing_rate(self._pairs[index].path, witness)
+        return rate, witness.distance - self._allowed[index] + float(rate.dot(q))
 
     def _stack(self) -> None:
-        self._stacked, self._row_causes = (self._rows, self._offsets, self._order), self._causes
-        if self._further:
-            owners = [index for index, (rates, _) in self._further.items() for _ in rates]
-            rates, offsets = zip(*self._further.values(), strict=True)
-            self._stacked = (
-                np.vstack((self._rows, *rates)),
-                np.concatenate((self._offsets, *offsets)),
-                np.append(self._order, owners),
-            )
-            self._row_causes = self._causes + [self._causes[index] for index in owners]
+        """Put the further rows of bodies that lie flat on each other under those of all pairs."""
+        self._G, self._offsets = self._rows, self._row_offsets
+        self._owners = [*range(len(self._pairs))]
+        if further := [(i, *row) for i, rows in self._further.items() for row in rows]:
+            owners, rates, offsets = zip(*further, strict=True)
+            self._G, self._offsets = np.concatenate((self._G, rates)), [*self._offsets, *offsets]
+            self._owners += owners
+        self._row_causes = [self._causes[index] for index in self._owners]
 
     def _add(self, pairs: Iterable[BodyPair]) -> None:
         self._pairs += [pair for pair in pairs if frozenset(_names(pair)) not in self._ignored]
-        count, dof = len(self._pairs), self.robot.dof
         self._causes = ["{} is against {}".format(*_names(pair)) for pair in self._pairs]
-        levers = [self._skeleton.levers(*pair.bodies) for pair in self._pairs]
-        self._levers, self._order = np.reshape(levers, (count, dof)), np.arange(count)
-        self._rows, self._measured_at = np.zeros((2, count, dof))
-        self._offsets, self._gaps, self._allowed, self._trusted_for = np.zeros((4, count))
-        self._witnesses: list[list[Witness]] = [[] for _ in self._pairs]
-        self._further: dict[int, tuple[list[Array], list[float]]] = {}
+        self._gaps = Gaps([self._skeleton.levers(*pair.bodies).tolist() for pair in self._pairs])
+        self._rows = np.zeros((len(self._pairs), self.robot.dof))
+        self._row_offsets = [0.0] * len(self._pairs)
+        self._nearest: dict[int, Witness] = {}
+        self._further: dict[int, list[tuple[Array, float]]] = {}
         self._resting = None
         self._stack()
         self.restart(self._reference)

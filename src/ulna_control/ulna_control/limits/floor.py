@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ulna_control.limits.base import SLIDE_WITHIN, Inequalities, Limit, approach_speed
+from ulna_control.laws.inequalities import approach_speed
+from ulna_control.limits.base import SLIDE_WITHIN, Inequalities, Limit
 from ulna_core import HardwareState, RobotConfig
 from ulna_core.geometry import Array
 from ulna_core.model import Model
@@ -26,5 +27,5 @@ class FloorLimit(Limit):
         height = self._model.pose(reference).position[2]
         self._lowest = min(self._height, max(self._lowest, height))
         gap, down = height - self._lowest, -self._model.jacobian(reference)[2:3]
-        speed = approach_speed(np.array([gap]), stopping_time)
+        speed = np.array([approach_speed(gap, stopping_time)])
         return Inequalities(down, speed, ["the TCP is at floor_height"], [gap < SLIDE_WITHIN])

@@ -27,15 +27,16 @@ class LeadLimit(Limit):
         self, reference: Array, state: HardwareState, stopping_time: float
     ) -> Inequalities | None:
         """Return a row for each joint whose lead is near its bound."""
-        lead = reference - state.position
-        room = self.at_rest + (self.lag + CLOSING_TIME) * np.abs(state.velocity) - np.abs(lead)
-        speeds = (room / CLOSING_TIME).tolist()
-        near = [i for i in self._joints if speeds[i] < self._speeds[i]]
+        lead, velocity = (reference - state.position).tolist(), state.velocity.tolist()
+        at_rest, lag, near = self.at_rest.tolist(), self.lag + CLOSING_TIME, {}
+        for i in self._joints:
+            speed = (at_rest[i] + lag * abs(velocity[i]) - abs(lead[i])) / CLOSING_TIME
+            if speed < self._speeds[i]:
+                near[i] = max(speed, 0.0)
         if not near:
             return None
         rows = np.zeros((len(near), len(lead)))
         for row, joint in zip(rows, near, strict=True):
             row[joint] = 1.0 if lead[joint] > 0 else -1.0
         causes = [f"{self.robot.names[i]} does not follow" for i in near]
-        bounds = np.array([max(speeds[i], 0.0) for i in near])
-        return Inequalities(rows, bounds, causes, [False] * len(near))
+        return Inequalities(rows, np.array([*near.values()]), causes, [False] * len(near))
