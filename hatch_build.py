@@ -21,7 +21,7 @@ from setuptools import setup
 
 package, *files = sys.argv[1:]
 alone = ["--follow-imports=skip", "--ignore-missing-imports", "--config-file="]
-modules = mypycify([*alone, *files], opt_level="1", debug_level="0", group_name=package + ".all")
+modules = mypycify([*alone, *files], opt_level="2", debug_level="0", group_name=package + ".all")
 for module in modules:  # a fused multiply-add would round otherwise than Python does
     module.extra_compile_args += [] if sys.platform == "win32" else ["-ffp-contract=off"]
 setup(ext_modules=modules, packages=[], script_args=["-q", "build_ext", "-b", "lib", "-t", "tmp"])

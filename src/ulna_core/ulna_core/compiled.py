@@ -9,11 +9,11 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 PLAIN = "ULNA_PLAIN_PYTHON"
-"""If this environment variable is set, nothing compiled is used, and the installer compiles none."""
+"""With this environment variable set, nothing compiled is used, and nothing is compiled."""
 
 
 def prefer_compiled(package_path: list[str]) -> None:
-    """Given a package's `__path__`, have it import compiled modules, unless a source has changed."""
+    """Have a package's `__path__` lead to its compiled modules, unless a source has changed."""
     source = Path(package_path[0])
     folder = source / "_compiled" / str(sys.implementation.cache_tag)
     copies = list(folder.glob("*.source"))

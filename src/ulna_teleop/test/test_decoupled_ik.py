@@ -44,7 +44,7 @@ class Rig:
         self.path.append(list(self.ik.q))
 
     def move(self, shift=v.ZERO, turn=v.ZERO, frames=60, rest=5, precise=False):
-        shift, turn = v.scale(shift, 1 / frames), v.exp(v.scale(turn, 1 / frames))
+        shift, turn = v.scale(v.vec(shift), 1 / frames), v.exp(v.scale(v.vec(turn), 1 / frames))
         for _ in range(frames):
             hand = self.hand
             self.go(Tracked(v.add(hand.position, shift), v.multiply(turn, hand.rotation)), precise)
@@ -82,7 +82,8 @@ def test_the_step_solves_the_normal_equations(numbers, damping):
     wanted = np.linalg.solve(
         jacobian.T @ jacobian + np.diag(weights), jacobian.T @ error + (0, 0, pull)
     )
-    assert damped_step(jacobian.T, error, weights, pull) == pytest.approx(wanted, abs=1e-6)
+    columns = tuple(map(v.vec, jacobian.T))
+    assert damped_step(columns, v.vec(error), weights, pull) == pytest.approx(wanted, abs=1e-6)
 
 
 @both

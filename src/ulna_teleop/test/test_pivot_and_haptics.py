@@ -17,7 +17,7 @@ def twist(swing=(0.5, 0.5, 0.5), offset=OFFSET, wander=0.0, seed=0, count=360):
     for t in np.linspace(0, 5, count):
         turn = v.exp(v.vec(swing * np.sin(t * np.array([4.1, 5.3, 6.7]))))
         wrist = random.normal((0.2, 1.2, -0.3 + wander * np.sin(t)), 0.001)
-        poses.append(Tracked(v.sub(wrist, v.rotate(turn, offset)), turn))
+        poses.append(Tracked(v.sub(v.vec(wrist), v.rotate(turn, offset)), turn))
     return poses
 
 

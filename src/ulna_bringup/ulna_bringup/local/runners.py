@@ -93,6 +93,10 @@ class LockstepRunner:
         """Return what `function` does on the component's thread."""
         return self._worker.call(partial(function, *arguments))
 
+    def update(self) -> None:
+        """Have the component take what the simulation has published."""
+        self.call(self.component.update)
+
     def serve(self, send: Callable[[Command], Future[Answer]], command: Command) -> Future[Answer]:
         """Queue a command by `send`, and have the component carry it out at once."""
         future = send(command)

@@ -64,7 +64,7 @@ class SteppedLaunch(LocalLaunch):
         for namespace, runner in self._cameras.items():
             robot = self.robots[namespace]
             robot.handlers["camera"] = partial(self._capture, runner, robot)
-        self.loop.after_state = [partial(r.call, r.component.update) for r in self._lockstep]
+        self.loop.after_state = [runner.update for runner in self._lockstep]
         self.loop.refresh()
 
     def _capture(
