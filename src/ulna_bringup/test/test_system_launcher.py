@@ -44,14 +44,15 @@ def alive(processes):
     return list(filter(lives, processes))
 
 
-def test_no_signal_leaves_a_child_and_a_restart_works(ros):
-    given = {"sim_node": True}
+def test_no_signal_leaves_a_child_or_a_file_and_a_restart_works(ros, tmp_path_factory):
+    given, temporary = {"sim_node": True}, tmp_path_factory.mktemp("temporary")
     for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT):
-        launch = ros.launch("sim", **given)
+        launch = ros.launch("sim", environ={"TMPDIR": str(temporary)}, **given)
         given, children = launch.given, launch.children()
         assert len(children) >= 2
         assert launch.stop(number) == (-number if number == signal.SIGKILL else 0)
         wait_for(lambda children=children: not alive(children), "the children to end")
+        assert list(temporary.iterdir()) == []
 
 
 def test_a_node_that_hangs_as_it_leaves_still_ends_and_says_why(ros):

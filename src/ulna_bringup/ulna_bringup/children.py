@@ -6,8 +6,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
+from typing import IO
 
 import yaml
 
@@ -32,35 +33,40 @@ from ulna_core.process import (
 
 
 class Child:
-    """One node's process, started with its parameters in a file."""
+    """One node's process. It reads its parameters from `file`, and touches it while it parks.
 
-    def __init__(self, spec: NodeSpec, discovery: str, parameter_file: Path) -> None:
-        self.spec = spec
+    The file has no name, so that not even a launcher that is killed leaves it behind.
+    """
+
+    def __init__(self, spec: NodeSpec, discovery: str, file: IO[bytes]) -> None:
+        self.spec, self._file, path = spec, file, f"/dev/fd/{file.fileno()}"
         document = {"/**": {"ros__parameters": dict(spec.parameters)}}
-        parameter_file.write_text(_dump(document), encoding="utf-8")
+        file.write(_dump(document).encode())
+        file.flush()
         self._command = [*_program(spec), *spec.arguments, "--ros-args"]
         for source, target in (("__ns", f"/{spec.namespace}"), *spec.remappings):
             self._command += ["-r", f"{source}:={target}"]
         if spec.name:
             self._command += ["-r", f"__node:={spec.name}"]
         if spec.parameters:
-            self._command += ["--params-file", str(parameter_file)]
+            self._command += ["--params-file", path]
         clean = environment.for_our_nodes if spec.ours else environment.for_other_nodes
         self._environ = clean(os.environ) | environment.discovery_variables(discovery)
         self._environ[LAUNCHER_PID] = str(os.getpid())
-        self._heartbeat = parameter_file.with_suffix(".alive")
-        self._environ[HEARTBEAT_FILE] = str(self._heartbeat)
+        self._environ[HEARTBEAT_FILE] = path
         self._starts: list[float] = []
         self.start()
 
     def start(self) -> None:
         """Start the process in a session of its own. It ends if the launcher dies."""
+        self._file.seek(0)  # on macOS, /dev/fd shares the offset
         # In a session of its own it does not hear the terminal's Ctrl-C, so the order of
         # stopping is the launcher's.
         self.process = subprocess.Popen(
             self._command,
             env=self._environ,
             stdin=subprocess.DEVNULL,
+            pass_fds=[self._file.fileno()],
             start_new_session=True,
             preexec_fn=partial(end_with_parent, os.getpid()),
         )
@@ -69,7 +75,7 @@ class Child:
     def wait(self, deadline: float) -> bool:
         """Return whether it ends by a Unix time, which it puts off while it is parking."""
         while self.process.poll() is None:
-            beat = self._heartbeat.stat().st_mtime if self._heartbeat.exists() else 0.0
+            beat = os.fstat(self._file.fileno()).st_mtime
             if time.time() > max(deadline, beat + SHUTDOWN_GRACE):
                 return False
             time.sleep(0.02)
@@ -88,10 +94,11 @@ def run(plan: Plan) -> None:
     for number in ENDINGS:
         signal.signal(number, lambda number, _: signals.append(number))
     children: list[Child] = []
-    with tempfile.TemporaryDirectory(prefix="ulna-launch-") as folder:
+    with ExitStack() as files:
         try:
-            for index, spec in enumerate(plan.nodes):
-                children.append(Child(spec, plan.discovery, Path(folder, f"{index}.yaml")))
+            for spec in plan.nodes:
+                file = files.enter_context(tempfile.TemporaryFile())
+                children.append(Child(spec, plan.discovery, file))
             while not signals:
                 children = [child for child in children if _tend(child)]
                 time.sleep(0.05)
