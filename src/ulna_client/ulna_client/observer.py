@@ -91,11 +91,11 @@ class Observer:
 
     @property
     def namespaces(self) -> list[str]:
-        """Of the gateway's robots, found yet or not, by index."""
+        """The namespace of each robot, by index, whether or not it has been found yet."""
         return list(self._transport.namespaces)
 
     def connection(self, robot: Which = 0, *, timeout: float = 0.0) -> Connection:
-        """With `timeout`, a new connection is given time to bring a state or a problem."""
+        """Return whether states are coming, and if not why, waiting `timeout` s for a first."""
         self._transport.wait_for(lambda: self.latest(robot) or self._view(robot).problem, timeout)
         view, known = self._view(robot), bool(self._transport.robots)
         state, outages = view.state, self._transport.outages[self._index(robot)] if known else 0
@@ -160,7 +160,7 @@ class Observer:
     def wait_until(
         self, condition: Callable[[State], object], timeout: float = 10.0, robot: Which = 0
     ) -> bool:
-        """Whether a fresh state meets `condition` within `timeout` seconds."""
+        """Wait for a fresh state that meets `condition`; False after `timeout` seconds."""
         state, deadline = None, self.clock.now() + timeout
         while state is None or self.clock.now() < deadline:
             try:
@@ -176,7 +176,7 @@ class Observer:
         return self._transport.scene(self._index(robot)) if self._transport.robots else ()
 
     def episode(self, robot: Which = 0) -> Episode | None:
-        """None without a recorder. Never blocks."""
+        """Return the running episode or else the next; None without a recorder. Never blocks."""
         return self._view(robot).episode
 
     def _next(self, robot: Which, after: State | None, max_age: float, timeout: float) -> State:

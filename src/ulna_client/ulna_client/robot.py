@@ -49,7 +49,10 @@ class Robot(Observer):
         return self._call("parameter", robot, name=name, value=_floats(name, [value])[0])
 
     def move_to(self, target: Joints, robot: Which = 0) -> Answer:
-        """Needs a joint mode, unless the gripper alone is named."""
+        """Send the joints to positions in rad: all of them in order, or some by name.
+
+        It needs a joint mode, unless the gripper alone is named.
+        """
         return self._call("joints", robot, joints=self._by_name(target, robot))
 
     def move_tcp(
@@ -58,7 +61,10 @@ class Robot(Observer):
         orientation: Iterable[float] | None = None,
         robot: Which = 0,
     ) -> Answer:
-        """Metres in the base link, and a quaternion (x, y, z, w). Needs a task mode."""
+        """Send the TCP to (x, y, z) in metres in the base link's frame. It needs a task mode.
+
+        The joints that are left over turn it towards `orientation`, a quaternion (x, y, z, w).
+        """
         turn = {} if orientation is None else {"orientation": _floats("orientation", orientation)}
         return self._call("tcp", robot, position=_floats("position", position), **turn)
 
@@ -132,7 +138,7 @@ class Robot(Observer):
     def wait_until_reached(
         self, target: Joints, tol: float = 0.02, timeout: float = 10.0, robot: Which = 0
     ) -> bool:
-        """Whether every joint of `target` is measured within `tol` of it, within `timeout`."""
+        """Wait for the joints to be within `tol` rad of `target`; False after `timeout` s."""
         names, wanted = self.description(robot).joint_names, self._by_name(target, robot)
         if strangers := wanted.keys() - names:
             raise Refused(f"unknown joint {min(strangers)!r} (known: {', '.join(names)})")
@@ -145,7 +151,7 @@ class Robot(Observer):
     def wait_for_tcp(
         self, position: Iterable[float], tol: float = 0.005, timeout: float = 10.0, robot: Which = 0
     ) -> bool:
-        """Wait until the TCP is within `tolerance` (m) of `position` (x, y, z in m)."""
+        """Wait for the TCP to be within `tol` metres of `position`; False after `timeout` s."""
         point = _floats("position", position)
         if self.description(robot).tcp is None or len(point) != 3:
             raise Refused("this needs a robot with a TCP, and a position of three numbers")
@@ -168,7 +174,7 @@ class Robot(Observer):
         return self._call("enable", robot)
 
     def disable(self, robot: Which = 0) -> Answer:
-        """Park, then release."""
+        """Begin to park the arm in its rest pose, where its motors are then switched off."""
         return self._call("disable", robot)
 
     def reset(self, robot: Which = 0, *, seed: int | None = None) -> Answer:
@@ -200,7 +206,7 @@ class Robot(Observer):
         return self._call("push", robot, link=link, **wrench)
 
     def start_episode(self, task: str | None = None, robot: Which = 0) -> Answer:
-        """Without `task`, the last one is kept."""
+        """Start an episode in the recording. Without a `task`, it has the last one's text."""
         return self._call("start_episode", robot, **({} if task is None else {"task": task}))
 
     def keep_episode(self, robot: Which = 0) -> Answer:
@@ -235,13 +241,13 @@ class Robot(Observer):
         return self._call("engage_leader", robot)
 
     def camera(self, name: str, robot: Which = 0, *, max_age: float = 1.0) -> Image:
-        """The newest picture. Raises `Refused` if none as young as `max_age` comes."""
+        """Return a camera's newest picture. Raises `Refused` if it is over `max_age` s old."""
         data = self._call("camera", robot, name=name, max_age=float(max_age)).data or {}
         sampled_at = self._transport.local_time(data["clock"]) - data["age"]
         return from_wire(Image, data, jpeg=base64.b64decode(data["jpeg"]), sampled_at=sampled_at)
 
     def ping(self) -> float:
-        """Seconds to the gateway and back."""
+        """Return the seconds that a message takes to the gateway and back."""
         start = time.perf_counter()
         self._call("ping", 0)
         return time.perf_counter() - start
