@@ -178,7 +178,14 @@ def demonstrate(quest, client):
     press_b_until(False)
 
 
-def test_a_git_url(clone, client, venv):
+def test_a_git_url_with_no_extra(clone, client, tmp_path):
+    venv = tmp_path / "plain"
+    install(venv, f"ulna @ git+file://localhost{clone}")
+    reaches_a_target(client, venv / "bin/ulna")
+    assert run(venv / "bin/python", "-c", SCRIPT).split() == ["True", "False"]
+
+
+def test_a_git_url_with_ros(clone, client, venv):
     install(venv, f"ulna[ros] @ git+file://localhost{clone}")
     reaches_a_target(client, venv / "bin/ulna")
 
