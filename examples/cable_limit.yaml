@@ -1,0 +1,4 @@
+version: 1
+extends: so101
+guard:
+  limits: [cable_limit.py:Cable]
