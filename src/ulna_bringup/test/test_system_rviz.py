@@ -84,7 +84,7 @@ def test_dragging_the_interactive_marker_moves_the_arm(ros):
     (marker,) = wait_for(lambda: ros.call(service, GetInteractiveMarkers).markers)
     start = messages.pose(marker.pose)
     arm.wait_for_tcp(start.position)
-    wait_for(lambda: arrays)
+    wait_for(lambda: arrays and arm.poses)
 
     def drag(pose):
         feedback = InteractiveMarkerFeedback(header=marker.header, marker_name=marker.name)
@@ -92,14 +92,23 @@ def test_dragging_the_interactive_marker_moves_the_arm(ros):
         messages.set_pose(feedback.pose, pose)
         ros.publish("/target_marker/feedback", feedback)
 
-    there = start.position + np.array([0, 0.04, 0.03])
-    drag(Pose(np.full(3, np.nan)))
-    drag(Pose(there, start.rotation))
-    arm.wait_for_tcp(there)
-    turned = rotation_from_rpy((0, 0, 0.4)) @ start.rotation
-    drag(Pose(there, start.rotation))
-    drag(Pose(there, turned))
-    wait_for(lambda: np.allclose(messages.pose(arm.poses[-1].pose).rotation, turned, atol=0.01))
+    def drag_until_there(*poses):
+        """As a hand sends many, since DDS drops what is sent before both of its ends match."""
+
+        def arrived():
+            for pose in poses:
+                drag(pose)
+            arm.wait_for_states(60)
+            tcp = messages.pose(arm.poses[-1].pose)
+            near = np.allclose(tcp.position, poses[-1].position, atol=1e-3)
+            return near and (poses[-1] is not turned or np.allclose(tcp.rotation, turn, atol=0.01))
+
+        wait_for(arrived, "the arm to follow the marker")
+
+    there = Pose(start.position + np.array([0, 0.04, 0.03]), start.rotation)
+    turned = Pose(there.position, turn := rotation_from_rpy((0, 0, 0.4)) @ start.rotation)
+    drag_until_there(Pose(np.full(3, np.nan)), there)
+    drag_until_there(there, turned)
     drawn = {m.ns for array in arrays for m in array.markers if m.action == Marker.ADD}
     assert drawn - {"contact", "status"} == {"target", "trail", "error", "torque"}
 
