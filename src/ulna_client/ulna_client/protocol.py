@@ -57,6 +57,9 @@ class Command:
     owner: str | None = None
     issued: float | None = None
     """When it was given, on the robot's monotonic clock, if it may have waited since."""
+    accelerations: Sequence[Sequence[float]] | None = None
+    delay: float | None = None
+    """Seconds for which a trajectory's joints wait before it starts."""
 
     def encode(self) -> str:
         """Return the command as the wire's JSON."""

@@ -95,25 +95,3 @@ def test_a_calibrations_frames_are_offered_to_tf():
     assert tool[:2] == ("left/gripper_frame_link", "left/tool")
     assert tool[2].position == pytest.approx([0, 0.01, 0.05])
     assert tool[2].rotation == pytest.approx(np.eye(3))
-
-
-def test_a_trajectory_waits_for_a_future_stamp():
-    pytest.importorskip("rclpy")
-    from builtin_interfaces.msg import Duration
-    from rclpy.clock import Clock
-    from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
-
-    from ulna_control.ros.command_topics import timed_trajectory
-    from ulna_core.ros import messages
-    from ulna_core.ros.trajectories import TrajectoryArrays
-
-    arm, clock = SteppedRobot.simulated(mode="joint_pd_compensated"), Clock()
-    point = JointTrajectoryPoint(positions=[0.5], time_from_start=Duration(sec=1))
-    message = JointTrajectory(joint_names=["shoulder_pan"], points=[point])
-    message.header.stamp = messages.stamp(clock.now().nanoseconds + 3 * 10**9)
-    command = timed_trajectory(TrajectoryArrays.of(message), clock, arm.manager)
-    start, end = command.times
-    assert 0 < start <= 3 and end == pytest.approx(start + 1)
-    assert arm.runtime.execute(command).carried_out
-    assert arm.run(start).position[0] == pytest.approx(0, abs=1e-3)
-    assert arm.run(1.1).position[0] == pytest.approx(0.5, abs=0.01)

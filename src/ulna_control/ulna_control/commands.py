@@ -7,7 +7,6 @@ Each either takes effect whole and returns how it was clamped ("" if it was not)
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -31,14 +30,6 @@ EFFORT_LIFE = 0.2
 OVERRIDE_LIFE = 0.2
 REPEAT_WITHIN = 1.5
 """s. `ros2 topic pub` sends its message again every second."""
-
-
-def waypoints(command: Command) -> list[Waypoint]:
-    """Return the points of a `trajectory` command."""
-    times, points = (() if rows is None else rows for rows in (command.times, command.points))
-    speeds = [()] * len(points) if command.velocities is None else command.velocities
-    rows: Any = zip(times, points, speeds, strict=True)
-    return [Waypoint(time, tuple(q), tuple(v)) for time, q, v in rows]
 
 
 @dataclass(eq=False)
@@ -72,7 +63,8 @@ class Commands:
                 frame = command.frame or ""
                 return self.target_pose(command.position or (), command.orientation, frame)
             case "trajectory":
-                return self.follow(names, command.times, command.points, command.velocities)
+                rows = command.times, command.points, command.velocities, command.accelerations
+                return self.follow(names, *rows, delay=command.delay or 0.0)
             case "line" | "arc":
                 via = (command.via or ()) if command.op == "arc" else None
                 position, frame = command.position or (), command.frame or ""
@@ -156,8 +148,8 @@ class Commands:
     ) -> str:
         """As `follow`, from a list of points."""
         times, positions = [p.time for p in points], [p.positions for p in points]
-        velocities = [p.velocities for p in points]
-        return self.follow(names, times, positions, velocities, may_be_repeat=may_be_repeat)
+        rates = [p.velocities for p in points], [p.accelerations for p in points]
+        return self.follow(names, times, positions, *rates, may_be_repeat=may_be_repeat)
 
     def follow(
         self,
@@ -165,10 +157,12 @@ class Commands:
         times: Vector | None,
         points: Rows | None,
         velocities: Rows | None = None,
+        accelerations: Rows | None = None,
         *,
+        delay: float = 0.0,
         may_be_repeat: bool = True,
     ) -> str:
-        """Start a trajectory now, from the present reference. One without points is a hold.
+        """Start a trajectory from the present reference, `delay` s from now. No points is a hold.
 
         Joints that it does not name keep to the trajectory that they are on.
         """
@@ -180,18 +174,22 @@ class Commands:
         robot, running = self._robot, self._motion.controller
         joints, positions, clamped = targets.waypoint_table(robot, self._limiter, names, points)
         seconds = targets.waypoint_times(times, len(points))
-        speeds = targets.waypoint_velocities(robot, names, velocities, len(points))
+        speeds, changes = (
+            targets.waypoint_velocities(robot, names, rates, len(points))
+            for rates in (velocities, accelerations)
+        )
         request = (
             np.array(joints, float),
             np.array(points[0]),
             seconds,
             positions - positions[0],
             speeds,
+            changes,
         )
-        if may_be_repeat and (sent := self._repeated(request)):
+        if may_be_repeat and not delay and (sent := self._repeated(request)):
             return sent.clamped
         spline, slowed = planning.joined_spline(
-            robot, self._limiter, joints, seconds, positions, speeds
+            robot, self._limiter, joints, seconds, positions, speeds, changes, delay
         )
         move = Trajectory(robot, joints, spline, self._motion.standing_goal())
         if isinstance(running, Trajectory):

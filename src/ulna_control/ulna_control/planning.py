@@ -18,6 +18,7 @@ from ulna_core.geometry import Array
 TCP_SPEED = 0.1
 """m/s along a line or an arc that gives none."""
 MAX_POSES = 50
+MAX_DELAY = 3600.0
 SLOWED = "slowed to the acceleration and speed limits"
 
 
@@ -28,18 +29,33 @@ def joined_spline(
     times: Array,
     positions: Array,
     velocities: Array,
+    accelerations: Array,
+    delay: float = 0.0,
 ) -> tuple[Spline, str]:
-    """Return the spline from the moving reference through the points, and how it was slowed."""
+    """Return the spline from the moving reference through the points, and how it was slowed.
+
+    With a `delay` in seconds, the joints come to rest and wait for so long.
+    """
     start, speed = limiter.reference[joints], robot.max_speed[joints]
     acceleration = robot.max_acceleration[joints]
-    if times[0] == 0:  # a first point that is due at once is reached as soon as may be
+    if delay > MAX_DELAY:
+        raise CommandRefused(f"its stamp is {delay:.0f} s ahead: is it of another clock?")
+    times, onset = times + delay, 0 * accelerations[0]  # NaN, for a cubic, if the point gives none
+    if times[0] == delay:  # a first point that is due at once is reached as soon as may be
         way = np.abs(positions[0] - start)
-        times = times + max(*PEAK_SLOPE * way / speed, *np.sqrt(6 * way / acceleration), 1e-3)
+        least = max(*PEAK_SLOPE * way / speed, *np.sqrt(6 * way / acceleration), 1e-3)
+        times, onset = times + max(least - delay, 0.0), np.full(len(joints), math.nan)
+    elif delay:
+        times = np.append(delay, times)
+        positions = np.vstack((limiter.stopping_point()[joints], positions))
+        velocities = np.vstack((np.zeros(len(joints)), velocities))
+        accelerations = np.vstack((onset, accelerations))
     # Joining faster than three times the first piece's slope would overshoot its point.
     steepest = 3 * (positions[0] - start) / times[0]
     joining = np.clip(limiter.velocity[joints], np.minimum(steepest, 0), np.maximum(steepest, 0))
     rows = np.vstack((start, positions)), np.vstack((joining, velocities))
-    spline = Spline.within(np.append(0.0, times), *rows, speed, acceleration)
+    accelerations = np.vstack((onset, accelerations))
+    spline = Spline.within(np.append(0.0, times), *rows, speed, acceleration, accelerations)
     return spline, SLOWED if spline.duration > times[-1] + 0.02 else ""
 
 

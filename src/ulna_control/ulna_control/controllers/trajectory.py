@@ -20,11 +20,12 @@ STUCK_PACE = 0.05
 
 @dataclass(frozen=True)
 class Waypoint:
-    """`time` is in seconds from the start. `velocities` may be empty."""
+    """`time` is in seconds from the start. `velocities` and `accelerations` may be empty."""
 
     time: float
     positions: tuple[float, ...]
     velocities: tuple[float, ...] = ()
+    accelerations: tuple[float, ...] = ()
 
 
 class Trajectory(JointGoal):

@@ -1,10 +1,10 @@
 """The command topics: each message becomes one `Command`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
-import numpy as np
 from geometry_msgs.msg import PointStamped, PoseStamped
 from rclpy.clock import Clock
 from sensor_msgs.msg import JointState
@@ -29,30 +29,20 @@ def trajectory(message: TrajectoryArrays) -> Command:
         times=message.times,
         points=message.positions,
         velocities=message.velocities,
+        accelerations=message.accelerations,
     )
 
 
-def timed_trajectory(message: TrajectoryArrays, clock: Clock, manager: Manager) -> Command:
-    """As `trajectory`, but the joints stay where they are until a stamp that lies in the future."""
+def timed_trajectory(message: TrajectoryArrays, clock: Clock) -> Command:
+    """As `trajectory`, but it starts at its stamp if that lies in the future."""
     delay = (nanoseconds(message.header.stamp) - clock.now().nanoseconds) / 1e9
-    robot, names = manager.robot, message.joint_names
-    if delay <= 0 or not len(message.times) or not {*names} <= {*robot.names}:
-        return trajectory(message)
-    if message.times[0] > 0:
-        here = manager.drive.limiter.reference[[robot.index(name) for name in names]]
-        message = message._replace(
-            times=[0.0, *message.times],
-            positions=[here, *message.positions],
-            velocities=[0 * here, *message.velocities],
-            accelerations=[(), *message.accelerations],
-        )
-    return trajectory(message._replace(times=np.add(message.times, delay)))
+    return replace(trajectory(message), delay=max(delay, 0.0))
 
 
 def subscribe_targets(inbox: CommandInbox, node: UlnaNode, manager: Manager) -> None:
     """Subscribe to each command topic, with what TF and the node's parameters add."""
     timed = node.setting("trajectory_start_stamps", False, "a trajectory starts at its stamp")
-    at_stamp = partial(timed_trajectory, clock=node.get_clock(), manager=manager)
+    at_stamp = partial(timed_trajectory, clock=node.get_clock())
     read = at_stamp if timed else trajectory
     frames = None
     if find_spec("tf2_ros"):

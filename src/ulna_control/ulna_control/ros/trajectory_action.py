@@ -5,7 +5,6 @@ from typing import Any
 
 from control_msgs.action import FollowJointTrajectory
 
-from ulna_control.commands import waypoints
 from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.goal_watch import GOAL_TIME, GoalOutcome, GoalWatch
 from ulna_control.ros.command_topics import timed_trajectory
@@ -60,13 +59,15 @@ class TrajectoryAction(GoalServer):
             self._manager.robot.index(entry.name)
         path, end = (_tolerances(entries, "position") for entries in both)
         speeds = (_tolerances(entries, "velocity") for entries in both)
-        names = goal.trajectory.joint_names
-        arrays = TrajectoryArrays.of(goal.trajectory)
-        points = waypoints(timed_trajectory(arrays, self._node.get_clock(), self._manager))
-        clamped = self._commands.trajectory(names, points, may_be_repeat=False)
+        asked = timed_trajectory(TrajectoryArrays.of(goal.trajectory), self._node.get_clock())
+        rows = asked.times, asked.points, asked.velocities, asked.accelerations
+        clamped = self._commands.follow(
+            asked.names or (), *rows, delay=asked.delay or 0.0, may_be_repeat=False
+        )
         move = self._manager.motion.controller
         assert isinstance(move, Trajectory)
         goal_time = nanoseconds(goal.goal_time_tolerance) / 1e9 or GOAL_TIME
+        goal_time = math.inf if goal_time < 0 else goal_time
         return GoalWatch(self._manager, move, path, end, goal_time, *speeds), clamped
 
     def _feedback(self, move: Trajectory) -> Any:
