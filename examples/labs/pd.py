@@ -4,27 +4,21 @@ ulna sim controller:=examples/labs/pd.py:PD viewer:=true
 ulna grade examples/labs/pd.py --lab pd
 """
 
-from ulna import Controller, JointCommand, Parameter
-from ulna_core import CommandRefused, HardwareState, JointTarget, Target
+from ulna import JointCommand, Parameter
+from ulna_core import HardwareState
 from ulna_core.geometry import Array
+from ulna_labs import JointController
 
 
-class PD(Controller):
+class PD(JointController):
     """A spring and a damper on each joint."""
 
     kp = Parameter(2.0, 0, 60, "N m/rad")
     kd = Parameter(0.0, 0, 3, "N m s/rad")
-    goal: Array | None = None
 
-    def set_target(self, target: Target) -> None:
-        """Take a new goal for the joints, in rad."""
-        if not isinstance(target, JointTarget):
-            raise CommandRefused("this controller takes joint targets")
-        self.goal = target.position
-
-    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
-        """Return the command for the next `dt` seconds. Arrays have one entry for each joint."""
-        if self.goal is None:
-            self.goal = reference  # stay where the arm is, until a target comes
+    def command(
+        self, state: HardwareState, reference: Array, goal: Array, dt: float
+    ) -> JointCommand:
+        """Return the torques for the next `dt` seconds. Arrays have one entry for each joint."""
         # TODO: add the derivative term, from state.velocity. Then tune kp and kd.
-        return JointCommand(effort=self.kp * (self.goal - state.position))
+        return JointCommand(effort=self.kp * (goal - state.position))

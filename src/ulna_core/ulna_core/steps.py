@@ -43,6 +43,13 @@ class StepResponse:
     overshoot: float | None
     steady_error: float
 
+    def __str__(self) -> str:
+        small = f"m{self.unit}"
+        facts = [f"{abs(self.size) * 1e3:.0f} {small}"]
+        if self.rise_time is not None and self.overshoot is not None:
+            facts += [f"rise time {self.rise_time:.2f} s", f"overshoot {self.overshoot:.0%}"]
+        return ", ".join([*facts, f"steady error {self.steady_error * 1e3:.1f} {small}"])
+
 
 class StepFinder:
     """Feed it one signal, a number or a point, in `rad` or `m`."""

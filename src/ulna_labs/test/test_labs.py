@@ -1,6 +1,7 @@
 """Each lab passes its answer and fails the usual mistakes; and the grader survives any file."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def test_the_answer_passes(lab):
     [
         ("pd", {"Parameter(0.9": "Parameter(0.0"}, "overshoot"),
         ("pd", {"- self.kd": "+ self.kd"}, "overshoot"),
-        ("pd", {"effort=": "position=self.goal + 0 * "}, "asks for torques"),
+        ("pd", {"effort=": "position=goal + 0 * "}, "asks for torques"),
         ("gravity", {"gravity(state.position)": "gravity(self.robot.home)"}, "TCP error"),
         ("gravity", {COMPENSATION: COMPENSATION.replace("+", "-")}, "TCP error"),
         ("gravity", {COMPENSATION: "", "Parameter(8.0": "Parameter(50.0"}, "give"),
@@ -60,12 +61,16 @@ def test_a_class_is_graded_alike_whatever_its_other_files_do(tmp_path, capsys):
         "c.py": "x = 1\ndef broken(:\n",
         "d.py": "import os\nos._exit(7)",
         ".ipynb_checkpoints/a-checkpoint.py": "",
+        "a.ipynb": "",
+        "e/pd.ipynb": "",
     }
     for name, text in files.items():
         (file := tmp_path / "class" / name).parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(text.encode())
     assert grade([str(tmp_path / "class"), "--lab", "pd", "--json"]) == 1
-    report = json.loads(capsys.readouterr().out)
+    out, err = capsys.readouterr()
+    assert re.findall("not graded.*class/(.*)", err) == ["e/pd.ipynb"]
+    report = json.loads(out)
     a, b, c, d = report["results"]
     assert report["version"] == 1 and a["passed"] and a["criteria"] == b["criteria"]
     assert "(c.py:2)" in c["error"] and "status 7" in d["error"] and d["score"] == 0

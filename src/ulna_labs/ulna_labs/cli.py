@@ -53,13 +53,17 @@ def _files(path: Path) -> list[Path]:
         return [path]
     found = [
         file
-        for file in sorted(path.rglob("*.py"))
+        for file in sorted(path.rglob("*"))
         if file.is_file()
         and not any(part.startswith((".", "__")) for part in file.relative_to(path).parts)
     ]
-    if not found:
+    programs = [file for file in found if file.suffix == ".py"]
+    if not programs:
         raise UlnaError(f"there is no .py file in {path}")
-    return found
+    for file in found:  # or a student who handed in only a notebook would go unnoticed
+        if file.with_suffix(".py") not in programs:
+            print(_plain(f"ulna: not graded, as it is no .py file: {file}"), file=sys.stderr)
+    return programs
 
 
 def _table(result: Grade) -> str:

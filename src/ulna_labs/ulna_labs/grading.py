@@ -51,6 +51,7 @@ def grade_file(path: Path, lab: str, time_limit: float = TIME_LIMIT) -> Grade:
         result, quiet = Path(folder, "grade.json"), subprocess.DEVNULL
         command = [sys.executable, "-B", "-m", __name__, str(path.resolve()), lab, str(result)]
         fixed = {"PYTHONHASHSEED": "0", "OMP_NUM_THREADS": "1", "ULNA_HOME": folder}
+        fixed["MPLBACKEND"] = "agg"  # a `plt.show()` left in the file must not wait for anyone
         try:
             ended = subprocess.run(
                 command,

@@ -1,31 +1,13 @@
 """A reference answer to the lab `gravity`."""
 
-from ulna import Controller, JointCommand, Parameter
-from ulna_core import CommandRefused, HardwareState, JointTarget, RobotConfig, Target
-from ulna_core.geometry import Array
-from ulna_core.model import Model
+from ulna import JointCommand, Parameter
+from ulna_labs import JointController
 
 
-class Gravity(Controller):
-    """A soft PD law, which should not have to carry the arm."""
-
+class Gravity(JointController):
     kp = Parameter(8.0, 0, 60, "N m/rad")
     kd = Parameter(0.3, 0, 3, "N m s/rad")
-    goal: Array | None = None
 
-    def __init__(self, robot: RobotConfig) -> None:
-        super().__init__(robot)
-        self.model = Model(robot)
-
-    def set_target(self, target: Target) -> None:
-        """Take a new goal for the joints, in rad."""
-        if not isinstance(target, JointTarget):
-            raise CommandRefused("this controller takes joint targets")
-        self.goal = target.position
-
-    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
-        """Return the command for the next `dt` seconds. Arrays have one entry for each joint."""
-        if self.goal is None:
-            self.goal = reference  # stay where the arm is, until a target comes
-        torque = self.kp * (self.goal - state.position) - self.kd * state.velocity
+    def command(self, state, reference, goal, dt):
+        torque = self.kp * (goal - state.position) - self.kd * state.velocity
         return JointCommand(effort=torque + self.model.gravity(state.position))

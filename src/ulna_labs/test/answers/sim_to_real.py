@@ -2,36 +2,19 @@
 
 import numpy as np
 
-from ulna import Controller, JointCommand, Parameter
-from ulna_core import CommandRefused, HardwareState, JointTarget, RobotConfig, Target
-from ulna_core.geometry import Array
+from ulna import JointCommand, Parameter
+from ulna_labs import JointController
 
 
-class SimToReal(Controller):
-    """Takes position servos to a goal, whatever they carry."""
-
+class SimToReal(JointController):
     rate = Parameter(4.0, 0, 50, "1/s")
     ki = Parameter(2.0, 0, 50, "1/s")
-    goal: Array | None = None
-    eased: Array | None = None
+    eased = None
 
-    def __init__(self, robot: RobotConfig) -> None:
-        super().__init__(robot)
-        self.correction = np.zeros(robot.dof)  # rad
-
-    def set_target(self, target: Target) -> None:
-        """Take a new goal for the joints, in rad."""
-        if not isinstance(target, JointTarget):
-            raise CommandRefused("this controller takes joint targets")
-        self.goal = target.position
-
-    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
-        """Return the command for the next `dt` seconds. Arrays have one entry for each joint."""
-        if self.goal is None:
-            self.goal = reference  # stay where the arm is, until a target comes
+    def command(self, state, reference, goal, dt):
         if self.eased is None:
-            self.eased = reference
-        self.eased = self.eased + self.rate * (self.goal - self.eased) * dt
-        arrived = np.abs(self.goal - self.eased) < 0.02
-        self.correction += self.ki * arrived * (self.goal - state.position) * dt
+            self.eased, self.correction = reference.copy(), np.zeros(self.robot.dof)
+        self.eased += self.rate * (goal - self.eased) * dt
+        arrived = np.abs(goal - self.eased) < 0.02
+        self.correction += self.ki * arrived * (goal - state.position) * dt
         return JointCommand(position=self.eased + self.correction)

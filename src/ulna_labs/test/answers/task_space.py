@@ -2,35 +2,17 @@
 
 import numpy as np
 
-from ulna import Controller, JointCommand, Parameter
-from ulna_core import CommandRefused, HardwareState, PoseTarget, RobotConfig, Target
-from ulna_core.geometry import Array
-from ulna_core.model import Model
+from ulna import JointCommand, Parameter
+from ulna_labs import TcpController
 
 
-class TaskSpace(Controller):
-    """Integrates the joint velocity that takes the TCP towards its goal."""
-
+class TaskSpace(TcpController):
     gain = Parameter(4.0, 0, 20, "1/s")
     damping = Parameter(0.02, 0, 0.3, "m")
-    goal: Array | None = None
 
-    def __init__(self, robot: RobotConfig) -> None:
-        super().__init__(robot)
-        self.model = Model(robot)
-
-    def set_target(self, target: Target) -> None:
-        """Take a new goal for the TCP, in metres."""
-        if not isinstance(target, PoseTarget):
-            raise CommandRefused("this controller takes TCP targets")
-        self.goal = target.position
-
-    def update(self, state: HardwareState, reference: Array, dt: float) -> JointCommand:
-        """Return the command for the next `dt` seconds. Arrays have one entry for each joint."""
-        if self.goal is None:
-            return JointCommand(position=reference)
-        wanted = self.gain * (self.goal - self.model.pose(reference).position)  # m/s, (3,)
-        jacobian = self.model.jacobian(reference)[:3]  # m/rad, (3, dof)
+    def command(self, state, reference, goal, dt):
+        wanted = self.gain * (goal - self.model.pose(reference).position)
+        jacobian = self.model.jacobian(reference)[:3]
         damped = jacobian @ jacobian.T + self.damping**2 * np.eye(3)
         velocity = jacobian.T @ np.linalg.solve(damped, wanted)
         return JointCommand(position=reference + velocity * dt, velocity=velocity)

@@ -9,7 +9,7 @@ import numpy as np
 import viser
 
 from ulna_client.records import Description, State
-from ulna_core.steps import StepFinder, StepResponse
+from ulna_core.steps import StepFinder
 from ulna_viz.viewer import look
 
 SPAN = 10.0
@@ -110,18 +110,10 @@ class LastStep:
         for row in self._rows:
             finder.add(*row)
         steps = finder.finish()
-        text = _describe(steps[-1]) if steps else "move the target to measure one"
+        text = steps[-1] if steps else "move the target to measure one"
         if steps or not self._html.content:
             style = "padding:0 .9em .4em;font-size:.8em;height:3.2em"
             self._html.content = f'<div style="{style}"><b>Last step</b>: {text}</div>'
-
-
-def _describe(step: StepResponse) -> str:
-    small = f"m{step.unit}"
-    facts = [f"{abs(step.size) * 1e3:.0f} {small}"]
-    if step.rise_time is not None and step.overshoot is not None:
-        facts += [f"rise time {step.rise_time:.2f} s", f"overshoot {step.overshoot:.0%}"]
-    return ", ".join([*facts, f"steady error {step.steady_error * 1e3:.1f} {small}"])
 
 
 class Plots:
