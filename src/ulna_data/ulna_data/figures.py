@@ -11,6 +11,7 @@ from ulna_data.comparison import Comparison
 from ulna_data.tracking import Tracking
 
 BLUE, ORANGE, GREEN, RED, GREY = "#1f6fb2", "#e08214", "#2b8a5c", "#c0392b", "#555555"
+_LEGEND: dict[str, Any] = {"ncols": 3, "fontsize": "small", "frameon": False, "borderaxespad": 0}
 
 
 def tracking_figure(tracking: Tracking, title: str) -> Figure:
@@ -33,7 +34,7 @@ def tracking_figure(tracking: Tracking, title: str) -> Figure:
             position.plot(*tcp.curve(3 + axis), color=colour, linestyle="--", alpha=0.6)
             position.plot(*tcp.curve(axis), color=colour, label="xyz"[axis])
         position.set_ylabel("TCP and target, m")
-        position.legend(ncols=3, fontsize="small")
+        position.legend(loc="upper left", bbox_to_anchor=(0, -0.2), **_LEGEND)
         times, distance = tcp.curve(6)
         _plot_or_say(error, (times, distance * 1e3), RED, "no target recorded")
         error.set_ylabel("from target, mm")
@@ -111,8 +112,8 @@ def _label(joint: str, unit: str) -> str:
 
 def _head(axes: Any, *titles: str) -> None:
     for top, title in zip(axes[0], titles, strict=True):
-        top.set_title(title, fontsize="medium")
-    axes[0][0].legend(ncols=2, fontsize="small")
+        top.set_title(title, fontsize="medium", loc="right")
+    axes[0][0].legend(loc="lower left", bbox_to_anchor=(0, 1.01), **_LEGEND)
 
 
 def _finished(figure: Figure) -> Figure:
