@@ -159,9 +159,13 @@ class PageHeadset(Headset):
             self.press(side, **{button: value})
             self.page.evaluate(_FRAMES)
 
+    def find(self, label):
+        """The place of the panel's first button of this label, once it is enabled."""
+        return wait_for(lambda: self.page.evaluate(_FIND_CELL, label), f"the button {label}")
+
     def point_and_press(self, label):
-        """Press the panel's first button of this label with the left hand, once it is enabled."""
-        x, y, z = wait_for(lambda: self.page.evaluate(_FIND_CELL, label), f"the button {label}")
+        """Press a button of the panel with the left hand."""
+        x, y, z = self.find(label)
         self.hands["left"].position = (x, y + HEAD[1], z + 0.4)  # the page's origin is the head
         self.tap("left", "trigger")
 

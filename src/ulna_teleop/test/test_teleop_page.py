@@ -9,7 +9,7 @@ from PIL import Image
 
 from browser import open_page, require_chromium
 from headsets import page_headset, require_iwer
-from operators import Finger
+from operators import GAMEPAD, Finger, Thumbs
 from processes import wait_for
 from stepped_port import SteppedPort
 from ulna_client import Episode
@@ -142,7 +142,7 @@ def test_in_passthrough_over_tls_each_loss_holds_until_a_new_squeeze(tmp_path):
 def test_the_page_fits_keeps_still_and_changes_only_what_was_meant(tmp_path):
     require_chromium()
     with Served(Access()) as served, open_page(1366, 768, has_touch=True) as page:
-        page.add_init_script(SLOW_LINK)
+        page.add_init_script(SLOW_LINK + GAMEPAD)
         page.goto(f"http://127.0.0.1:{served.port}/")
         page.get_by_text("No headset found").wait_for()
         page.locator("#picture canvas[width='64']").wait_for()
@@ -171,6 +171,17 @@ def test_the_page_fits_keeps_still_and_changes_only_what_was_meant(tmp_path):
         page.mouse.wheel(0, 2000)
         assert on_screen("#stop")
 
+        # A gamepad that cannot drive says why, and in another window it can still stop the arm.
+        thumbs = Thumbs(page)
+        page.evaluate("void (document.hasFocus = () => false)")
+        page.get_by_text("Click this page").wait_for()
+        thumbs.do("enable")
+        thumbs.do("stop")
+        wait_for(lambda: calls.count("stop") == 2)
+        assert calls.count("enable") == 1
+        page.evaluate("pad0.mapping = ''")
+        page.get_by_text("does not know this gamepad").wait_for()
+
         # No step is lost on a slow link, and a default can be had back.
         page.evaluate(QUICK_STEPS)
         wait_for(lambda: profile.settings.translation_gain == 1.5)
@@ -179,9 +190,11 @@ def test_the_page_fits_keeps_still_and_changes_only_what_was_meant(tmp_path):
         profile.choose("arm_speed", 2.5)
         page.get_by_text("2.5 rad/s").wait_for()
 
-        page.set_viewport_size({"width": 390, "height": 740})
-        page.evaluate("scrollTo(0, 0)")
-        assert on_screen("#pad", "#wrist", "#status", "#episode", "#task")
+        for width, height in ((667, 360), (390, 740)):
+            page.set_viewport_size({"width": width, "height": height})
+            page.evaluate("scrollTo(0, 0)")
+            page.screenshot(path=tmp_path / f"{width}.png")
+            assert on_screen("#pad", "#wrist", "#status", "#episode", "#task")
         pad = page.locator("#pad").bounding_box()
         served.arbiter.session.notify("a long notice " * 30)
         page.get_by_text("a long notice").wait_for()
@@ -218,7 +231,15 @@ def test_in_vr_the_ray_presses_the_panel_and_y_stops(tmp_path):
         view, calls = served.arm.port.view, served.arm.port.calls
         view.episode = Episode(False, 3, 2, "", "")
         with page_headset(served.port) as quest:
+            quest.press("left", upper=1)  # with no episode to discard, it need not come up
+            wait_for(lambda: quest.sync() or "stop" in calls)
+            quest.press("left", upper=0)
+            calls.clear()
+            view.episode = Episode(True, 3, 2, "", "")
+            quest.find("Discard")
             wait_for(lambda: quest.tap("left", "upper") or "stop" in calls)
+            calls.clear()  # on a starved machine, a tap may have lasted long enough to discard
+            view.episode = Episode(False, 3, 2, "", "")
             for label in ("Enable", "Undo last", "Reset scene", "Task", "u", "p"):
                 quest.point_and_press(label)
             quest.screenshot(tmp_path / "keyboard.png")

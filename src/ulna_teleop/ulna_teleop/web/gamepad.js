@@ -17,6 +17,9 @@ const PULSE_MS = 40;
 
 export class Joypad {
   name = "gamepad";
+  /** Why a pad that is plugged in moves nothing, or "". */
+  problem = "";
+  #pad;
   #presses;
   #hand;
   #armed = false;
@@ -26,21 +29,26 @@ export class Joypad {
     this.#presses = new Presses(BINDINGS, link);
     this.#hand = hand;
     link.addEventListener("pulses", ({ detail }) => {
-      if (hand.device === this.name && detail[hand.side]) pulse(find(), detail[hand.side]);
+      if (hand.device === this.name && detail[hand.side]) pulse(this.#pad, detail[hand.side]);
     });
   }
 
   read(intent) {
-    const pad = document.hasFocus() && find();
+    const pads = navigator.getGamepads?.().filter((pad) => pad?.connected) ?? [];
+    // In any other layout, nobody knows which button would stop the arm.
+    const pad = (this.#pad = pads.find(({ mapping }) => mapping === "standard"));
+    if (pad) this.problem = document.hasFocus() ? "" : "Click this page to drive with the gamepad";
+    else this.problem = pads.length ? "The browser does not know this gamepad's layout" : "";
     if (!pad) return (this.#armed = false);
     const value = (button) => shaped(pad.buttons[button]?.value ?? 0);
     const down = (button) => value(button) > 0.25;
     const [x, z, turn, height] = [0, 1, 2, 3].map((axis) => shaped(pad.axes[axis] ?? 0));
     const used = [x, z, turn, height].some(Boolean) || pad.buttons.some((_, i) => value(i));
     // A browser shows a pad at its first press. That, or a stick that is stuck, moves nothing.
-    this.#armed ||= !used;
+    // Stop alone works then, and while another window has the focus.
+    this.#armed = document.hasFocus() && (this.#armed || !used);
     this.#presses.update((button) => down(button) && (this.#armed || Number(button) === B));
-    if (!this.#armed) return true;
+    if (!this.#armed) return used;
     intent.add("move", [x, -height, z]);
     intent.add("turn", [value(UP) - value(DOWN), -turn, value(LEFT) - value(RIGHT)]);
     intent.jaw += value(RT) - value(LT);
@@ -51,11 +59,6 @@ export class Joypad {
     this.#changing = down(RIGHT_STICK);
     return used;
   }
-}
-
-/** In any other layout, nobody knows which button would stop the arm. */
-function find() {
-  return navigator.getGamepads?.().find((pad) => pad?.connected && pad.mapping === "standard");
 }
 
 /** Nothing near the centre, and fine just beyond it. */

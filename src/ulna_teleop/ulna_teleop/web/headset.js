@@ -1,6 +1,6 @@
 // A WebXR session: each frame's poses and buttons go out before anything is drawn.
 
-import { Presses } from "./actions.js";
+import { Presses, isPossible } from "./actions.js";
 import { pulse } from "./gamepad.js";
 import { Scene, matrix } from "./scene.js";
 
@@ -35,7 +35,12 @@ export async function runHeadset(mode, link, cameras, panel) {
     });
     link.addEventListener("pulses", vibrate);
     // Stop is sent from here, so that it also works while another page is operating.
-    const presses = new Presses({ [UPPER]: { tap: "stop" } }, link);
+    // It waits for the button to come up only while a hold would discard an episode.
+    const presses = new Presses({
+      get [UPPER]() {
+        return isPossible("discard", link.status) ? { tap: "stop" } : { press: "stop" };
+      },
+    }, link);
     const pointer = new PanelPointer(panel);
 
     session.requestAnimationFrame(function onFrame(_, frame) {

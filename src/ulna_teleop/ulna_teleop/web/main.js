@@ -19,11 +19,8 @@ const settings = new Settings(link);
 const refreshSettings = showSettings(element("settings"), settings);
 export const panel = new Panel(link, settings);
 const hand = new VirtualHand(link);
-hand.devices = [
-  new Keyboard(link, hand),
-  new Joypad(link, hand),
-  new Pointers(document, element("fine")),
-];
+const joypad = new Joypad(link, hand);
+hand.devices = [new Keyboard(link, hand), joypad, new Pointers(document, element("fine"))];
 let [chosenView, orientedViews, headsetFound, helpFor] = ["", [], false, ""];
 link.addEventListener("controls", ({ detail }) => (orientedViews = detail.views));
 
@@ -43,7 +40,7 @@ function refresh() {
   if (immersed()) return;
   const { status } = link;
   const words = WORDS[hand.device];
-  showStatus(element("status"), statusLines(link, words));
+  showStatus(element("status"), statusLines(link, words, joypad.problem));
   cameras.list.forEach(drawCamera);
   refreshSettings();
   for (const [name, { label }] of Object.entries(ACTIONS)) {

@@ -4,8 +4,8 @@ export const COLOURS = {
   plain: "#e8eaed", good: "#6fdc8c", alarm: "#ffc24b", recording: "#ff5c52", faint: "#9aa4b2",
 };
 
-/** A list of [text, colour]. `words` are those of the device in use. */
-export function statusLines(link, { advice }) {
+/** A list of [text, colour]. `advice` is in the words of the device in use. */
+export function statusLines(link, { advice }, remark = "") {
   const { status } = link;
   if (!status) return [[link.problem, COLOURS.alarm]];
   const lines = [];
@@ -22,7 +22,7 @@ export function statusLines(link, { advice }) {
   else if (state === "recording") {
     lines.push([`● ${kept} kept. Recording episode ${number}: ${task || "no task"}`, COLOURS.recording]);
   } else if (state) lines.push([`${kept} kept. ${advice.record} episode ${number}`, COLOURS.faint]);
-  for (const text of [link.refusal, status.notice]) if (text) lines.push([text, COLOURS.alarm]);
+  for (const text of [link.refusal, status.notice, remark]) if (text) lines.push([text, COLOURS.alarm]);
   if (link.roundTripMs !== null) {
     lines.push([`Round trip ${link.roundTripMs.toFixed(0)} ms`, COLOURS.faint]);
   }
