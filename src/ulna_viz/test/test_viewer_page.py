@@ -117,6 +117,16 @@ def test_each_input_does_what_was_meant_and_the_page_comes_back():
             robot.sleep(2)
             assert np.isfinite(sag := robot.state().tcp_error) and sag > 0.02
 
+            # On a narrow screen the panel is under the view, and as wide.
+            def stacked():
+                view, button = page.locator("canvas[data-engine]"), stop.bounding_box()
+                view = view.bounding_box()
+                below = view and button and view["y"] + view["height"] < button["y"]
+                return below and button["width"] > 340
+
+            page.set_viewport_size({"width": 390, "height": 740})
+            bench.until(stacked, "the panel to be under the view")
+
             # Without the focus, and after more failed tries than a browser likes.
             port = bench.viewer.server.get_port()
             page.evaluate("document.hasFocus = () => false")
