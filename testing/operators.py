@@ -1,6 +1,7 @@
 """An operator of the teleoperation page on each device without a headset.
 
 `shift` takes metres to the right, up and forward, and `tilt` radians upwards. Both may fall short.
+`hint` matches what the page advises when the arm is stopped.
 """
 
 from processes import wait_for
@@ -30,7 +31,7 @@ def centre(page, selector, across=0.5):
 
 
 class MouseAndKeys:
-    hint = "press W A S D"
+    hint = "or Shift.Enter"
 
     def __init__(self, page):
         self.page = page
@@ -57,7 +58,7 @@ class MouseAndKeys:
 
 
 class Finger:
-    hint = "Drag a finger"
+    hint = "Tap Enable"
 
     def __init__(self, page):
         self.page, self._session = page, page.context.new_cdp_session(page)
@@ -90,7 +91,7 @@ class Finger:
 class Thumbs:
     """Add `GAMEPAD` to the page before it loads."""
 
-    hint = "Push the left stick"
+    hint = "Press Start"
 
     def __init__(self, page):
         self.page = page

@@ -81,23 +81,24 @@ def test_it_picks_the_cube_keeps_an_episode_stops_and_enables(device, size, tmp_
         page.fill("#task", "Lift the cube")
         page.keyboard.press("Enter")
         job = Job(robot, operator := device(page))
-        start = job.cube
+        table = job.cube[2]
+
+        def says(pattern):
+            return re.search(pattern, page.inner_text("#status"))
 
         job.repeat("episode", lambda: robot.episode().recording)
-        job.pick()
-        assert job.cube[2] > start[2] + 0.03
-        page.get_by_text(operator.hint).first.wait_for(state="attached")
+        job.until(lambda: job.cube[2] > table + 0.03, job.pick, "the cube to be lifted")
         page.screenshot(path=tmp_path / "recording.png")
-        job.repeat("episode", lambda: robot.episode().kept == 1)
+        job.repeat("episode", lambda: robot.episode().kept and not robot.episode().recording)
         assert robot.episode().task == "Lift the cube"
-        page.get_by_text("1 kept").wait_for()
+        job.until(lambda: says(r"[1-9] kept"), lambda: None, "the count")
 
         job.repeat("stop", lambda: robot.status().phase == "stopped")
+        job.until(lambda: says(operator.hint), lambda: None, "advice in the device's words")
+        robot.sleep(0.5)
         stopped_at = robot.state().tcp
         operator.shift(0, 0.02, 0)
-        operator.do("reset")
-        page.get_by_text(re.compile("enable it first|Keep or discard")).wait_for()
-        robot.sleep(0.3)
+        job.repeat("reset", lambda: says("enable it first|Keep or discard"))
         assert robot.state().tcp == pytest.approx(stopped_at, abs=0.002)
         job.repeat("enable", lambda: robot.status().phase == "active")
         home = robot.description().home

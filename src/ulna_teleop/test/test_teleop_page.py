@@ -231,6 +231,7 @@ def test_in_vr_the_ray_presses_the_panel_and_y_stops(tmp_path):
         view, calls = served.arm.port.view, served.arm.port.calls
         view.episode = Episode(False, 3, 2, "", "")
         with page_headset(served.port) as quest:
+            quest.find("Undo last")
             quest.press("left", upper=1)  # with no episode to discard, it need not come up
             wait_for(lambda: quest.sync() or "stop" in calls)
             quest.press("left", upper=0)
