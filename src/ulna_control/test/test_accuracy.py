@@ -126,7 +126,7 @@ def test_reachable_poses_are_reached(robot, figure):
 def test_position_wins_over_an_impossible_orientation():
     arm = SteppedRobot.simulated()
     sideways = Pose(rotation=rotation_from_rpy((np.pi / 2, 0, 0)))
-    arm.commands.target_pose((0.25, 0, 0.15), sideways.quaternion)
+    assert "this orientation" in arm.commands.target_pose((0.25, 0, 0.15), sideways.quaternion)
     arm.run(3)
     assert miss_mm(arm, (0.25, 0, 0.15)) < 0.5
 

@@ -7,13 +7,17 @@ import numpy as np
 import pytest
 
 from ulna_client import Command, Status
+from ulna_client.clock import SteppedClock
 from ulna_control.limits.collision import CollisionLimit
 from ulna_control.limits.setup import guard_for
+from ulna_control.manager import Manager
+from ulna_control.runtime import Runtime
 from ulna_control.stepped import SteppedRobot
 from ulna_core import ConfigError, load_robot, meshes
+from ulna_sim.simulator import MujocoSimulator
 
 JOINT, TABLE = "joint_pd_compensated", -0.0024
-DOWN = (0, 1, 0, 0)
+SIDES = ("left", "right")
 
 
 def robot_with(tmp_path, guard):
@@ -135,3 +139,29 @@ def test_a_mesh_is_guarded_by_its_hull(tmp_path):
     guard = CollisionLimit(load_robot(tmp_path / "press.yaml"), -0.2, True)
     assert not guard.intrusions(np.array([-0.09]))
     assert guard.intrusions(np.array([-0.11]))[0][0].distance == pytest.approx(-0.01)
+
+
+@pytest.mark.parametrize("plant", ["torque", "servo"])
+def test_two_arms_in_one_world_are_kept_apart(plant):
+    robot, clock, rng = load_robot("so101"), SteppedClock(), np.random.default_rng(0)
+    arms = [MujocoSimulator(robot, plant, "handover", world=plant, place=p) for p in SIDES]
+    runtime = Runtime([Manager(arm, clock=clock) for arm in arms])
+    model, data = arms[0].world.model, arms[0].world.data
+    owner = np.array([model.body(i).name.partition("/")[0] for i in model.geom_bodyid])
+    for manager in runtime.managers:
+        manager.set_mode(JOINT)
+        manager.enable()
+    blocked = set()
+    for turn in (0.0, *rng.uniform(-0.3, 0.3, 1)):
+        for commands, pan in zip(runtime.commands, (1.3, -1.3), strict=True):
+            commands.forward_positions(robot.home + np.array([pan, turn, -turn, turn, 0, 0]))
+        for _ in range(2200):
+            runtime.tick()
+            assert not any({*pair} == {*SIDES} for pair in owner[data.contact.geom])
+        blocked |= {manager.motion.blocked for manager in runtime.managers}
+        for commands in runtime.commands:
+            commands.forward_positions(robot.home)
+        for _ in range(1500):
+            runtime.tick()
+        assert arms[0].read().position == pytest.approx(robot.home, abs=0.03)
+    assert any("is against right/" in cause for cause in blocked)

@@ -20,7 +20,7 @@ from ulna_control.controllers.trajectory import Trajectory
 from ulna_control.drive import STILL_SPEED, Drive
 from ulna_control.lifecycle import ACTIVATED, RUNNING, WRITING, LifecycleEvent, after
 from ulna_control.limiter import BadCommand
-from ulna_control.limits.collision import CollisionLimit
+from ulna_control.limits.collision import CollisionLimit, Posture
 from ulna_control.limits.setup import guard_for, own_limits
 from ulna_control.motion import Motion
 from ulna_control.parking import Parking, is_parked
@@ -122,6 +122,11 @@ class Manager:
         if not self.commanding:  # or else the limiter has it follow the reference
             self.guard.follow(self.state.position)
         return self.guard.contact()
+
+    def posture(self) -> Posture:
+        """Return the reference and the measured position, for the guards of other arms."""
+        position = self.state.position
+        return Posture(self.drive.limiter.reference if self.commanding else position, position)
 
     def tick(self) -> None:
         """Control, limit and write, from the state that `sense` last read."""

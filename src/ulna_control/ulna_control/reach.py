@@ -25,7 +25,8 @@ def shortfall(
     """Return why the TCP will stop short of a target, or "" if a free posture reaches it."""
     q = solve_ik(robot, model, target, start)
     if q is None and target.rotation is not None:
-        return shortfall(robot, model, guard, PoseTarget(target.position), start)
+        cause = shortfall(robot, model, guard, PoseTarget(target.position), start)
+        return cause or "the arm cannot take this orientation there, so it takes the nearest"
     if q is None:
         inside = guard.fixed_body_at(target.position)
         return f"{robot.tcp} would hit {inside}" if inside else "the target is out of reach"

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from functools import partial
+from itertools import permutations
 
 from ulna_client import Answer, Box, Command, Description, State, Status
 from ulna_control.commands import Commands
@@ -31,6 +32,7 @@ class Runtime:
         self.managers, self.clock = tuple(managers), managers[0].clock
         self.commands = tuple(Commands(manager) for manager in managers)
         self._simulators = [m.hardware for m in managers if isinstance(m.hardware, Simulator)]
+        _keep_apart(managers)
         self._steps_to_tick = 0
         self.simulation: Simulation | None = None
         self.period = managers[0].hardware.period
@@ -150,3 +152,14 @@ class Runtime:
             for manager in self.managers:
                 manager.sense()
         return done
+
+
+def _keep_apart(managers: Sequence[Manager]) -> None:
+    """Tell each guard of the other arms in its simulated world."""
+    for one, other in permutations(managers, 2):
+        ours, theirs = one.hardware, other.hardware
+        if not (isinstance(ours, Simulator) and isinstance(theirs, Simulator)):
+            continue
+        if found := ours.locate(theirs):
+            name, base = found
+            one.guard.add_neighbour(name, other.guard, base, other.posture)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from ulna_core.geometry import Array
+from ulna_core.geometry import Array, Pose
 from ulna_core.robot import RobotConfig
 from ulna_core.scene import SceneBox
 from ulna_core.sensors import Reading
@@ -123,6 +123,10 @@ class Simulator(Hardware):
 
     def seed(self, seed: int) -> None:
         """Seed the draws of the resets to come. A simulator that draws nothing ignores it."""
+
+    def locate(self, other: "Simulator") -> tuple[str, Pose] | None:
+        """Return the name and base, in this one's base frame, of a robot in the same world."""
+        return None
 
     def scene(self) -> list[SceneBox]:
         """Return the objects around the robot, as they are now."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ulna_core import ConfigError, HardwareState, RobotConfig, Simulator
 from ulna_core.errors import unknown
-from ulna_core.geometry import Array
+from ulna_core.geometry import Array, Pose
 from ulna_core.scene import SceneBox
 from ulna_core.scene_file import load_scene
 from ulna_core.servo_model import AUTO, with_servo
@@ -52,7 +52,7 @@ class MujocoSimulator(Simulator):
         physics = _SHARED.get(world) or Physics(loaded, load_scene(scene, robot))
         if world:
             _SHARED[world] = physics
-        self.world = World(loaded, physics, place)
+        self.world, self._place = World(loaded, physics, place), place
         self.plant = PLANTS[plant](self.world)
         if isinstance(self.plant, ServoPlant):
             self.command_interface, self.stiffness = "position", self.plant.stiffness.copy()
@@ -101,6 +101,14 @@ class MujocoSimulator(Simulator):
     def push(self, link: str, force: Array, torque: Array, duration: float) -> None:
         """Push a link or a loose object, in N and N m, for `duration` seconds."""
         self.world.push(link, force, torque, duration)
+
+    def locate(self, other: Simulator) -> tuple[str, Pose] | None:
+        """Return the name and base, in this one's base frame, of a robot in the same world."""
+        physics = self.world.physics
+        if not isinstance(other, MujocoSimulator) or other.world.physics is not physics:
+            return None
+        places = physics.scene.settings.robots
+        return other._place, places[self._place].pose.inverse() @ places[other._place].pose
 
     def scene(self) -> list[SceneBox]:
         """Return the shapes around the robot."""

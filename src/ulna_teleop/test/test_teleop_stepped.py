@@ -240,8 +240,7 @@ def test_taking_over_and_handing_back_in_mid_motion_makes_no_step():
     assert owners == ["policy"] * 31 + ["operator"] * 90 + ["policy"] * 79
     references = np.array(scene.references)
     assert np.abs(np.diff(references, axis=0)).max() <= 4 * DT + 1e-9
-    # Under the acceleration limit it brakes, and comes back to where it was taken.
-    assert np.ptp(references[75:125, 0]) < 0.005 < abs(references[34, 0] - references[33, 0])
+    assert np.ptp(references[55:125, 0]) < 0.005 < abs(references[34, 0] - references[33, 0])
 
 
 def test_the_trigger_is_analogue_and_a_slack_one_drops_nothing():

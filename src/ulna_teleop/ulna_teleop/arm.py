@@ -25,6 +25,8 @@ STALE_STATE = 0.5
 """s. DDS may pause for a third of a second when a peer comes or goes."""
 TRUSTED_ERROR = 0.1
 """rad. A reference further than this from the measured arm is not where the arm is."""
+MOVING = 0.2
+"""rad/s. One step of a servo's speed reading is 0.08."""
 SLACK = 0.4
 """rad by which a command may lead the measured joint: 0.1 s at full speed."""
 
@@ -169,10 +171,18 @@ class Arm:
         arm, measured = self.robot.arm, state.q
         reference = state.reference or measured
         near = all(abs(reference[index] - measured[index]) < TRUSTED_ERROR for index in arm)
-        self.ik.reset([(reference if near else measured)[index] for index in arm])
+        start = reference if near else measured
+        self.ik.reset([start[i] + way for i, way in zip(arm, self._braking(state), strict=True)])
         if self.gripper:
             self.gripper.reset(reference[self.gripper.index])  # its error is the grasp
         self._resets = state.status.resets
+
+    def _braking(self, state: State) -> list[float]:
+        """The rad that each joint needs to stop in. Taken short of that, it would swing back."""
+        arm, limits = self.robot.arm, self.robot.max_acceleration
+        speeds = [state.v[i] if state.v and abs(state.v[i]) > MOVING else 0.0 for i in arm]
+        seconds = max(abs(speed) / limits[i] for i, speed in zip(arm, speeds, strict=True))
+        return [speed * (seconds / 2 + state.age) for speed in speeds]
 
     def _home(self, dt: float) -> None:
         assert self._homing is not None

@@ -89,7 +89,7 @@ class Skeleton:
         for row, joint in zip(self._coupling, self._joints, strict=True):
             row[robot.index(joint.mimics or joint.name)] = joint.multiplier if joint.mimics else 1
         self._offset = np.array([joint.offset if joint.mimics else 0.0 for joint in self._joints])
-        self._chains = [set(chain) - {0} for chain in map(list, self.model.supports)]
+        self._chains = _chains(self.model)
         self.bodies = [
             self.attach(link.attrib["name"], link.attrib["name"], shapes)
             for link in robot.urdf.xml().findall("link")
@@ -102,10 +102,32 @@ class Skeleton:
         placed = [Shape(shape.geometry, frame.placement * shape.placement) for shape in shapes]
         return Body(name, frame.parentJoint, placed)
 
+    def append(self, other: "Skeleton", bodies: list[Body], prefix: str, base: Pose) -> list[Body]:
+        """Add another robot's joints after these, with its base at `base`. Returns its bodies."""
+        shift, placed = self.model.njoints - 1, pin.SE3(base.rotation, base.position)
+        for j in range(1, other.model.njoints):
+            parent, placement = other.model.parents[j], other.model.jointPlacements[j]
+            joint, name = other.model.joints[j], prefix + other.model.names[j]
+            self.model.addJoint(
+                parent and parent + shift, joint, placement if parent else placed * placement, name
+            )
+        self.data, self._chains = self.model.createData(), _chains(self.model)
+        self._joints += other._joints
+        self._offset = np.append(self._offset, other._offset)
+        rows, columns = self._coupling.shape
+        self._coupling = np.pad(self._coupling, [(0, size) for size in other._coupling.shape])
+        self._coupling[rows:, columns:] = other._coupling
+        return [
+            Body(prefix + body.name, body.joint + shift, body.shapes)
+            if body.joint
+            else Body(prefix + body.name, 0, [Shape(s, placed * at) for s, at in body.shapes])
+            for body in bodies
+        ]
+
     def move(self, q: Array) -> None:
         """Put the joints at `q`, in rad."""
         self._jacobian = pin.computeJointJacobians(
-            self.model, self.data, self._coupling @ q + self._offset
+            self.model, self.data, self._coupling.dot(q) + self._offset
         ).reshape(6, -1)
 
     def path(self, a: Body, b: Body) -> Array:
@@ -131,7 +153,7 @@ class Skeleton:
         """Return the m/s at which two shapes near each other, for 1 rad/s of each driven joint."""
         (x, y, z), (u, v, w) = witness.point_1.tolist(), witness.normal.tolist()
         wrench = np.array((u, v, w, y * w - z * v, z * u - x * w, x * v - y * u))
-        rate: Array = (wrench @ self._jacobian * path) @ self._coupling
+        rate: Array = (wrench.dot(self._jacobian) * path).dot(self._coupling)
         return rate
 
 
@@ -156,6 +178,11 @@ class BodyPair:
     def _measure(self, geometry: Any, placed: Any) -> Witness:
         pin.updateGeometryPlacements(self._skeleton.model, self._skeleton.data, geometry, placed)
         return _witness(placed.distanceResults[pin.computeDistances(geometry, placed)])
+
+
+def _chains(model: Any) -> list[set[int]]:
+    """For each joint, itself and those that carry it."""
+    return [set(chain) - {0} for chain in map(list, model.supports)]
 
 
 def _witness(result: Any) -> Witness:

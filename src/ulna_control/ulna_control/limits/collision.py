@@ -1,8 +1,9 @@
-"""The guard: keeps the arm from hitting itself, the table and keep-out boxes."""
+"""The guard: keeps the arm from hitting itself, the table, keep-out boxes and other arms."""
 
 import math
-from collections.abc import Iterable
-from itertools import combinations
+from collections.abc import Callable, Iterable
+from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,13 @@ PARKING_SPEED = 0.03
 """m/s at which bodies that touch in the rest pose may meet."""
 DEEPEST_REST = 0.02
 """m. A rest pose that lies deeper in an obstacle is a mistake, and is guarded like any other."""
+
+
+class Posture(NamedTuple):
+    """Where an arm is being sent at this moment, and where it is, in rad."""
+
+    reference: Array
+    position: Array
 
 
 class CollisionLimit(Limit):
@@ -46,6 +54,7 @@ class CollisionLimit(Limit):
         self._pairs: list[BodyPair] = []
         self._reference = robot.home
         self._resting: Array | None = None
+        self._neighbours: list[Callable[[], Posture]] = []
         self._add(self._own_pairs() if self_collision else ())
         if table is not None:
             self._add(self._table_pairs(Body("table", 0, [half_space(table)])))
@@ -59,10 +68,21 @@ class CollisionLimit(Limit):
         moving = [body for body in self._bodies if body.joint]
         self._add(BodyPair(self._skeleton, body, obstacle, self._margin) for body in moving)
 
+    def add_neighbour(
+        self, name: str, other: "CollisionLimit", base: Pose, posture: Callable[[], Posture]
+    ) -> None:
+        """Keep off the arm that `other` guards, whose base is at `base` in this one's frame."""
+        theirs = self._skeleton.append(Skeleton(other.robot), other._bodies, f"{name}/", base)
+        self._neighbours.append(posture)
+        for pair in self._pairs:
+            pair.path = self._skeleton.path(*pair.bodies)
+        moving = [body for body in self._bodies if body.joint]
+        self._add(BodyPair(self._skeleton, a, b, self._margin) for a, b in product(moving, theirs))
+
     def restart(self, position: Array) -> None:
         """Measure every pair afresh, and accept whatever contact there is at `position`."""
         self._reference, self._allowed = position, [-math.inf] * len(self._pairs)
-        self._measure(range(len(self._pairs)), position)
+        self._measure(range(len(self._pairs)), self._with_neighbours(position))
 
     def permit(self, rest: Array | None) -> None:
         """Let the bodies that touch in the pose `rest` meet slowly; with None, no longer."""
@@ -71,7 +91,7 @@ class CollisionLimit(Limit):
                 self._resting = None
                 self.restart(self._reference)
             return
-        self._skeleton.move(rest)
+        self._skeleton.move(self._with_neighbours(rest))
         depths = np.array([pair.nearest().distance for pair in self._pairs]) - 2 * TOLERANCE
         own = np.array([pair.bodies[1] in self._bodies for pair in self._pairs], bool)
         self._resting = np.where(own | (depths > -DEEPEST_REST), depths, np.inf)
@@ -84,8 +104,9 @@ class CollisionLimit(Limit):
             return None
         self.follow(reference)
         rows, offsets = self._G, self._offsets
-        at_reference = rows.dot(reference).tolist()
-        gaps = nearer_gaps(offsets, at_reference, rows.dot(state.position).tolist())
+        at_reference = rows.dot(self._with_neighbours(reference)).tolist()
+        at_arm = rows.dot(self._with_neighbours(state.position, measured=True)).tolist()
+        gaps = nearer_gaps(offsets, at_reference, at_arm)
         speeds = approach_speeds(gaps, stopping_time)
         if self._resting is not None:
             for row, pair in enumerate(self._owners):
@@ -94,12 +115,15 @@ class CollisionLimit(Limit):
                 )
                 creep = min(approach_speed(to_rest, stopping_time), PARKING_SPEED)
                 speeds[row], gaps[row] = max(speeds[row], creep), max(gaps[row], to_rest)
-        slides = [gap < SLIDE_WITHIN for gap in gaps]
-        return Inequalities(rows, np.array(speeds), self._row_causes, slides)
+        bounds, slides = np.array(speeds), [gap < SLIDE_WITHIN for gap in gaps]
+        if self._neighbours:  # a gap that two arms can close is half each one's
+            rows, theirs = np.hsplit(rows, [len(reference)])
+            bounds[theirs.any(axis=1)] /= 2
+        return Inequalities(rows, bounds, self._row_causes, slides)
 
     def follow(self, q: Array) -> None:
         """Measure the pairs that the way to `q`, in rad, may have brought much nearer."""
-        self._reference = q
+        self._reference, q = q, self._with_neighbours(q)
         if due := self._gaps.used_up(q.tolist(), 0.5, TOLERANCE):
             self._measure(due, q)
 
@@ -121,7 +145,7 @@ class CollisionLimit(Limit):
 
         With each contact come the metres by which it is too near, and its row of G.
         """
-        found = []
+        found, q = [], self._with_neighbours(q)
         if doubtful := self._gaps.used_up(q.tolist(), 1.0, -math.inf):
             self._skeleton.move(q)
         for index in doubtful:
@@ -129,8 +153,14 @@ class CollisionLimit(Limit):
             witness = pair.nearest()
             if (depth := self._allowed[index] - witness.distance) > TOLERANCE:
                 row = self._skeleton.closing_rate(pair.path, witness)
-                found.append((_contact(pair, witness), depth, row))
+                found.append((_contact(pair, witness), depth, row[: self.robot.dof]))
         return sorted(found, key=lambda entry: -entry[1])
+
+    def _with_neighbours(self, q: Array, measured: bool = False) -> Array:
+        if not self._neighbours:
+            return q
+        postures = [posture() for posture in self._neighbours]
+        return np.concatenate((q, *(p.position if measured else p.reference for p in postures)))
 
     def _measure(self, pairs: Iterable[int], q: Array) -> None:
         """Make the rows of these pairs. A row's gap is then its offset, less the row times q."""
@@ -168,7 +198,7 @@ class CollisionLimit(Limit):
         self._pairs += [pair for pair in pairs if frozenset(_names(pair)) not in self._ignored]
         self._causes = ["{} is against {}".format(*_names(pair)) for pair in self._pairs]
         self._gaps = Gaps([self._skeleton.levers(*pair.bodies).tolist() for pair in self._pairs])
-        self._rows = np.zeros((len(self._pairs), self.robot.dof))
+        self._rows = np.zeros((len(self._pairs), len(self._with_neighbours(self._reference))))
         self._row_offsets = [0.0] * len(self._pairs)
         self._nearest: dict[int, Witness] = {}
         self._further: dict[int, list[tuple[Array, float]]] = {}
