@@ -13,7 +13,7 @@ BIN   := $(CLEAN) $(VENV)/bin
 RIG   := $(CLEAN) PYTHONPATH=testing $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --python $(VENV) -c $(PINS) -e
 
-.PHONY: setup sim test test-jazzy lerobot lint bench installs soak colcon
+.PHONY: setup sim test test-jazzy lerobot lint docs bench installs soak colcon
 
 # `make sim` installs what the README's commands need. `make setup` adds the test tools.
 $(VENV)/bin/uv:
@@ -59,6 +59,10 @@ lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy src/*/ulna*/ examples plugins/*/lerobot*/
+
+# mkdocstrings looks on the PATH for ruff, to lay out signatures.
+docs: setup
+	PATH="$(abspath $(VENV))/bin:$$PATH" NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict $(ARGS)
 
 bench: setup
 	@for script in $(or $(ARGS),$(wildcard benchmarks/bench_*.py)); do echo "== $$script"; \
