@@ -1,5 +1,7 @@
 """The `controller_manager` node: one thread that runs a `Runtime` and all of its topics."""
 
+import math
+import time
 from functools import partial
 
 from ulna_client import Answer, Command
@@ -14,6 +16,9 @@ from ulna_core.process import EXIT_NOT_PARKED, still_at_work
 from ulna_core.ros.commands import CommandInbox
 from ulna_core.ros.node import UlnaNode, run_node
 from ulna_core.ros.sim_topics import SimTopics
+
+TIMER_PERIOD = 0.25
+"""Seconds between looks at the node's timers."""
 
 
 class ControllerManagerNode(UlnaNode):
@@ -42,6 +47,7 @@ class ControllerManagerNode(UlnaNode):
         simulation = runtime.simulation
         self._sim = simulation and SimTopics(self, self._inbox, simulation, self._serve)
         self._state_topics = StateTopics(self, manager)
+        self._spun_at = -math.inf
 
     def run(self) -> None:
         """Run the control loop until a signal comes."""
@@ -67,7 +73,6 @@ class ControllerManagerNode(UlnaNode):
 
     def _cycle(self) -> None:
         runtime = self._runtime
-        self._inbox.deliver()
         if runtime.cycle():
             if self._sim:
                 self._sim.publish()
@@ -77,7 +82,11 @@ class ControllerManagerNode(UlnaNode):
                 self._state_topics.publish(state)
             for callback in self._after_state:
                 callback(state)
-        self.spin_until(runtime.deadline)
+        # A turn of rclpy's executor costs more than a whole cycle, so only actions get one in each.
+        if self._after_state or time.monotonic() > self._spun_at + TIMER_PERIOD:
+            self._spun_at = time.monotonic()
+            self.spin_once(0.0)
+        self._inbox.serve_until(runtime.deadline, runtime.catch_up)
 
     def _serve(self, command: Command) -> Answer:
         """Carry out a parameter change, after the commands that came before it."""

@@ -93,14 +93,14 @@ class RealTimeLoop(DirectLoop):
         self._simulation = runtime.simulation if simulated_time else None
         self._calls: queue.SimpleQueue[tuple[Callable[[], Answer], Future[Answer]]]
         self._calls = queue.SimpleQueue()
-        self._ended = False
+        self._called, self._ended = threading.Event(), False
 
     def stamp(self) -> int:
         """Return Unix time, or simulated time, in ns."""
         return self._simulation.elapsed if self._simulation else time.time_ns()
 
     def submit(self, command: Command) -> Future[Answer]:
-        """Queue a command for the next cycle."""
+        """Queue a command for the loop."""
         issued = command.issued or time.monotonic()
         return self.call(lambda: self.execute(replace(command, issued=issued)))
 
@@ -109,6 +109,7 @@ class RealTimeLoop(DirectLoop):
         future: Future[Answer] = Future()
         future.set_running_or_notify_cancel()
         self._calls.put((function, future))
+        self._called.set()
         if self._ended:
             self._take_calls()
         return future
@@ -133,6 +134,10 @@ class RealTimeLoop(DirectLoop):
         self._take_calls()
         if runtime.cycle():
             self.publish()
+        if runtime.simulation and self._called.wait(runtime.deadline - runtime.clock.now()):
+            self._called.clear()
+            self._take_calls()
+            runtime.catch_up()
         runtime.clock.sleep(runtime.deadline - runtime.clock.now())
 
     def _take_calls(self) -> None:

@@ -70,7 +70,12 @@ class Manager:
         if hardware.command_interface == "effort" and not self.robot.has_dynamics:
             raise ConfigError(f"torque control needs <inertial> figures in {self.robot.urdf.path}")
         self.model = Model(self.robot)
-        self.state = hardware.read()
+        self.state = state = hardware.read()
+        arrays, dof = (state.position, state.velocity, state.effort), self.robot.dof
+        if not all(isinstance(a, np.ndarray) and a.shape == (dof,) for a in arrays):
+            name = type(hardware).__name__
+            raise ConfigError(f"{name}.read must give NumPy arrays, each of {dof} values")
+        self._time_moved_at = self.clock.now()
         self.guard = guard or guard_for(hardware)
         limits = [self.guard, *own_limits(self.robot)]
         self.drive = Drive(hardware, self.model, self.state.position, limits)
@@ -137,7 +142,7 @@ class Manager:
         if self.commanding and elapsed > 0:
             try:
                 self._control(state, elapsed)
-            except HardwareError as error:
+            except (HardwareError, OSError) as error:
                 self._trip(str(error), LifecycleEvent.LOSE_STATE)
 
     def sense(self) -> None:
@@ -310,12 +315,15 @@ class Manager:
         """Update `state`, which is stale if it is unusable. Returns what is wrong, if anything."""
         try:
             state = self.hardware.read()
-        except HardwareError as error:
+        except (HardwareError, OSError) as error:
             self.state = replace(self.state, age=math.inf)
             return str(error)
         if not math.isfinite(sum(state.position.tolist()) + sum(state.velocity.tolist())):
             self.state = replace(self.state, age=math.inf)
             return "the hardware reports a position or speed that is not finite"
+        if not self.hardware.simulated and self._time_stands_still(state):
+            self.state = replace(self.state, age=math.inf)
+            return "the time of the hardware's states stands still; give time.monotonic()"
         fell, self.state = state.dropouts != self.state.dropouts, state
         if fell and self.phase is Phase.FAULT:  # the fault's hold is where the arm used to be
             self.drive.restart(state.position)
@@ -323,6 +331,12 @@ class Manager:
         if self._stale:
             return state.fault or f"no state for more than {self.hardware.stale_after:g} s"
         return state.fault
+
+    def _time_stands_still(self, state: HardwareState) -> bool:
+        """No tick would ever run, and parking would never end."""
+        if state.time != self.state.time:
+            self._time_moved_at = self.clock.now()
+        return self.clock.now() - self._time_moved_at > max(self.hardware.stale_after, 1.0)
 
     def _trip(self, problem: str, event: LifecycleEvent) -> None:
         latched = self.phase is Phase.FAULT

@@ -72,6 +72,11 @@ class Runtime:
         self._cycles += 1
         return self._cycles % self._cycles_a_state == 0
 
+    def catch_up(self) -> None:
+        """Take a simulation's steps that are due, so that a command need not wait for a cycle."""
+        if self.simulation:
+            self.simulation.advance()
+
     def execute(self, command: Command) -> Answer:
         """Carry out a command for the robot `command.robot`, whole or not at all.
 

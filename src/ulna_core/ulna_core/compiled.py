@@ -5,7 +5,8 @@ hatch_build.py puts each in a folder `_compiled` beside its source, with a copy 
 
 import os
 import sys
-from importlib.machinery import EXTENSION_SUFFIXES
+from importlib.machinery import ExtensionFileLoader
+from importlib.util import find_spec
 from pathlib import Path
 
 PLAIN = "ULNA_PLAIN_PYTHON"
@@ -22,12 +23,7 @@ def prefer_compiled(package_path: list[str]) -> None:
         package_path.insert(0, str(folder))
 
 
-def compiled_modules() -> list[str]:
-    """Return the names of Ulna's imported modules that run compiled."""
-    files = {name: getattr(module, "__file__", None) for name, module in sys.modules.copy().items()}
-    return sorted(
-        name
-        for name, file in files.items()
-        if name.startswith("ulna") and "mypyc" not in name
-        if str(file).endswith(tuple(EXTENSION_SUFFIXES))
-    )
+def is_compiled(module: str) -> bool:
+    """Return whether importing a module gives its compiled form."""
+    spec = find_spec(module)
+    return spec is not None and isinstance(spec.loader, ExtensionFileLoader)

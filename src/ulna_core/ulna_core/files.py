@@ -22,7 +22,7 @@ MAX_ALIASED_VALUES = 100_000
 
 @cache
 def warn_once(message: str) -> None:
-    """Tell of a flaw in a user's file that Ulna works around, unless this process has already."""
+    """Tell of something that Ulna works around, unless this process has already."""
     logging.getLogger("ulna").warning("warning: %s", message)
 
 

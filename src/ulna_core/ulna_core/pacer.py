@@ -16,6 +16,8 @@ class Pacer:
         self.set_speed(speed)
         self._last: float | None = None
         self._owed = self._late = 0.0
+        self.lost = 0.0
+        """Seconds of the clock that have been given up, because steps were put off too long."""
 
     def set_speed(self, speed: float) -> None:
         """Set the simulated seconds for each second of wall time."""
@@ -31,7 +33,9 @@ class Pacer:
         self._last = now
         late, self._late = self._late, 0.0
         if not self.paused:
-            self._owed += min(max(elapsed, 0.0) + late, MAX_BACKLOG) * self.speed / self.period
+            backlog = min(max(elapsed, 0.0), MAX_BACKLOG) + late
+            self._owed += min(backlog, MAX_BACKLOG) * self.speed / self.period
+            self.lost += max(backlog - MAX_BACKLOG, 0.0)
         steps = int(self._owed + 1e-6)  # whatever the rounding, 0.5 s are 500 steps
         self._owed -= steps
         return steps

@@ -8,6 +8,7 @@ import numpy as np
 from ulna_client import Box, Command
 from ulna_client.clock import Clock
 from ulna_core.errors import CommandRefused
+from ulna_core.files import warn_once
 from ulna_core.hardware import Simulator
 from ulna_core.pacer import Pacer
 from ulna_core.scene import SceneBox
@@ -20,6 +21,9 @@ SCENE_PERIOD = 1 / 30
 """Seconds between samples of the scene, for those who watch it."""
 MAX_BATCH = 0.004
 """Seconds of computing after which the steps left over wait, so that state still goes out."""
+NOTICEABLE = 2.0
+"""Seconds that a simulation has fallen behind when it says so."""
+TOO_SLOW = "this computer cannot keep up, so simulated time runs slow; see `real_time_factor`"
 _STEPS_A_LOOK = 10
 
 
@@ -47,6 +51,8 @@ class Simulation:
             due, self._steps = due - steps, self._steps + steps
             if self.clock.real_time and time.monotonic() > end:
                 self.pacer.put_off(due)
+                if self.pacer.lost > NOTICEABLE:
+                    warn_once(TOO_SLOW)
                 return
 
     def carry_out(self, command: Command) -> str:

@@ -310,7 +310,7 @@ def test_two_records_of_one_arm_are_not_chosen_between(sound):
         ("silence 1 2 3 4 5 6", "switch on the arm's power supply"),
         ("silence 4 5 6", "check the cable that leads to wrist_flex"),
         ("voltage 4.1", "4.1 V, outside 4.3 to 13 V: check the power supply"),
-        ("uncalibrate", "run `ulna calibrate`"),
+        ("uncalibrate", "run `ulna setup`, or `ulna calibrate`"),
     ],
 )
 def test_the_doctor_names_the_cure(fault, words):

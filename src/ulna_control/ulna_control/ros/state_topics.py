@@ -52,7 +52,8 @@ class StateTopics:
         self._commands = node.create_publisher(JointState, "joint_commands", qos.STATE)
         poses = {"tcp": "tcp_pose", "target": "active_target"} if self._robot.tcp else {}
         self._poses = {
-            k: node.create_publisher(PoseStamped, t, qos.STATE) for k, t in poses.items()
+            key: (node.create_publisher(PoseStamped, topic, qos.STATE), PoseStamped())
+            for key, topic in poses.items()
         }
         self._sensors = SensorTopics(node)
         with_meshes = node.setting("meshes", True, "show the robot's meshes if they are installed")
@@ -63,18 +64,19 @@ class StateTopics:
         self._publish_static_transforms()
 
     def publish(self, state: State) -> None:
-        """Publish one sample's messages, all with its stamp."""
+        """Publish one sample's messages, all with its stamp, on the topics that someone reads."""
         stamp, names = messages.stamp(state.stamp), self._robot.names
-        measured = {"position": state.q, "velocity": state.v, "effort": state.effort}
-        self._states.publish(messages.joint_state(stamp, names, **measured))
-        if self._manager.commanding:
+        if self._states.get_subscription_count():
+            measured = {"position": state.q, "velocity": state.v, "effort": state.effort}
+            self._states.publish(messages.joint_state(stamp, names, **measured))
+        if self._manager.commanding and self._commands.get_subscription_count():
             sent = {"position": state.reference, "effort": state.commanded_effort}
             self._commands.publish(messages.joint_state(stamp, names, **sent))
-        for key, publisher in self._poses.items():
-            pose = PoseStamped()
-            pose.header.stamp, pose.header.frame_id = stamp, self._frame
-            messages.place(pose.pose, getattr(state, key), getattr(state, f"{key}_quaternion"))
-            publisher.publish(pose)
+        for key, (publisher, pose) in self._poses.items():
+            if publisher.get_subscription_count():
+                pose.header.stamp, pose.header.frame_id = stamp, self._frame
+                messages.place(pose.pose, getattr(state, key), getattr(state, f"{key}_quaternion"))
+                publisher.publish(pose)
         self._sensors.publish(stamp, self._manager.state.sensors)
 
     def _publish_static_transforms(self) -> None:

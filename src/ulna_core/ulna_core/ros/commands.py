@@ -13,8 +13,11 @@ from ulna_client import Answer, Command
 from ulna_core.answers import result_values
 from ulna_core.command_order import STALL, StallWatch
 from ulna_core.ros import messages, qos
-from ulna_core.ros.inbox import Inbox
+from ulna_core.ros.inbox import Inbox, Waiter
 from ulna_core.ros.node import UlnaNode
+
+FLOOD_PAUSE = 0.002
+"""Seconds between two deliveries at least, so that a flood of commands is taken in batches."""
 
 
 class CommandInbox:
@@ -31,6 +34,7 @@ class CommandInbox:
         """Called between a service's command and its response."""
         self._inbox, self._stalls = Inbox(node), StallWatch()
         self._results = node.create_publisher(DiagnosticStatus, "command_results", qos.COMMANDS)
+        self._waiter: Waiter | None = None
         self._warned: set[str] = set()
         self._issued = 0.0
         node.create_timer(1.0, self._warn_of_mismatches, clock=node.steady_clock)
@@ -66,6 +70,24 @@ class CommandInbox:
         for issued, handle in sorted(arrivals, key=lambda arrival: arrival[0]):
             self._issued = issued
             handle()
+
+    def serve_until(self, deadline: float, after_commands: Callable[[], None]) -> None:
+        """Carry out commands as they come, until a time on the monotonic clock.
+
+        Parameters and the node's other services are served too, but not its timers or actions.
+        """
+        self._waiter = waiter = self._waiter or self._inbox.waiter()
+        while True:
+            commands, others = waiter.wait(deadline - time.monotonic())
+            self._stalls.look(time.monotonic())
+            if others:
+                self._node.spin_once(0.0)
+            if commands:
+                self.deliver()
+                after_commands()
+                time.sleep(min(max(deadline - time.monotonic(), 0.0), FLOOD_PAUSE))
+            if time.monotonic() > deadline - 1e-4:
+                return
 
     def _issue_time(self, sent: int, received: int, to_monotonic: float) -> float:
         """In a stall DDS stands still too, and only the sender knows when it sent.

@@ -5,11 +5,12 @@ control loop. Taking them straight from the subscription costs a tenth of that.
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, QoSProfile, qos_check_compatible
 
@@ -34,6 +35,42 @@ class Arrival(NamedTuple):
 
 def _respond(service: Any, request: Any, header: Any) -> None:
     service.send_response(service.callback(request), header)
+
+
+class Waiter:
+    """Waits for a node's messages and requests on one wait set, which an executor makes anew.
+
+    It leaves out timers, actions, and every inbox but that of `group`.
+    """
+
+    def __init__(self, node: Node, group: NeverExecuted) -> None:
+        def watched(entities: Iterable[Any]) -> list[Any]:
+            return [
+                entity
+                for entity in entities
+                if entity.callback_group is group or type(entity.callback_group) is not type(group)
+            ]
+
+        self._subscriptions, self._services = watched(node.subscriptions), watched(node.services)
+        entities = self._subscriptions + self._services
+        self._own = {entity.handle.pointer for entity in entities if entity.callback_group is group}
+        counts = len(self._subscriptions), 0, 0, 0, len(self._services), 0
+        self._wait_set = rclpy_implementation.WaitSet(*counts, node.context.handle)
+
+    def wait(self, timeout: float) -> tuple[bool, bool]:
+        """Wait up to `timeout` seconds. Returns whether the inbox has work, and the executor."""
+        wait_set = self._wait_set
+        wait_set.clear_entities()
+        for subscription in self._subscriptions:
+            wait_set.add_subscription(subscription.handle)
+        for service in self._services:
+            wait_set.add_service(service.handle)
+        wait_set.wait(max(round(timeout * 1e9), 0))
+        ready = {
+            *wait_set.get_ready_entities("subscription"),
+            *wait_set.get_ready_entities("service"),
+        }
+        return bool(ready & self._own), bool(ready - self._own)
 
 
 class Inbox:
@@ -93,6 +130,10 @@ class Inbox:
         """Handle what has come, in the order of its arrival across all topics."""
         for arrival in sorted(self.take(), key=lambda arrival: arrival.received):
             arrival.handle()
+
+    def waiter(self) -> "Waiter":
+        """Return a way to wait for what is subscribed and served by now."""
+        return Waiter(self._node, self._group)
 
     def close(self) -> None:
         """End every subscription."""

@@ -3,19 +3,19 @@
 import importlib.util
 from collections.abc import Iterator
 
+from ulna_core.compiled import is_compiled
 from ulna_hardware.tools.base import Finding, Tools, collect
 
 _LIBRARIES = {
     "serial": "to open the port: run pip install pyserial",
     "pinocchio": "for the robot's model: run pip install pin",
     "mujoco": "for the emulators: run pip install mujoco-core",
-    "rclpy": "to launch: source ROS 2, or in Ulna's folder run pip install '.[ros]'",
 }
 
 
 def examine(tools: Tools) -> list[Finding]:
     """Return findings on the libraries, the settings and the robot."""
-    findings = [*_libraries(), *collect("settings", tools.review())]
+    findings = [*_libraries(), _speed(), *collect("settings", tools.review())]
     if importlib.util.find_spec("serial"):
         findings += collect("robot", tools.diagnose())
     return findings
@@ -27,3 +27,10 @@ def _libraries() -> Iterator[Finding]:
         yield Finding("libraries", False, f"{name} is missing, and is needed {_LIBRARIES[name]}")
     if not missing:
         yield Finding("libraries", True, ", ".join(_LIBRARIES))
+
+
+def _speed() -> Finding:
+    if is_compiled("ulna_control.laws.ramp"):
+        return Finding("speed", True, "the inner loops are compiled")
+    cure = "with a C compiler, run `make compile` or install Ulna again"
+    return Finding("speed", True, f"the inner loops run as plain Python; {cure}")
