@@ -13,7 +13,7 @@ BIN   := $(CLEAN) $(VENV)/bin
 RIG   := $(CLEAN) PYTHONPATH=testing $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --python $(VENV) -c $(PINS) -e
 
-.PHONY: setup sim test test-jazzy lerobot lint docs bench installs soak colcon
+.PHONY: setup compile sim test test-slow test-all test-jazzy lerobot lint docs bench installs soak colcon
 
 # `make sim` installs what the README's commands need. `make setup` adds the test tools.
 $(VENV)/bin/uv:
@@ -24,26 +24,36 @@ $(VENV)/bin/uv:
 	@$(BIN)/python -m pip install --quiet -c $(PINS) uv
 
 $(VENV)/.runnable: pyproject.toml constraints.txt | $(VENV)/bin/uv
-	@$(INSTALL) '.[$(RUN_EXTRAS)]'
+	@ULNA_PLAIN_PYTHON=1 $(INSTALL) '.[$(RUN_EXTRAS)]'
 	@touch $@
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/bin/uv
-	@$(INSTALL) '.[$(EXTRAS)]'
+	@$(INSTALL) '.[$(EXTRAS)]' --reinstall-package ulna
 	@touch $@ $(VENV)/.runnable
 
 setup: $(VENV)/.installed
+
+# The first `make sim` does not wait half a minute for this. `make setup` does it too.
+compile: $(VENV)/.runnable
+	@$(INSTALL) . --reinstall-package ulna
 
 # `ulna` keeps a sourced ROS away from its own nodes, and still finds that ROS's RViz.
 sim: $(VENV)/.runnable
 	@exec $(VENV)/bin/ulna sim viewer:=true $(ARGS)
 
 test: setup
+	$(BIN)/pytest -m 'not slow' $(ARGS)
+
+test-slow: setup
+	$(BIN)/pytest -m slow $(ARGS)
+
+test-all: setup
 	$(BIN)/pytest $(ARGS)
 
 # The ROS wheels of both distributions have the same names, so Jazzy's go unpinned.
 test-jazzy:
 	mkdir -p .venv-jazzy && grep -v '^ros-' constraints.txt > .venv-jazzy/pins.txt
-	$(MAKE) test VENV=.venv-jazzy EXTRAS=ros-jazzy,dev PINS=.venv-jazzy/pins.txt
+	$(MAKE) test-all VENV=.venv-jazzy EXTRAS=ros-jazzy,dev PINS=.venv-jazzy/pins.txt
 
 # LeRobot needs Python 3.12 and a NumPy of its own. The tests that try it find it here.
 # uv fetches that Python, unless the system or pyenv has it.
@@ -51,7 +61,7 @@ lerobot: .venv-lerobot/.installed
 
 .venv-lerobot/.installed: pyproject.toml | $(VENV)/bin/uv
 	$(CLEAN) PYENV_VERSION=3.12 $(VENV)/bin/uv venv --quiet --clear --python 3.12 $(@D)
-	$(BIN)/uv pip install --quiet --no-cache --python $(@D) \
+	ULNA_PLAIN_PYTHON=1 $(BIN)/uv pip install --quiet --no-cache --python $(@D) \
 	    'lerobot[dataset,feetech,training]==0.6.1' -e '.[scenes,cameras]' -e plugins/lerobot_robot_ulna
 	touch $@
 
@@ -64,9 +74,15 @@ lint: setup
 docs: setup
 	PATH="$(abspath $(VENV))/bin:$$PATH" NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict $(ARGS)
 
-bench: setup
+# The rivals have a Pinocchio and a MuJoCo of their own.
+.venv-rivals/.installed: | $(VENV)/bin/uv
+	$(CLEAN) PYENV_VERSION=3.12 $(VENV)/bin/uv venv --quiet --clear --python 3.12 $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) 'so101-nexus==0.10.*' placo mink pin-pink daqp
+	touch $@
+
+bench: setup .venv-rivals/.installed
 	@for script in $(or $(ARGS),$(wildcard benchmarks/bench_*.py)); do echo "== $$script"; \
-	    $(RIG)/python $$script || exit 1; done
+	    ULNA_RIVALS_PYTHON=.venv-rivals/bin/python $(RIG)/python $$script || exit 1; done
 
 installs: setup
 	$(RIG)/pytest checks $(ARGS)
@@ -81,7 +97,7 @@ colcon:
 	@$(PYTHON) -c 'import rclpy.node' 2>/dev/null || { echo "$(PYTHON) cannot import rclpy:" \
 	    "source ROS 2, and give the Python it was built for, as in make colcon PYTHON=/usr/bin/python3"; exit 1; }
 	$(PYTHON) -m venv --system-site-packages $(COLCON_VENV)
-	$(COLCON_VENV)/bin/python -m pip install --quiet -c constraints.txt \
+	ULNA_PLAIN_PYTHON=1 $(COLCON_VENV)/bin/python -m pip install --quiet -c constraints.txt \
 	    '.[viewer,tui,cameras,data,ouro]' colcon-common-extensions hypothesis psutil pytest-timeout
 	$(COLCON_VENV)/bin/python -m pip uninstall --quiet --yes ulna
 	site=$$($(COLCON_VENV)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))') && \

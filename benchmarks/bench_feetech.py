@@ -13,7 +13,6 @@ from pathlib import Path
 import scservo_sdk as sdk
 from sensor_msgs.msg import JointState
 
-from arm_live_scenarios import patient_robot
 from processes import ULNA, Process, wait_for
 from ros_domain import Domain
 from ulna_hardware.feetech.packets import BAUD
@@ -25,12 +24,14 @@ ROUNDS, CYCLES = 5, 200
 SECONDS = 8
 
 
-def rate(folder):
+def rate(folder, asked):
+    robot = folder / "arm.yaml"
+    robot.write_text(f"extends: so101\nhardware: {{rate: {asked}, stale_after: 10}}")
     with Domain() as ros:
         ros.launch(
             "hardware",
             hardware_type="feetech",
-            robot=patient_robot(folder),
+            robot=robot,
             emulate=True,
             enable=True,
             mode="joint_pd_compensated",
@@ -119,8 +120,9 @@ def main():
             f"host CPU per cycle: Ulna {ulna:.0f} us, feetech-servo-sdk {feetech:.0f} us, "
             f"ratio {ulna / feetech:.2f} (target: under 1)"
         )
-        hertz, missed = rate(Path(folder))
-        print(f"bus cycles answered: {hertz:.1f} Hz (target: 200), replies missed {missed:.2%}")
+        for asked in (200, 400):
+            hertz, missed = rate(Path(folder), asked)
+            print(f"bus cycles answered: {hertz:.1f} Hz of {asked}, replies missed {missed:.2%}")
 
 
 if __name__ == "__main__":

@@ -1,23 +1,45 @@
-"""`ulna sim` as it runs: rates, latency, CPU and memory, idle and under a flood of commands."""
+"""`ulna sim` as it runs: rates, latency, CPU and memory; idle, under a flood, and crowded out."""
 
 import itertools
 import math
+import re
 import signal
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
+from contextlib import ExitStack
+from pathlib import Path
 
 import psutil
 import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
-from geometry_msgs.msg import Point, PointStamped
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 
+from processes import ROOT, Process
 from ros_domain import Domain
 from ulna_core.ros import qos
+from ulna_sim.simulator import MujocoSimulator
 
-WINDOW, FLOOD_RATE, PROBES = 6.0, 2000, 40
+WINDOW, FLOOD_RATE, PROBES, BUSY = 6.0, 2000, 40, 10
+BASELINE = "3cc1e88"
+"""The first release, whose idle CPU is to be halved."""
+MANAGER = "ulna_control.controller_manager_node"
+SETTINGS = {"enable": True, "mode": "joint_pd_compensated"}
+
+
+class Timed(MujocoSimulator):
+    """Prints when the torque on the first joint sets in."""
+
+    _quiet_for = 0
+
+    def write(self, command):
+        if abs(command[0]) > 0.01 and self._quiet_for > 20:
+            print("torque at", time.monotonic(), flush=True)
+        self._quiet_for = 0 if abs(command[0]) > 0.01 else self._quiet_for + 1
+        super().write(command)
 
 
 def flood():
@@ -58,48 +80,73 @@ class Watcher:
             self.executor.spin_once(remaining)
         return self.heard[first:]
 
-    def latency(self, goal):
-        """From a target being sent to the first state in which the joint has moved."""
-        before, sent = self.listen(0.25)[-1][1], time.monotonic()
+    def probe(self, goal):
+        """When a target was sent, and when the first state came in which the joint had moved."""
+        before, sent = self.listen(0.4)[-1][1], time.monotonic()
         self.targets.publish(JointState(name=["shoulder_pan"], position=[goal]))
-        moved = (at for at, q in self.listen(0.1) if abs(q - before) > 1e-5)
-        return next(moved, math.inf) - sent
+        return sent, next((at for at, q in self.listen(0.1) if abs(q - before) > 1e-5), math.inf)
+
+    def rate_and_cpu(self, manager):
+        process = psutil.Process(manager.popen.pid)
+        self.listen(1.0)
+        process.cpu_percent()
+        return len(self.listen(WINDOW)) / WINDOW, process.cpu_percent()
 
 
-def report(name, watcher, manager, statuses):
-    watcher.listen(1.0)
-    manager.cpu_percent()
-    arrivals = [at for at, _ in watcher.listen(WINDOW)]
-    cpu, rate = manager.cpu_percent(), (len(arrivals) - 1) / (arrivals[-1] - arrivals[0])
-    factors = [
-        float(v.value) for s in statuses[-5:] for v in s.values if v.key == "real_time_factor"
-    ]
-    goals = itertools.islice(itertools.cycle((0.01, 0.0)), PROBES)
-    latency = statistics.median(watcher.latency(goal) for goal in goals)
-    print(
-        f"{name:16} real time x {statistics.median(factors):.2f} (target: 1.00), "
-        f"state {rate:.1f} Hz (120), latency {latency * 1e3:.1f} ms (15), "
-        f"manager {cpu:.0f}% of a core (35, idle), {manager.memory_info().rss / 1e6:.0f} MB (300)"
-    )
+def report(name, watcher, manager, statuses, probes=PROBES):
+    rate, cpu = watcher.rate_and_cpu(manager)
+    values = (value for status in statuses[-5:] for value in status.values)
+    factor = statistics.median(float(v.value) for v in values if v.key == "real_time_factor")
+    memory = psutil.Process(manager.popen.pid).memory_info().rss / 1e6
+    print(f"{name}: real time x {factor:.2f}, state {rate:.1f} Hz, ", end="")
+    print(f"{cpu:.1f}% of a core, {memory:.0f} MB")
+    times = [watcher.probe(goal) for goal in itertools.islice(itertools.cycle((0.01, 0)), probes)]
+    torques = [float(at) for at in re.findall(r"torque at (\S+)", manager.output)]
+    if times:
+        state = statistics.median(moved - sent for sent, moved in times)
+        torque = statistics.median(
+            next((at - sent for at in torques if at > sent), math.inf) for sent, _ in times
+        )
+        print(f"  to torque {torque * 1e3:.2f} ms (target: 2), to state {state * 1e3:.1f} ms")
+
+
+def idle_cpu(source):
+    """Of a manager that is run from the checkout `source`, with one reader of its states."""
+    with Domain() as domain:
+        packages = ":".join(map(str, Path(source).glob("src/*")))
+        domain.environ["PYTHONPATH"] = f"{packages}:{domain.environ.get('PYTHONPATH', '')}"
+        manager = domain.start_node(MANAGER, **SETTINGS)
+        return Watcher(domain).rate_and_cpu(manager)[1]
+
+
+def against_the_baseline():
+    archive = subprocess.run(["git", "-C", ROOT, "archive", BASELINE], capture_output=True)
+    if archive.returncode:
+        print(f"idle CPU of {BASELINE}: not measured, since this checkout lacks that commit")
+        return
+    with tempfile.TemporaryDirectory() as old:
+        subprocess.run(["tar", "-xC", old], input=archive.stdout, check=True)
+        rounds = [(idle_cpu(ROOT), idle_cpu(old)) for _ in range(2)]
+    now, then = map(statistics.mean, zip(*rounds, strict=True))
+    print(f"idle: {now:.1f}% of a core, {now / then:.2f} of {BASELINE}'s {then:.1f}% (target: 0.5)")
 
 
 def main():
+    against_the_baseline()
     with Domain() as domain:
-        manager = domain.start_node("ulna_control.controller_manager_node", enable=True)
-        process = psutil.Process(manager.popen.pid)
-        statuses = domain.listen(DiagnosticStatus, "/status", qos.LATCHED)
-        watcher = Watcher(domain)
-        domain.publish("/target_point", PointStamped(point=Point(x=0.25, y=0.0, z=0.15)))
-        watcher.listen(1.0)
-        process.cpu_percent()
-        watcher.listen(WINDOW)
-        print(f"task mode        manager {process.cpu_percent():.0f}% of a core (target: 35)")
-        domain.set_parameter("/controller_manager", "mode", "joint_pd_compensated")
-        report("joint mode", watcher, process, statuses)
+        manager = domain.start_node(MANAGER, hardware_class=f"{__file__}:Timed", **SETTINGS)
+        statuses, watcher = domain.listen(DiagnosticStatus, "/status", qos.LATCHED), Watcher(domain)
+        report("alone", watcher, manager, statuses)
+        with ExitStack() as crowd:
+            for _ in range(BUSY):
+                crowd.callback(Process([sys.executable, "-c", "while True: pass"]).stop, 9)
+            report(f"beside {BUSY} busy processes (target: 100 Hz)", watcher, manager, statuses, 0)
         flooder = domain.start(sys.executable, __file__, "flood")
         flooder.wait_for_output("flooding")
-        report(f"{FLOOD_RATE} commands/s", watcher, process, statuses)
+        report(f"{FLOOD_RATE} commands a second", watcher, manager, statuses, PROBES // 4)
         flooder.stop(signal.SIGKILL)
+        manager.stop()
+        manager.output = ""
 
 
 if __name__ == "__main__":

@@ -1,14 +1,8 @@
-"""An IK tick beside mink, Pink and placo on one path; and from a pose to its command.
-
-Each rival is looked for in this Python, or in the one that ULNA_MINK_PYTHON, ULNA_PINK_PYTHON or
-ULNA_PLACO_PYTHON names. placo needs an environment of its own, for its older Pinocchio.
-"""
+"""An IK tick beside mink, Pink and placo on one path; and from a pose to its command."""
 
 import importlib.util
 import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from contextlib import ExitStack
@@ -18,37 +12,15 @@ from pathlib import Path
 import numpy as np
 
 from ik_rivals import follow
+from rivals import start_rival
 from ulna_core import load_robot
 from ulna_core.model import Model
 from ulna_teleop import vectors as v
 from ulna_teleop.ik import DecoupledIK
 
 DT, TICKS, ROUNDS, FRAMES = 0.01, 1000, 5, 500
-RIVALS = {"mink": "mink daqp", "pink": "pin-pink daqp", "placo": "placo"}
-_ROS_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONPATH", "_ROS_WHEELS_BOOTSTRAP_COMPLETE")
-
-
-def start_rival(stack, name, *arguments):
-    """A function that runs one round, or None if the solver is not installed."""
-    variable = f"ULNA_{name.upper()}_PYTHON"
-    python, environ = os.environ.get(variable), dict(os.environ)
-    if python:
-        environ = {key: value for key, value in environ.items() if key not in _ROS_VARIABLES}
-    elif importlib.util.find_spec(name) is None:
-        print(f"  {name}: not measured. pip install {RIVALS[name]} in a venv, and set {variable}")
-        return None
-    command = [python or sys.executable, Path(__file__).with_name("ik_rivals.py"), name, *arguments]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    process = stack.enter_context(subprocess.Popen(command, env=environ, text=True, **pipes))
-
-    def run():
-        print(file=process.stdin, flush=True)
-        for line in process.stdout:
-            if line.startswith("result "):
-                return json.loads(line.removeprefix("result "))
-        sys.exit(f"{name} failed; its error is above")
-
-    return run
+RIVALS = {"mink": 4, "pink": 4, "placo": 1}
+"""How many times Ulna's time each is to take at least."""
 
 
 def compare_solvers(robot, folder):
@@ -78,7 +50,9 @@ def compare_solvers(robot, folder):
     with ExitStack() as stack:
         solvers = {"ulna": partial(follow, ik.reset, tick, start, targets)}
         for name in RIVALS:
-            if run := start_rival(stack, name, robot.urdf.path, robot.tcp, file):
+            if run := start_rival(
+                stack, name, "ik_rivals.py", name, robot.urdf.path, robot.tcp, file
+            ):
                 solvers[name] = run
         rounds = [{name: run() for name, run in solvers.items()} for _ in range(ROUNDS)]
     best = {name: min(results[name] for results in rounds) for name in solvers}
@@ -87,8 +61,8 @@ def compare_solvers(robot, folder):
         error = max(np.linalg.norm(pose(q).position - goal.position) for q, goal in pairs)
         line = f"  {name:<6}{seconds * 1e6:7.1f} us, worst TCP error {error * 1e3:.3f} mm"
         if name != "ulna":
-            line += f", {seconds / best['ulna'][0]:.2f} times Ulna's time"
-        print(line + (" (target: at least 4)" if name in ("mink", "pink") else ""))
+            line += f", {seconds / best['ulna'][0]:.2f} times Ulna's (target: {RIVALS[name]})"
+        print(line)
 
 
 def pose_to_command():

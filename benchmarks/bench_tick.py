@@ -1,6 +1,7 @@
 """The cost of a whole tick (controller, limiter, plant) as a multiple of a bare `mj_step`.
 
-The arm is kept moving between targets, and the two are timed in turns, in CPU time.
+The arm is kept moving between targets, and the two are timed in turns, in CPU time. So is an
+arm without the guard.
 """
 
 import statistics
@@ -14,11 +15,11 @@ from ulna_sim.world import World
 
 ROUNDS, TICKS = 40, 500
 CASES = (
-    ("joint_pd_compensated", "joints", 10),
-    ("joint_pd_raw", "joints", 10),
-    ("task_pd_compensated", "point", 25),
-    ("task_pd_raw", "point", 25),
-    ("task_pd_compensated", "pose", 25),
+    ("joint_pd_compensated", "joints", 4),
+    ("joint_pd_raw", "joints", 4),
+    ("task_pd_compensated", "point", 8),
+    ("task_pd_raw", "point", 8),
+    ("task_pd_compensated", "pose", 8),
 )
 
 
@@ -30,25 +31,30 @@ def microseconds(step, *arguments):
 
 
 def measure(mode, target):
-    arm, rng = SteppedRobot.simulated(mode=mode), np.random.default_rng(0)
-    bare, steps, ticks = World(arm.robot), [], []
+    """Return the median microseconds of a tick, of one without the guard, and of `mj_step`."""
+    arm, unguarded = (SteppedRobot.simulated(mode=mode) for _ in range(2))
+    unguarded.manager.drive.limiter.limits.remove(unguarded.manager.guard)
+    bare, rng, rounds = World(arm.robot), np.random.default_rng(0), []
     for _ in range(ROUNDS):
         q = arm.robot.home + rng.uniform(-0.4, 0.4, arm.robot.dof)
         pose = arm.manager.model.pose(q)
-        if target == "joints":
-            arm.commands.forward_positions(q)
-        else:
-            arm.commands.target_pose(pose.position, pose.quaternion if target == "pose" else None)
-        ticks.append(microseconds(arm.runtime.tick))
+        for each in (arm, unguarded):
+            if target == "joints":
+                each.commands.forward_positions(q)
+            else:
+                each.commands.target_pose(
+                    pose.position, pose.quaternion if target == "pose" else None
+                )
         bare.reset(q)
-        steps.append(microseconds(mujoco.mj_step, bare.model, bare.data))
-    return statistics.median(ticks), statistics.median(steps)
+        ticks = [microseconds(each.runtime.tick) for each in (arm, unguarded)]
+        rounds.append((*ticks, microseconds(mujoco.mj_step, bare.model, bare.data)))
+    return map(statistics.median, zip(*rounds, strict=True))
 
 
 if __name__ == "__main__":
     for mode, target, limit in CASES:
-        tick, step = measure(mode, target)
+        tick, unguarded, step = measure(mode, target)
         print(
-            f"{mode:21} {target:7} {tick:5.1f} us / {step:.1f} us = {tick / step:4.1f} x"
-            f"   (target: {limit} x)"
+            f"{mode:21} {target:7} {tick:5.1f} us / {step:.1f} us = {tick / step:4.1f} x "
+            f"(target: {limit}); the guard adds {tick / unguarded - 1:.0%} (33%)"
         )

@@ -8,10 +8,21 @@ import daqp
 import numpy as np
 import pytest
 
+from ulna_client.clock import SteppedClock
 from ulna_control.manager import Manager
+from ulna_control.rig import ManagedRig
 from ulna_control.runtime import Runtime
 from ulna_control.stepped import SteppedRobot
-from ulna_core import CommandRefused, Controller, JointCommand, load_robot
+from ulna_core import (
+    CommandRefused,
+    ConfigError,
+    Controller,
+    Hardware,
+    HardwareError,
+    HardwareState,
+    JointCommand,
+    load_robot,
+)
 from ulna_sim.simulator import MujocoSimulator
 
 
@@ -131,6 +142,37 @@ def test_servos_refuse_a_controller_that_asks_for_torque():
     arm = SteppedRobot.simulated(controller=Torque, plant="servo")
     assert arm.run(0.3).position == pytest.approx(arm.robot.home, abs=0.005)
     assert "position servos take no effort" in arm.manager.last_refusal
+
+
+class Careless(Hardware):
+    """A back end with the mistakes of a first try."""
+
+    joints, pace, error = 6, 1.0, None
+
+    def read(self):
+        if self.error:
+            raise self.error
+        still = np.zeros(self.joints)
+        return HardwareState(still, still, still, self.pace * self.clock.now())
+
+    activate = deactivate = write = lambda *_: None
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"), [({"pace": 0.0}, "stands still"), ({"error": OSError("gone")}, "gone")]
+)
+def test_a_careless_back_end_is_a_fault_or_is_refused(mistake, cause):
+    hardware = Careless(load_robot("so101"))
+    hardware.clock = SteppedClock()
+    rig = ManagedRig(hardware, hardware.clock)
+    rig.enable()
+    rig.run(1.5)
+    vars(hardware).update(mistake)
+    with pytest.raises(HardwareError, match=cause):
+        rig.run(1.5)
+    hardware.joints, hardware.error = 5, None
+    with pytest.raises(ConfigError, match="each of 6 values"):
+        Manager(hardware)
 
 
 SCARA = """<robot name="scara" xmlns:xacro="http://www.ros.org/wiki/xacro">

@@ -22,3 +22,15 @@ def test_a_pause_owes_only_single_steps():
     pacer.paused = True
     pacer.step_once()
     assert [pacer.due(now) for now in (0.0, 0.05)] == [1, 0]
+
+
+def test_steps_that_are_put_off_come_again_as_far_as_the_backlog_allows():
+    pacer = Pacer(0.001)
+    pacer.due(0.0)
+    pacer.put_off(30)
+    assert (pacer.due(0.01), pacer.lost) == (40, 0)
+    pacer.put_off(95)
+    assert (pacer.due(0.03), pacer.lost) == (100, pytest.approx(0.015))
+    pacer.put_off(30)
+    pacer.paused = True
+    assert pacer.due(0.04) == 0

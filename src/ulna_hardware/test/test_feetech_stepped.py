@@ -199,3 +199,11 @@ def test_emulating_leaves_the_real_port_alone():
 def test_wrong_launch_arguments_are_named(given, words):
     with pytest.raises(ConfigError, match=words):
         planned(**given)
+
+
+def test_at_400_hz_the_bus_keeps_up_and_a_restart_is_still_seen(tmp_path):
+    (tmp_path / "fast.yaml").write_text("extends: so101\nhardware: {rate: 400}")
+    arm = arm_with(robot=tmp_path / "fast.yaml").lifted_to()
+    assert len(arm.run(0.5)) == pytest.approx(200, abs=2)
+    arm.inject("power_cycle")
+    assert arm.seconds_until(lambda: "lost power" in arm.fault) < 0.02

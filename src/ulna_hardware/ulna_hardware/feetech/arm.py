@@ -20,3 +20,4 @@ class FeetechArm(ServoArm):
         servo: str = AUTO,
     ) -> None:
         super().__init__(robot, BusTransport(as_port(port, BAUD, wait)), calibration, servo)
+        self.transport.period = self.period

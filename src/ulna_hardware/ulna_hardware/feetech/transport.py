@@ -1,5 +1,6 @@
 """The servos at the end of a USB bus adapter."""
 
+import math
 import statistics
 import struct
 from collections.abc import Mapping, Sequence
@@ -23,8 +24,12 @@ from ulna_hardware.feetech.packets import BAUD
 from ulna_hardware.port import Port
 from ulna_hardware.sts import Register
 
-FEEDBACK = struct.Struct("<BB14xHHHBBxB")
-"""Registers 40 to 65: torque, ramp, position, speed, load, voltage, temperature and status."""
+FEEDBACK = struct.Struct("<HHHBBxB")
+"""Registers 56 to 65: position, speed, load, voltage, temperature and status."""
+RESTART_CHECK = 0.005
+"""Seconds between reads that begin at registers 40 and 41, torque and ramp, which show a restart.
+
+Such a read fills half of that time, so a faster loop has short ones in between."""
 TRIES = 4
 REPLY_TIMEOUT = 0.01
 """s, as in Feetech's own library. The adapter's round trip comes on top."""
@@ -41,7 +46,7 @@ class BusTransport(ServoTransport):
         self.bus, self.clock, self.port = Bus(port), port.clock, port
         self._ids: list[int] = []
         self._timeout = self._round_trip = 0.0
-        self._asked = self._answered = 0
+        self._polls = self._asked = self._answered = 0
         self._heard_at: dict[int, float] = {}
         """Of each engaged servo that may be sent goals."""
 
@@ -69,10 +74,15 @@ class BusTransport(ServoTransport):
         """Read all servos at once, and note those that have restarted."""
         ids, now, feedback = self._ids, self.clock.now(), {}
         timeout = self._round_trip + REPLY_TIMEOUT
-        replies = self.bus.sync_read(ids, sts.TORQUE_ENABLE.address, FEEDBACK.size, timeout)
-        for servo, reply in replies.items():
-            on, ramp, position, speed, load, volts, heat, status = FEEDBACK.unpack(reply.data)
-            if servo in self._heard_at:
+        self._polls += 1
+        checking = self._polls % math.ceil(RESTART_CHECK / self.period) == 0
+        first = sts.TORQUE_ENABLE.address if checking else sts.POSITION.address
+        for servo, reply in self.bus.sync_read(ids, first, sts.STATUS.end - first, timeout).items():
+            position, speed, load, volts, heat, status = FEEDBACK.unpack(
+                reply.data[-FEEDBACK.size :]
+            )
+            if checking and servo in self._heard_at:
+                on, ramp = reply.data[:2]
                 self._note(servo, now, restarted=not on or ramp != sts.FASTEST_RAMP)
             signed = sts.POSITION.decode(position), sts.SPEED.decode(speed), sts.LOAD.decode(load)
             feedback[servo] = Feedback(*signed, volts, heat, status | reply.code, now)
