@@ -108,6 +108,28 @@ def test_a_concave_mesh_keeps_its_hollow(simulate, tmp_path):
     assert trimesh.load_mesh(boxes["ring"].mesh).extents == pytest.approx(1)
 
 
+def test_beside_a_round_container_or_under_an_upturned_one_is_not_inside(simulate, tmp_path):
+    trimesh.creation.annulus(0.07, 0.075, 0.03, sections=16).export(tmp_path / "ring.stl")
+    goal = "\nsuccess: {inside: {object: bead, container: pot}}"
+    bead = "bead: {box: [0.01, 0.01, 0.01], at: [0.2, -0.15]}"
+    in_a_corner = f"objects: {{pot: {{mesh: ring.stl, fixed: true, at: [0.27, -0.22]}}, {bead}}}"
+    assert settled(simulate(in_a_corner + goal), 100)["bead"].at_goal is False
+    simulator = simulate(f"objects: {{pot: {{tray: [.06, .06, .03], at: [.2, .1]}}, {bead}}}{goal}")
+    simulator.world.data.qpos[-14:-7] = (0.2, -0.15, 0.0126, 0, 1, 0, 0)
+    assert settled(simulator, 100)["bead"].at_goal is False
+
+
+def test_no_draw_does_the_task_by_itself(simulate):
+    scene = "objects: {a: {sphere: 0.02, at: [0.2, 0], spread: {xy: [0.03, 0.03]}}}\nsuccess: "
+    simulator = simulate(scene + "{near: {object: a, at: [0.2, 0], distance: 0.03}}")
+    for seed in range(20):
+        simulator.seed(seed)
+        simulator.reset()
+        assert scene_success(simulator.scene()) is False
+    with pytest.raises(ConfigError, match="success: holds at every start"):
+        simulate(scene + "{near: {object: a, at: [0.2, 0], distance: 0.1}}")
+
+
 @pytest.mark.parametrize(
     ("success", "holds"),
     [

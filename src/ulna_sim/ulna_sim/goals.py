@@ -9,9 +9,10 @@ import mujoco
 import numpy as np
 
 from ulna_core.errors import one_line
+from ulna_core.geometry import Array
 from ulna_core.scene import SceneBox
 from ulna_core.scene_file import Scene
-from ulna_core.scene_settings import Above, Goal, Inside
+from ulna_core.scene_settings import Above, Goal, Inside, Near
 from ulna_core.schema import fail
 from ulna_sim.objects import Body
 
@@ -19,6 +20,15 @@ RESTING_SPEED = 0.02
 """m/s"""
 STACK_GAP = 0.003
 """m. How far an object's underside may be from the top on which it rests."""
+ENCLOSED = 0.75
+"""The share of level directions in which a mesh must have a wall, for a point to be inside it."""
+_COMPASS = np.array([(math.cos(a), math.sin(a), 0.0) for a in np.arange(16) * math.tau / 16])
+
+
+def is_near(goal: Near, data: mujoco.MjData) -> bool:
+    """Return whether the goal's object is within its distance, in the present of `data`."""
+    point = goal.at or data.body(goal.target).xpos
+    return math.dist(data.body(goal.object).xpos[: len(point)], point) <= goal.distance
 
 
 class SuccessTest:
@@ -48,16 +58,32 @@ class SuccessTest:
     def _holds(self, goal: Goal) -> bool:
         name = goal.object
         if isinstance(goal, Inside):
-            bottom, rim = self._span(goal.container)
-            within = bottom < self._placed[name].xpos[2] and self._span(name)[0] < rim - STACK_GAP
-            return bool(within and self._over(name, goal.container) and self._rests(name))
+            return self._inside(name, goal.container)
         if isinstance(goal, Above):
             gap = self._span(name)[0] - self._span(goal.target or "table")[1]
             if goal.target and not self._over(name, goal.target):
                 return False
             return gap >= goal.height if goal.height else abs(gap) < STACK_GAP and self._rests(name)
-        point = goal.at or self._placed[goal.target or ""].xpos
-        return math.dist(self._placed[name].xpos[: len(point)], point) <= goal.distance
+        return is_near(goal, self._data)
+
+    def _inside(self, name: str, container: str) -> bool:
+        (bottom, rim), centre = self._span(container), self._placed[name].xpos
+        upright = self._placed[container].xmat[8] > 0.5
+        within = bottom < centre[2] and self._span(name)[0] < rim - STACK_GAP
+        if not (upright and within and self._over(name, container) and self._rests(name)):
+            return False
+        point = np.array((*centre[:2], min(centre[2], rim - STACK_GAP)))
+        return not self._bodies[container].settings.mesh or self._encloses(container, point)
+
+    def _encloses(self, mesh: str, point: Array) -> bool:
+        """A bowl's bounding box has corners, and a mug's takes in the room beside its handle."""
+        model, data = self._model, self._data
+        hulls = np.flatnonzero(model.geom_bodyid == self._placed[mesh].id)
+        walls = sum(
+            any(mujoco.mj_rayMesh(model, data, hull, point, ray) >= 0 for hull in hulls)
+            for ray in _COMPASS
+        )
+        return walls >= ENCLOSED * len(_COMPASS)
 
     def _span(self, name: str) -> tuple[float, float]:
         """The heights of an object's lowest and highest points."""

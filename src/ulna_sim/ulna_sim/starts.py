@@ -8,7 +8,9 @@ import numpy as np
 from ulna_core.geometry import Array, Pose, rotation_from_rpy
 from ulna_core.scene import SceneBox
 from ulna_core.scene_file import Scene
+from ulna_core.scene_settings import Near
 from ulna_core.schema import fail
+from ulna_sim.goals import is_near
 from ulna_sim.objects import Body, yaw_quaternion
 
 CLEARANCE = 0.025
@@ -89,11 +91,18 @@ class StartSampler:
                     self._put(body, body.start + np.array((x, y, 0)), body.settings.yaw + yaw)
             mujoco.mj_kinematics(self._model, self._data)
             close = (pair for pair, gap in self._gaps.items() if self._distance(*pair) < gap)
-            if (pair := next(close, None)) is None:
+            if (pair := next(close, None)) is None and not self._drawn_to_the_goal():
                 return
-        assert pair is not None
+        if pair is None:
+            fail(self._scene.path, "success", "holds at every start, so there is nothing to do")
         problem = f"{MAX_DRAWS} draws left it no room beside {pair[1]}: move them apart"
         fail(self._scene.path, ("objects", pair[0], "spread"), problem)
+
+    def _drawn_to_the_goal(self) -> bool:
+        """Whether chance has done the task. No other goal can be met by a draw along the table."""
+        goals = self._scene.goals
+        drawn = goals and any(body.settings.drawn for body in self._bodies)
+        return bool(drawn) and all(isinstance(g, Near) and is_near(g, self._data) for g in goals)
 
     def _put(self, body: Body, position: Array, yaw: float) -> None:
         compiled, data = self._model.body(body.name), self._data
