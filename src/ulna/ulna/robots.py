@@ -33,9 +33,7 @@ def simulate(robot: str | PathLike[str] = "so101", **arguments: Any) -> Robot:
         raise ConfigError("a stepped run has no speed: it is as fast as the computer allows")
     plan, controller = _plan("sim", arguments | {"robot": robot})
     if arguments.get("cameras") is None:
-        cameras = _cameras_on_demand(
-            plan, load_robot(str(robot)), arguments.get("scene") or "empty"
-        )
+        cameras = _cameras_on_demand(plan, load_robot(str(robot)), arguments)
         plan = replace(plan, nodes=[*plan.nodes, *cameras])
     launch = SteppedLaunch(plan, controller)
     launch.start()
@@ -103,10 +101,12 @@ def _text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _cameras_on_demand(plan: Plan, robot: RobotConfig, scene: str) -> list[NodeSpec]:
+def _cameras_on_demand(plan: Plan, robot: RobotConfig, arguments: dict[str, Any]) -> list[NodeSpec]:
+    scene = arguments.get("scene") or "empty"
     if not camera_names(load_scene(scene, robot).with_cameras(robot)):
         return []
     parameters = {"robot": str(robot.path), "scene": scene_argument(scene), "on_demand": True}
+    parameters["image_size"] = _text(arguments.get("image_size") or "")
     namespaces = (s.namespace for s in plan.nodes if s.executable == "controller_manager")
     return [NodeSpec("ulna_sim", "sim_cameras", name, parameters) for name in namespaces]
 

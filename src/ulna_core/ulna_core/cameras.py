@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +29,8 @@ JPEG_QUALITY = 80
 JPEG_FORMAT = "rgb8; jpeg compressed bgr8"
 """What image_transport calls an ordinary colour JPEG."""
 _COEFFICIENTS = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}
-_Pixels = Annotated[Whole, between(16, 4096)]
+MIN_PIXELS, MAX_PIXELS = 16, 4096
+_Pixels = Annotated[Whole, between(MIN_PIXELS, MAX_PIXELS)]
 
 
 class _CameraSettings(Section):
@@ -145,3 +146,14 @@ def load_camera(robot: RobotConfig, name: str) -> Camera:
     )
     optics = given.fov, given.width, given.height, given.rate
     return Camera(name, link, given.pose.pose, *optics, device, calibration)
+
+
+def resized(camera: Camera, size: str) -> Camera:
+    """Return a camera with pictures of `size`, such as `128x96`. An empty one changes nothing."""
+    if not size:
+        return camera
+    found = re.fullmatch(r"([0-9]{1,4})[x,]([0-9]{1,4})", size)
+    if not found or not all(MIN_PIXELS <= int(side) <= MAX_PIXELS for side in found.groups()):
+        limits = f"each from {MIN_PIXELS} to {MAX_PIXELS}"
+        raise ConfigError(f"image_size must be WIDTHxHEIGHT, {limits}, not {size!r}")
+    return replace(camera, width=int(found[1]), height=int(found[2]))

@@ -8,6 +8,7 @@ from pathlib import Path
 from ulna_core.cameras import load_camera
 from ulna_core.errors import ConfigError, unknown
 from ulna_core.files import read_yaml
+from ulna_core.geometry import Pose
 from ulna_core.paths import share_dir
 from ulna_core.robot import RobotConfig
 from ulna_core.scene_settings import Condition, Goal, Inside, SceneSettings
@@ -49,6 +50,12 @@ class Scene:
         for name, keys in self.settings.cameras.items():
             cameras[name] = {**(cameras.get(name) or {}), **keys}
         return replace(robot, settings=robot.settings.model_copy(update={"cameras": cameras}))
+
+    def neighbours(self, place: str) -> dict[str, Pose]:
+        """Return the base links of the scene's other robots, in that of the one at `place`."""
+        robots = self.settings.robots
+        seen = robots[place].pose.inverse() if place in robots else Pose()
+        return {name: seen @ other.pose for name, other in robots.items() if name != place}
 
 
 def scene_names() -> list[str]:

@@ -11,6 +11,7 @@ from ulna_core.scene_file import load_scene, scene_argument
 
 ARGUMENTS = (
     Argument("cameras", "false", "true, or a list such as wrist=/dev/video0,overhead=/dev/video2"),
+    Argument("image_size", "", "such as 128x96: the size of every simulated camera's pictures"),
 )
 
 
@@ -23,8 +24,11 @@ def nodes(setup: Setup) -> list[NodeSpec]:
         own = {name: device for (owner, name), device in chosen.items() if owner == namespace}
         if rendered := [name for name, device in own.items() if device is None]:
             parameters = robot | {"cameras": ",".join(rendered)}
-            if load_scene(scene := setup.text("scene"), setup.robot).settings.cameras:
-                parameters["scene"] = scene_argument(scene)
+            scene = load_scene(setup.text("scene"), setup.robot).settings
+            if scene.cameras or scene.robots:
+                parameters["scene"] = scene_argument(setup.text("scene"))
+            if size := setup.text("image_size"):
+                parameters["image_size"] = size
             specs.append(NodeSpec("ulna_sim", "sim_cameras", namespace, parameters))
         for name, device in own.items():
             if device is None:

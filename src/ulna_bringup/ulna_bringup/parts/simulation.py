@@ -51,8 +51,12 @@ def _shared_world(setup: Setup) -> str:
         return ""
     if set(setup.namespaces) != set(places):
         raise ConfigError(f"the scene {scene.name} needs namespace:={','.join(places)}")
-    if setup.text("ros") == "true" or setup.flag("sim_node"):
-        raise ConfigError(f"the robots of the scene {scene.name} share a process: add ros:=false")
+    for name in ("ros", "sim_node"):
+        if setup.flag(name):
+            raise ConfigError(
+                f"the robots of the scene {scene.name} share a world, which runs only as one "
+                f"process without ROS: drop {name}:=true, and reach them with `ulna.connect()`"
+            )
     return f"world-{uuid.uuid4().hex}"
 
 

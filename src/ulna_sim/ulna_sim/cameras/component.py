@@ -4,9 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ulna_client import State
 from ulna_core import load_robot
-from ulna_core.cameras import Intrinsics, camera_names, load_camera
+from ulna_core.cameras import Intrinsics, camera_names, load_camera, resized
 from ulna_core.component import CameraOutput, Component, Host
+from ulna_core.geometry import Array
 from ulna_core.scene_file import load_scene
 from ulna_sim.cameras import gl
 from ulna_sim.cameras.snapshots import RateLimiter, Snapshot, SnapshotSynchronizer
@@ -26,7 +28,9 @@ class SimCameras(Component):
         scene = load_scene(host.setting("scene", "empty", "a scene, for its cameras"), robot)
         self._robot = robot = scene.with_cameras(robot)
         names = host.setting("cameras", ",".join(camera_names(robot)), "names, comma-separated")
-        self.cameras = {name: load_camera(robot, name) for name in names.split(",")}
+        size = host.setting("image_size", "", "WIDTHxHEIGHT, in place of each camera's own")
+        self.cameras = {name: resized(load_camera(robot, name), size) for name in names.split(",")}
+        self._neighbours = scene.neighbours(host.namespace)
         self._rates = {name: RateLimiter(camera.rate) for name, camera in self.cameras.items()}
         self._outputs: dict[str, CameraOutput] = {}
         self._renderer: CameraRenderer | None = None
@@ -35,11 +39,13 @@ class SimCameras(Component):
     def start(self) -> str:
         """Open OpenGL. Returns a note if there is none, and then there are no cameras."""
         self._port = self.host.port(self.host.namespace, streams=["joints", "scene"])
+        self._others = [self.host.port(name, streams=["joints"]) for name in self._neighbours]
         if (backend := gl.choose_backend()) is None:
             return f"cameras: off, because no OpenGL library works; {gl.HINT}"
         from ulna_sim.cameras.renderer import CameraRenderer
 
-        self._renderer = CameraRenderer(self._robot, list(self.cameras.values()), backend)
+        cameras = list(self.cameras.values())
+        self._renderer = CameraRenderer(self._robot, cameras, backend, self._neighbours.values())
         for name, camera in self.cameras.items():
             self._outputs[name] = self.host.camera(name, Intrinsics.pinhole(camera))
         return ""
@@ -48,7 +54,7 @@ class SimCameras(Component):
         """Render the newest snapshot, for each camera that is watched and due."""
         view = self._port.view
         for state in self._port.poll():
-            self._snapshots.add_state(state.stamp, np.array(state.q))
+            self._snapshots.add_state(state.stamp, self._joints(state))
         if (stamp := view.scene_stamp) is not None and stamp != self._scene_stamp:
             self._scene_stamp = stamp
             self._snapshots.add_scene(stamp, view.scene)
@@ -62,12 +68,16 @@ class SimCameras(Component):
         view = self._port.view
         for each, output in self._outputs.items():
             if view.state and (each == name if name else output.watched):
-                self._render(each, Snapshot(view.state.stamp, np.array(view.state.q), view.scene))
+                self._render(each, Snapshot(view.state.stamp, self._joints(view.state), view.scene))
 
     def close(self) -> None:
         """Release OpenGL."""
         if self._renderer:
             self._renderer.close()
+
+    def _joints(self, state: State) -> Array:
+        others = (port.view.state for port in self._others)
+        return np.concatenate([state.q, *(s.q if s else self._robot.home for s in others)])
 
     def _render(self, name: str, snapshot: Snapshot) -> None:
         assert self._renderer is not None

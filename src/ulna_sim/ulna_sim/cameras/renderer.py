@@ -3,7 +3,7 @@
 import importlib
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import mujoco
@@ -31,10 +31,20 @@ _OPTICAL_TO_MUJOCO = Pose(rotation=np.diag([1.0, -1.0, -1.0]))
 
 
 class CameraRenderer:
-    """Renders on one of `gl.BACKENDS`. It must be used and closed on the thread that built it."""
+    """Renders on one of `gl.BACKENDS`. It must be used and closed on the thread that built it.
 
-    def __init__(self, robot: RobotConfig, cameras: Sequence[Camera], backend: str) -> None:
+    `neighbours` are the bases of further robots of the same kind, in this one's base link.
+    """
+
+    def __init__(
+        self,
+        robot: RobotConfig,
+        cameras: Sequence[Camera],
+        backend: str,
+        neighbours: Iterable[Pose] = (),
+    ) -> None:
         self._robot, self._cameras = robot, cameras
+        self._neighbours = {f"{index}/": base for index, base in enumerate(neighbours)}
         self._size = max(each.width for each in cameras), max(each.height for each in cameras)
         self._ground = robot.section("sim", TableSettings).table_height
         self._boxes: Sequence[Box] = ()
@@ -47,6 +57,9 @@ class CameraRenderer:
         """Primitives are added to each picture, but a mesh must be part of the model."""
         robot, cameras, self._meshes = self._robot, self._cameras, meshes
         spec = robot_spec(robot, visuals=True)
+        for prefix, base in self._neighbours.items():
+            frame = spec.worldbody.add_frame(pos=base.position, quat=np.roll(base.quaternion, 1))
+            spec.attach(robot_spec(robot, visuals=True), prefix=prefix, frame=frame)
         _hide_collision_shapes(spec)
         _add_backdrop(spec)
         for name, (file, size) in meshes.items():
@@ -71,13 +84,14 @@ class CameraRenderer:
         quality.offsamples, quality.shadowsize, quality.numslices = 0, 0, 16
         quality.numstacks, quality.numquads = 6, 1
         self._data = mujoco.MjData(model)
-        self._joints = [model.joint(name).qposadr[0] for name in robot.names]
+        names = [prefix + name for prefix in ("", *self._neighbours) for name in robot.names]
+        self._joints = [model.joint(name).qposadr[0] for name in names]
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._scene, self._options = mujoco.MjvScene(model, MAX_GEOMS), mujoco.MjvOption()
 
     def arrange(self, position: Array, boxes: Sequence[Box]) -> None:
-        """Put the joints at `position` in rad, among the shapes of a scene."""
+        """Put the joints at `position` in rad, the robot's then each neighbour's, in a scene."""
         self._gl.make_current()
         meshes = [box for box in boxes if box.mesh and Path(box.mesh).is_file()]
         if (wanted := {box.name: (box.mesh, box.size) for box in meshes}) != self._meshes:
@@ -97,9 +111,9 @@ class CameraRenderer:
             if box.shape == "frame":
                 self._apply_draw(box)
         # A table's underside, but not a cube's that has fallen off it.
-        largest = max(boxes, key=lambda box: math.prod(box.size), default=None)
+        widest = max(boxes, key=lambda box: box.size[0] * box.size[1], default=None)
         self._data.geom("floor").xpos[2] = (
-            largest.position[2] - largest.size[2] / 2 if largest else self._ground
+            widest.position[2] - widest.size[2] / 2 if widest else self._ground
         )
         self._boxes = [box for box in boxes if box.shape != "frame" and box not in meshes]
 
