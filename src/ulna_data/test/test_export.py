@@ -43,7 +43,11 @@ frames = [
     | {"task": frame["task"], "grey": 255 * frame[sys.argv[2]].mean().item()}
     for frame in (dataset[index] for index in range(len(dataset)))
 ]
-print(json.dumps({"frames": frames, "mean": dataset.meta.stats["action"]["mean"].tolist()}))
+mean = dataset.meta.stats["action"]["mean"].tolist()
+dataset = LeRobotDataset("local/scene", root=sys.argv[3])
+keys = ("observation.environment_state", "next.success")
+scene = {key: [dataset[index][key].tolist() for index in range(len(dataset))] for key in keys}
+print(json.dumps({"frames": frames, "mean": mean, "scene": scene}))
 """
 
 
@@ -196,6 +200,8 @@ def test_joined_recordings_are_exported_with_the_scene_and_its_success(tmp_path)
     assert np.array(rows[ENVIRONMENT]) == pytest.approx(np.array(wanted), abs=1e-6)
     assert rows["next.success"] == [n >= first for first in (12, 99, 19) for n in range(25)]
     assert rows["action"][:25] == rows["action"][50:]
+    spread = json.loads((tmp_path / "out/meta/stats.json").read_text())[ENVIRONMENT]["std"]
+    assert spread == pytest.approx([np.std(wanted, axis=0)[0], *[0.005] * 6])
 
 
 def test_scenes_with_different_objects_give_no_environment_state(tmp_path):
@@ -239,7 +245,10 @@ def test_statistics_hold_beyond_the_reservoir():
 
 def test_lerobot_loads_the_dataset(in_lerobot, tmp_path):
     export(three_episodes(tmp_path / "bag"), tmp_path / "out")
-    loaded = json.loads(in_lerobot(IN_LEROBOT, tmp_path / "out", WRIST))
+    export(Run(shard(tmp_path / "shard", 0.5)), tmp_path / "scene")
+    loaded = json.loads(in_lerobot(IN_LEROBOT, tmp_path / "out", WRIST, tmp_path / "scene"))
+    rows = table(tmp_path / "scene")
+    assert loaded["scene"] == {key: rows[key] for key in (ENVIRONMENT, "next.success")}
     rows = table(tmp_path / "out")
     frames = loaded["frames"]
     assert [frame["task"] for frame in frames] == ["wave"] * 45 + ["würfel <b>"] * 45

@@ -132,6 +132,12 @@ def export(argv: list[str]) -> int:
     add("--fps", type=int, default=30, help="frames a second (default: 30)")
     add("--task", default="", help="the text for episodes that have none")
     add("--cameras", help="which to take, comma-separated (default: all; '' for none)")
+    add(
+        "--no-environment-state",
+        dest="environment",
+        action="store_false",
+        help="leave out the objects' poses, which a real arm does not have",
+    )
     given = _parse(parser, argv, "av", "pyarrow", "tqdm")
     if not 1 <= given.fps <= 1000:
         raise ConfigError(f"--fps must be from 1 to 1000, not {given.fps}")
@@ -139,7 +145,8 @@ def export(argv: list[str]) -> int:
 
     run = _open(given, given.bag, given.namespace)
     cameras = None if given.cameras is None else given.cameras.replace(",", " ").split()
-    done = write(run, given.output, fps=given.fps, task=given.task, cameras=cameras, progress=True)
+    chosen = {"task": given.task, "cameras": cameras, "environment": given.environment}
+    done = write(run, given.output, fps=given.fps, progress=True, **chosen)
     _warn(done.warnings)
     frames = sum(episode.frames for episode in done.episodes)
     values = {"dataset": str(given.output), "frames": frames, "notes": run.notes} | asdict(done)

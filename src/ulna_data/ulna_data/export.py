@@ -55,9 +55,13 @@ def export(
     fps: int = 30,
     task: str = "",
     cameras: Sequence[str] | None = None,
+    environment: bool = True,
     progress: bool = False,
 ) -> Export:
-    """`task` is for episodes that have none. `output` appears only once it is whole."""
+    """Write a dataset at `output`, which appears only once it is whole.
+
+    `task` is for episodes that have none. `environment` keeps a simulated scene's poses.
+    """
     if output.exists() and not (output.is_dir() and not any(output.iterdir())):
         raise ConfigError(f"{output} already exists; name a new folder")
     cameras = run.cameras if cameras is None else list(dict.fromkeys(cameras))
@@ -84,11 +88,17 @@ def export(
         )
     unfinished = (e for e in run.episodes if e.outcome in (Outcome.INCOMPLETE, Outcome.RECORDING))
     warnings += [f"episode {e.number} is left out: it is incomplete" for e in unfinished]
+    layouts = {resampled.environment if environment else () for _, resampled in planned}
+    if len(layouts) > 1:
+        warnings.append(
+            f"the episodes' scenes have different objects, so there is no {ENVIRONMENT}"
+        )
+    poses = layouts.pop() if len(layouts) == 1 else ()
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=output.parent, prefix=".ulna-") as scratch:
             draft = Path(scratch, output.name)
-            exported = _write(run, draft, planned, fps, progress, warnings)
+            exported = _write(run, draft, planned, fps, poses, progress, warnings)
             draft.replace(output)
     except OSError as error:
         raise ConfigError(f"cannot write {output}: {error.strerror or error}") from None
@@ -116,16 +126,11 @@ def _write(
     root: Path,
     planned: list[tuple[EpisodeSpan, Resampled]],
     fps: int,
+    environment: Sequence[str],
     progress: bool,
     warnings: list[str],
 ) -> list[Exported]:
     """An episode that cannot be read is left out, and `warnings` is told."""
-    layouts = {resampled.environment for _, resampled in planned}
-    if len(layouts) > 1:
-        warnings.append(
-            f"the episodes' scenes have different objects, so there is no {ENVIRONMENT}"
-        )
-    environment = layouts.pop() if len(layouts) == 1 else ()
     success = all(resampled.success is not None for _, resampled in planned)
     writer, exported = None, list[Exported]()
     total = sum(resampled.length for _, resampled in planned)

@@ -25,6 +25,8 @@ _ROW_GROUP = 1000
 _PIXELS_EVERY = 10
 """Frames. As in LeRobot, a camera's statistics come from a sample."""
 ENVIRONMENT, SUCCESS = "observation.environment_state", "next.success"
+LEAST_ENVIRONMENT_STD = 0.005
+"""LeRobot divides by it, so a nudge to an object that always lay still would swamp a policy."""
 _SCALARS = {
     "intervention": "bool",
     "timestamp": "float32",
@@ -176,7 +178,10 @@ class DatasetWriter:
         return entry
 
     def _new_stats(self) -> dict[str, Stats]:
-        return {key: Stats(feature["shape"][-1]) for key, feature in self._features.items()}
+        return {
+            key: Stats(feature["shape"][-1], LEAST_ENVIRONMENT_STD if key == ENVIRONMENT else 0.0)
+            for key, feature in self._features.items()
+        }
 
     def _results(self, stats: Mapping[str, Stats], frames: int) -> dict[str, Any]:
         return {

@@ -12,10 +12,10 @@ RESERVOIR = 16384
 
 
 class Stats:
-    """One feature's, for each of its columns."""
+    """One feature's, for each of its columns. No standard deviation is under `least_std`."""
 
-    def __init__(self, columns: int) -> None:
-        self._count = 0
+    def __init__(self, columns: int, least_std: float = 0.0) -> None:
+        self._count, self._least_std = 0, least_std
         self._low, self._high = np.full(columns, np.inf), np.full(columns, -np.inf)
         self._sum, self._squares = np.zeros((2, columns))
         self._sample = np.zeros((RESERVOIR, columns))
@@ -35,7 +35,7 @@ class Stats:
     def result(self, frames: int, shape: tuple[int, ...] = (-1,)) -> dict[str, Any]:
         """Return the entry for stats.json, with each figure in `shape`."""
         mean = self._sum / self._count
-        spread = np.sqrt(np.maximum(self._squares / self._count - mean**2, 0.0))
+        spread = np.sqrt(np.maximum(self._squares / self._count - mean**2, self._least_std**2))
         figures = {"min": self._low, "max": self._high, "mean": mean, "std": spread}
         for name, share in QUANTILES.items():
             figures[name] = np.quantile(self._sample[: self._count], share, axis=0)
