@@ -65,6 +65,21 @@ def test_a_policy_that_does_nothing_scores_zero_and_nothing_is_kept(policies, tm
     assert [each.outcome for each in episodes.load(tmp_path / "out")] == ["discarded"] * 2
 
 
+def test_a_success_that_the_start_gave_away_does_not_count(policies, tmp_path):
+    (scene := tmp_path / "done.yaml").write_text(
+        "objects: {a: {sphere: 0.02, at: [0.2, 0]}}\nsuccess: {near: {object: a, at: [0.2, 0]}}"
+    )
+    assert "held from the start" in run_episode(Job(f"{policies}:Idle", str(scene)), 0).cause
+
+
+def test_a_resumed_collection_repeats_no_seed(policies, tmp_path, capsys):
+    given = [f"{policies}:Idle", "--episodes", "1", "--seconds", "0.1", "--json", "--resume"]
+    for first in (["--seed", "7"], []):
+        with pytest.raises(UlnaError, match="no episode succeeded"):
+            cli.collect([*given, *first, "-o", str(tmp_path / "out")])
+    assert [json.loads(line)["seed"] for line in capsys.readouterr().out.splitlines()] == [7, 8]
+
+
 def test_the_kind_of_action_chooses_the_mode_and_a_report_tells_of_it(policies, tmp_path):
     given = [f"{policies}:Sagging", "--episodes", "1", "-o", str(tmp_path / "eval.html")]
     assert cli.evaluate(given) == 0

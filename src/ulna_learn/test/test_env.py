@@ -15,6 +15,14 @@ def test_gymnasium_accepts_it(action):
         check_env(env.unwrapped, skip_render_check=True)
 
 
+@pytest.mark.filterwarnings("ignore:.*symmetric and normalized")
+@pytest.mark.parametrize("action", ["joint", "joint_delta", "tcp"])
+def test_stable_baselines3_accepts_it(action):
+    checker = pytest.importorskip("stable_baselines3.common.env_checker")
+    with gymnasium.make("ulna/Arm-v0", action=action) as env:
+        checker.check_env(env)
+
+
 def test_the_experts_actions_in_lerobot_units_end_an_episode_with_success():
     with gymnasium.make("ulna/Arm-v0", scene="lift", units="lerobot", reward="shaped") as env:
         seen, info = env.reset(seed=3)
@@ -66,6 +74,20 @@ def test_pixels_come_at_the_size_asked_for():
         seen, _ = env.reset(seed=0)
         assert seen in env.observation_space and seen["pixels"]["wrist"].shape == (48, 64, 3)
         assert seen["pixels"]["wrist"].std() > 5 and env.render().shape == (48, 64, 3)
+        assert env.unwrapped.robot.camera("wrist").array().shape == (48, 64, 3)  # and no larger
+    with pytest.raises(ulna.ConfigError, match="image_size must be WIDTHxHEIGHT, each from 16"):
+        gymnasium.make("ulna/Arm-v0", image_size=(64, 4))
+
+
+def test_a_camera_sees_the_other_arm_of_a_shared_world(tmp_path):
+    scene = tmp_path / "pair.yaml"
+    scene.write_text("robots: {left: {at: [0, 0]}, right: {at: [0.45, 0.1], yaw: 3.14}}")
+    with ulna.simulate(scene=scene, plant="servo", image_size="64x48") as robot:
+        before = robot.camera("overhead").array().astype(int)
+        robot.set_mode("position", 1)
+        robot.move_to({"shoulder_pan": 0.6}, 1)
+        robot.sleep(0.5)
+        assert (abs(robot.camera("overhead").array() - before).max(axis=2) > 40).sum() > 50
 
 
 def test_it_drives_an_arm_over_the_emulated_bus():

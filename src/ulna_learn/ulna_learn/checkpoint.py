@@ -1,5 +1,6 @@
 """A LeRobot checkpoint as a `Policy`."""
 
+import copy
 import sys
 from contextlib import redirect_stdout
 from functools import lru_cache
@@ -44,7 +45,9 @@ class CheckpointPolicy(Policy):
     ) -> None:
         path = checkpoint_folder(Path(folder).expanduser())
         changed = (path / "model.safetensors").stat().st_mtime_ns
-        self._model, self._before, self._after = _load(path, device, changed)
+        model, self._before, self._after = _load(path, device, changed)
+        # Each robot of a scene has a queue of actions to itself, and shares the weights.
+        self._model = copy.deepcopy(model, {id(w): w for w in model.parameters()})
         self._conventions = read_conventions(path, dataset, action=action, fps=fps, task=task)
         self.rate, self.action_kind = self._conventions.fps, self._conventions.action
         self._device, self._inputs = device, self._model.config.input_features
@@ -52,6 +55,9 @@ class CheckpointPolicy(Policy):
         theirs = [key.removeprefix(IMAGES) for key in self._inputs if key.startswith(IMAGES)]
         self._cameras = {IMAGES + name: renamed.get(name, name) for name in theirs}
         self.cameras = tuple(self._cameras.values())
+        sizes = {tuple(self._inputs[key].shape[:0:-1]) for key in self._cameras}
+        self.image_size = sizes.pop() if len(sizes) == 1 else None
+        """(width, height), if all of its cameras have the same."""
 
     def reset(self, observation: Observation) -> None:
         """Forget queued actions, and check that this robot and scene are the checkpoint's kind."""
@@ -96,7 +102,8 @@ class CheckpointPolicy(Policy):
             objects = ", ".join(dict.fromkeys(name.rpartition(".")[0] for name in names))
             raise PolicyError(
                 f"the checkpoint reads the pose of {objects or 'objects'} from a simulated scene, "
-                "and this robot has no such scene"
+                "and this robot has no such scene; for a real arm, train on an export with "
+                "--no-environment-state"
             )
         return [seen[name] for name in names]
 
@@ -114,6 +121,8 @@ def _load(folder: Path, device: str, _changed: int) -> tuple[Any, Any, Any]:
         ) from None
     config = PreTrainedConfig.from_pretrained(folder)
     config.device = device
+    if hasattr(config, "pretrained_backbone_weights"):  # a download that the checkpoint overwrites
+        config.pretrained_backbone_weights = None
     with redirect_stdout(sys.stderr):  # LeRobot prints, and --json must stay clean
         model = get_policy_class(config.type).from_pretrained(folder, config=config)
     overrides = {"device_processor": {"device": device}}

@@ -17,23 +17,30 @@ if TYPE_CHECKING:
     from ulna_learn.rollouts import Job, Trial
 
 POLICY = "expert, a LeRobot checkpoint's folder, file.py:Class or module:Class"
-MAX_EPISODES = 100_000
+MAX_EPISODES, MAX_SEED = 100_000, 2**52
+UNSEEN = 1_000_000
+"""The first seed of an evaluation, far from those that were collected."""
 _OWN_OPTIONS = {"scene": "--scene", "seed": "--seed", "robot": "--robot", "record": "collect -o"}
+_OWN_OPTIONS |= {"resume": "collect --resume", "namespace": "the scene's `robots`"}
 
 
 def collect(argv: list[str]) -> int:
     """Run `ulna collect`. It fails if no episode succeeds."""
-    parser = _parser("collect", "Record a policy's episodes, and keep those that succeed.", 0)
-    parser.add_argument("-o", "--output", type=Path, required=True, help="the recording's folder")
-    parser.add_argument("--resume", action="store_true", help="add to an earlier recording")
+    parser = _parser("collect", "Record a policy's episodes, and keep those that succeed.")
+    add = parser.add_argument
+    add("--seed", type=_whole(0, MAX_SEED), help="the first's (default: 0, or the next unused)")
+    add("-o", "--output", type=Path, required=True, help="the recording's folder")
+    add("--resume", action="store_true", help="add to an earlier recording")
     given = parser.parse_intermixed_args(argv)
     from ulna_data.recording import require_unused
-    from ulna_learn.collecting import robot_folders, store
+    from ulna_learn.collecting import next_seed, robot_folders, store
 
     job = _job(given, record=True)
     robots = list(job.load_scene().settings.robots)
     for name in robot_folders(robots):
         require_unused(given.output / name, resume=given.resume)
+    if given.seed is None:
+        given.seed = next_seed(given.output / robot_folders(robots)[0])
     trials = list(store(_trials(job, given), given.output, robots))
     kept = sum(trial.success for trial in trials)
     _print(job, trials, given, output=str(given.output), kept=kept)
@@ -44,8 +51,9 @@ def collect(argv: list[str]) -> int:
 
 def evaluate(argv: list[str]) -> int:
     """Run `ulna eval`. A low rate is a result, and fails only under `--min-success`."""
-    parser = _parser("eval", "Measure how often a policy succeeds in a scene.", 1_000_000)
+    parser = _parser("eval", "Measure how often a policy succeeds in a scene.")
     add = parser.add_argument
+    add("--seed", type=_whole(0, MAX_SEED), default=UNSEEN, help=f"the first's (default: {UNSEEN})")
     add("-o", "--report", type=Path, metavar="FILE", help="write an HTML report with films")
     add("--films", type=_whole(0, 1000), default=8, help="the most to put in it (default: 8)")
     add("--min-success", type=client_cli.within(0, 1), default=0, help="fail under this rate")
@@ -69,7 +77,7 @@ def policy(argv: list[str]) -> int:
     return client_cli.policy(argv, load_policy, POLICY)
 
 
-def _parser(name: str, description: str, seed: int) -> argparse.ArgumentParser:
+def _parser(name: str, description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"ulna {name}", description=description)
     add, within = parser.add_argument, client_cli.within
     add("policy", metavar="POLICY", help=POLICY)
@@ -84,7 +92,6 @@ def _parser(name: str, description: str, seed: int) -> argparse.ArgumentParser:
     add("--robot", default="so101", help="a built-in robot or a robot file (default: so101)")
     add("--plant", choices=("servo", "torque"), help="default: servo, if the robot has servos")
     add("--episodes", type=_whole(1, MAX_EPISODES), default=20, help="how many (default: 20)")
-    add("--seed", type=_whole(0, 2**52), default=seed, help=f"the first's (default: {seed})")
     add("--rate", type=within(0.1, 120), help="actions a second (default: the policy's, or 30)")
     add("--seconds", type=within(0.1, 3600), help="an episode's limit (default: the scene's)")
     where = parser.add_mutually_exclusive_group()

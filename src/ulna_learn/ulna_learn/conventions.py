@@ -24,6 +24,8 @@ from ulna_core.schema import (
 from ulna_data.lerobot.units import STATUS_KEY, Units
 
 NAME = "ulna.json"
+PLUGIN_ROBOT_TYPES = {"servo_goal": "ulna", "reference": "ulna_reference"}
+"""The `robot_type` of what LeRobot records through the plugin, for each kind of action."""
 _MAX_BYTES = 64 * 1024 * 1024
 
 
@@ -111,13 +113,14 @@ def _training_set(folder: Path) -> Path | None:
 
 
 def _of_dataset(root: Path) -> Conventions:
-    """A dataset without meta/ulna.json is LeRobot's own, which holds what servos were sent."""
+    """A dataset without meta/ulna.json is LeRobot's own, which as a rule holds servo goals."""
     from ulna_data.lerobot.actions import SOURCES, action_kind
 
     info = read_json(root / "meta/info.json", _MAX_BYTES)
     names = {key: feature.get("names") for key, feature in info["features"].items()}
+    kinds = {robot_type: kind for kind, robot_type in PLUGIN_ROBOT_TYPES.items()}
     found = {
-        "action": "servo_goal",
+        "action": kinds.get(info.get("robot_type"), "servo_goal"),
         "fps": info["fps"],
         "joints": [label.removesuffix(".pos") for label in names.get("action") or ()] or None,
         "environment": names.get("observation.environment_state"),

@@ -11,9 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from PIL import Image
 
-import ulna
 from ulna_client import Overridden, Robot
-from ulna_client.policy.runner import mode_for
 from ulna_client.records import environment_state, scene_success
 from ulna_core import ConfigError, load_robot
 from ulna_core.errors import unknown
@@ -22,6 +20,7 @@ from ulna_data.lerobot.units import Units
 from ulna_learn.actions import ACTIONS
 from ulna_learn.conventions import robot_units
 from ulna_learn.rewards import shaped_reward
+from ulna_learn.robots import go_home, simulate
 
 _CHOICES = {
     "action": tuple(ACTIONS),
@@ -75,9 +74,10 @@ class ArmEnv(gymnasium.Env[dict[str, Any], NDArray[Any]]):
         self.scene = load_scene(scene, config)
         if self.scene.settings.robots:
             raise ConfigError(f"the scene {self.scene.name} is for several arms, and this is one")
+        if reward == "shaped" and self.scene.success_function:
+            raise ConfigError("a shaped reward needs a success of inside, above or near")
         if not isinstance(robot, Robot):
-            plant = "servo" if config.servo else "torque"
-            robot = ulna.simulate(robot, scene=scene, **{"plant": plant} | launch)
+            robot = simulate(robot, scene=scene, image_size=image_size, **launch)
         elif launch:
             raise ConfigError(f"{min(launch)} belongs to the call that opened the robot")
         self.robot, self.fps, self.render_mode = robot, fps, render_mode
@@ -97,14 +97,11 @@ class ArmEnv(gymnasium.Env[dict[str, Any], NDArray[Any]]):
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         """Draw a simulated scene's start, as `ulna eval` does for `seed`. A real arm goes home."""
         super().reset(seed=seed)
-        robot, described = self.robot, self.robot.description()
-        if described.simulated:
+        robot = self.robot
+        if robot.description().simulated:
             robot.reset(seed=int(self.np_random.integers(2**52)) if seed is None else seed)
         else:
-            robot.set_mode(mode_for("reference", described))
-            robot.home()
-            if not robot.wait_until_reached(described.home, tol=0.1, timeout=15):
-                raise ulna.HardwareError("the arm did not get home within 15 s")
+            go_home(robot)
         if robot.status().mode != self._actions.mode:
             robot.set_mode(self._actions.mode)
         self._steps, self._began = 0, robot.clock.now()

@@ -52,7 +52,9 @@ def _table(rows: dict[str, str]) -> str:
 
 
 def _films(job: Job, trials: Sequence[Trial]) -> str:
-    robot = job.load_scene().with_cameras(load_robot(job.robot))
+    scene = job.load_scene()
+    robot = scene.with_cameras(load_robot(job.robot))
+    neighbours = scene.neighbours(next(iter(scene.settings.robots), "")).values()
     cameras = [load_camera(robot, name) for name in camera_names(robot)]
     if not cameras:
         return "<p>There are none, because neither the robot nor the scene has a camera.</p>"
@@ -64,7 +66,7 @@ def _films(job: Job, trials: Sequence[Trial]) -> str:
     standing: Camera = min(reversed(cameras), key=lambda each: each.link != robot.base)
     camera, figures = replace(standing, width=FILM_SIZE[0], height=FILM_SIZE[1]), []
     with (
-        closing(CameraRenderer(robot, [camera], backend)) as renderer,
+        closing(CameraRenderer(robot, [camera], backend, neighbours)) as renderer,
         tempfile.TemporaryDirectory() as scratch,
     ):
         for trial in trials:

@@ -15,17 +15,20 @@ from typing import Any
 
 import numpy as np
 
-import ulna
 from ulna_client import Box, Refused, Robot
-from ulna_client.policy import PolicyError, Runner
+from ulna_client.policy import Policy, PolicyError, Runner
 from ulna_client.records import Numbers, scene_success
 from ulna_core import load_robot
 from ulna_core.scene_file import Scene, load_scene
 from ulna_learn.causes import cause_of_failure
 from ulna_learn.policies import load_policy
+from ulna_learn.robots import emulate, simulate
 
 HOLD = 0.5
 """Seconds for which the success test must hold without a break."""
+UNEARNED = 0.1
+"""Seconds. A success that comes sooner is the start's, and not the policy's."""
+_NOTHING_TO_DO = "the success test held from the start, so the policy was not tried"
 TRACE_RATE = 10
 """Hz"""
 _ONE_AT_A_TIME = threading.Lock()
@@ -55,7 +58,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Moment:
-    """The first robot's joints in rad, and its scene."""
+    """The joints in rad of one robot after another, and the first robot's scene."""
 
     q: Numbers
     scene: tuple[Box, ...]
@@ -83,8 +86,9 @@ def run_episode(job: Job, seed: int) -> Trial:
         scene, folder = job.load_scene(), Path(scratch, "episode")
         with ExitStack() as stack:
             stack.enter_context(redirect_stdout(sys.stderr))  # a policy may print; --json is ours
-            robot = stack.enter_context(_open(job, scene, seed, folder if job.record else None))
-            runners = [_runner(job, robot, index) for index in range(len(robot.namespaces))]
+            policies = [_policy(job) for _ in range(len(scene.settings.robots) or 1)]
+            robot = stack.enter_context(_open(job, policies[0], seed, folder))
+            runners = [_runner(job, robot, policy, index) for index, policy in enumerate(policies)]
             recorded = range(len(runners) if job.record else 0)
             for index in recorded:
                 robot.start_episode(scene.settings.task, index)
@@ -97,23 +101,20 @@ def run_episode(job: Job, seed: int) -> Trial:
         return Trial(seed, not cause, seconds, cause, trace, packed.read_bytes() if packed else b"")
 
 
-def _open(job: Job, scene: Scene, seed: int, record: Path | None) -> Robot:
-    arguments = {"scene": job.scene, "seed": seed, "record": record, **job.launch_arguments}
-    if places := list(scene.settings.robots):
-        arguments["namespace"] = places
-    if str(arguments.get("emulate")).lower() != "true":
-        plant = "servo" if load_robot(job.robot).servo else "torque"
-        return ulna.simulate(job.robot, **{"plant": plant} | arguments)
-    with ExitStack() as stack:
-        robot = stack.enter_context(ulna.open_hardware(robot=job.robot, enable=True, **arguments))
-        robot.home()
-        robot.wait_until_reached(robot.description().home, tol=0.05)
-        stack.pop_all()
-    return robot
+def _policy(job: Job) -> Policy:
+    return load_policy(job.policy, job.policy_arguments, scene=job.scene, robot=job.robot)
 
 
-def _runner(job: Job, robot: Robot, index: int) -> Runner:
-    policy = load_policy(job.policy, job.policy_arguments, scene=job.scene, robot=job.robot)
+def _open(job: Job, policy: Policy, seed: int, folder: Path) -> Robot:
+    """Only the cameras that the policy reads are rendered, at the size that it asks for."""
+    arguments = {"scene": job.scene, "seed": seed, "record": folder if job.record else None}
+    arguments |= {"image_size": getattr(policy, "image_size", None), **job.launch_arguments}
+    if str(arguments.pop("emulate", "")).lower() != "true":
+        return simulate(job.robot, **arguments)
+    return emulate(job.robot, **{"cameras": getattr(policy, "cameras", None)} | arguments)
+
+
+def _runner(job: Job, robot: Robot, policy: Policy, index: int) -> Runner:
     runner = Runner(robot, policy, index, rate=job.rate)
     runner.set_mode(job.launch_arguments.get("mode"))
     runner.require_cameras()
@@ -130,10 +131,11 @@ def _play(
     while True:
         now, boxes = clock.now() - began, robot.scene()
         if now >= len(trace) / TRACE_RATE - 1e-6:
-            trace.append(Moment(robot.state().q, boxes))
+            joints = (q for index in range(len(runners)) for q in robot.state(index).q)
+            trace.append(Moment(tuple(joints), boxes))
         held_since = min(held_since, now) if scene_success(boxes) else math.inf
         if now - held_since >= HOLD - 1e-6:
-            return round(now, 3), "", trace
+            return round(now, 3), "" if held_since > UNEARNED else _NOTHING_TO_DO, trace
         if now >= end and held_since == math.inf:
             cause = cause_of_failure(scene, [moment.scene for moment in trace] + [boxes])
             return round(now, 3), f"{ending}: {cause}", trace
