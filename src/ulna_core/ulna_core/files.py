@@ -1,12 +1,13 @@
 """Reading files as people save them, and writing them so that a crash loses nothing."""
 
 import codecs
+import copy
 import json
 import logging
 import os
 import re
 import tempfile
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -94,12 +95,17 @@ _ExponentLoader.add_implicit_resolver(
     "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
 )
 
+_REMEMBERED_CHARACTERS = 16_000
+_remembered = lru_cache(maxsize=16)(yaml.load)
+"""A launch reads its robot and its scene some twenty times, and each episode is a launch."""
+
 
 def read_yaml(path: Path, max_bytes: int = MAX_SETTINGS_BYTES, *, exponents: bool = False) -> Any:
     """`exponents` makes a bare `1e-3` a number, for a reader that knows no key's type."""
     text = read_text(path, max_bytes)
     try:
-        return yaml.load(text, _ExponentLoader if exponents else _Loader)
+        parse = _remembered if len(text) < _REMEMBERED_CHARACTERS else yaml.load
+        return copy.deepcopy(parse(text, _ExponentLoader if exponents else _Loader))
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         hint = "; the file has a no-break space: retype it as a plain one" if "\xa0" in text else ""

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 from PIL import Image
 
-from ulna_client import Overridden, Robot
+from ulna_client import Box, Overridden, Robot
 from ulna_client.records import environment_state, scene_success
 from ulna_core import ConfigError, load_robot
 from ulna_core.errors import unknown
@@ -105,7 +105,8 @@ class ArmEnv(gymnasium.Env[dict[str, Any], NDArray[Any]]):
         if robot.status().mode != self._actions.mode:
             robot.set_mode(self._actions.mode)
         self._steps, self._began = 0, robot.clock.now()
-        return self._observe(), {"is_success": bool(scene_success(robot.scene()))}
+        boxes = robot.scene()
+        return self._observe(boxes), {"is_success": bool(scene_success(boxes))}
 
     def step(
         self, action: NDArray[Any]
@@ -116,7 +117,7 @@ class ArmEnv(gymnasium.Env[dict[str, Any], NDArray[Any]]):
             raise ValueError(f"an action must be {space.shape[0]} finite numbers, not {action!r}")
         robot, overridden = self.robot, False
         try:
-            self._actions.send(robot, np.clip(values, space.low, space.high))
+            self._actions.send(robot, np.minimum(np.maximum(values, space.low), space.high))
         except Overridden:
             overridden = True
         self._steps += 1
@@ -124,7 +125,7 @@ class ArmEnv(gymnasium.Env[dict[str, Any], NDArray[Any]]):
         due = self._began + round(self._steps / self.fps, 3)
         self._began += max(robot.clock.now() - due, 0.0)  # a slow caller's time is not made up
         robot.sleep(max(due - robot.clock.now(), 0.0))
-        observation, boxes = self._observe(), robot.scene()
+        observation = self._observe(boxes := robot.scene())
         success = bool(scene_success(boxes))
         reward = float(success)
         if self._shaped and not success:
@@ -163,12 +164,12 @@ class ArmEnv(gymnasium.Env[dict[str, Any], NDArray[Any]]):
             parts["pixels"] = spaces.Dict(dict(pixels))
         self.observation_space = self._parts = spaces.Dict(parts)
 
-    def _observe(self) -> dict[str, Any]:
+    def _observe(self, boxes: Sequence[Box]) -> dict[str, Any]:
         position = self._units.to_lerobot(np.array(self.robot.state().q))
         observation: dict[str, Any] = {"agent_pos": position.astype(np.float32)}
         if "environment_state" in self._parts.spaces:
-            values = list(environment_state(self.robot.scene()).values())
-            observation["environment_state"] = np.clip(values, -_REACH, _REACH).astype(np.float32)
+            values = np.array(list(environment_state(boxes).values()), np.float32)
+            observation["environment_state"] = np.minimum(np.maximum(values, -_REACH), _REACH)
         if self._cameras:
             observation["pixels"] = {name: self._image(name) for name in self._cameras}
         return observation

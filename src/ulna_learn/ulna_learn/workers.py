@@ -1,6 +1,7 @@
 """Running a job's episodes here, in a pool of processes, or on a Dask cluster."""
 
 import multiprocessing
+import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -13,17 +14,27 @@ MAX_LOSSES = 3
 """How many pools in a row may die without finishing an episode."""
 CLUSTER_WAIT = 30
 """s"""
+ONE_CORE = {"OMP_NUM_THREADS": "1", "LP_NUM_THREADS": "0"}
+"""For Torch and Mesa, unless the user has set them. Their own threads would fight the other
+workers for the cores, and Torch's sums would differ between one process and a Dask worker."""
 
 
 def run_episodes(
     job: Job, seeds: Sequence[int], workers: int = 1, cluster: str | None = None
 ) -> Iterator[Trial]:
     """Yield each seed's episode, in order. What a lost worker had not finished is run again."""
-    if cluster:
-        return _on_cluster(job, seeds, cluster)
-    if workers > 1:
-        return _in_pool(job, seeds, workers)
-    return (run_episode(job, seed) for seed in seeds)
+    added = ONE_CORE.keys() - os.environ.keys()
+    os.environ.update({name: ONE_CORE[name] for name in added})
+    try:
+        if cluster:
+            yield from _on_cluster(job, seeds, cluster)
+        elif workers > 1:
+            yield from _in_pool(job, seeds, workers)
+        else:
+            yield from (run_episode(job, seed) for seed in seeds)
+    finally:
+        for name in added:
+            del os.environ[name]
 
 
 def _in_pool(job: Job, seeds: Sequence[int], workers: int) -> Iterator[Trial]:

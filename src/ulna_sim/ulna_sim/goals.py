@@ -67,10 +67,12 @@ class SuccessTest:
         return is_near(goal, self._data)
 
     def _inside(self, name: str, container: str) -> bool:
+        if not self._over(name, container):
+            return False
         (bottom, rim), centre = self._span(container), self._placed[name].xpos
         upright = self._placed[container].xmat[8] > 0.5
         within = bottom < centre[2] and self._span(name)[0] < rim - STACK_GAP
-        if not (upright and within and self._over(name, container) and self._rests(name)):
+        if not (upright and within and self._rests(name)):
             return False
         point = np.array((*centre[:2], min(centre[2], rim - STACK_GAP)))
         return not self._bodies[container].settings.mesh or self._encloses(container, point)
@@ -88,19 +90,21 @@ class SuccessTest:
     def _span(self, name: str) -> tuple[float, float]:
         """The heights of an object's lowest and highest points."""
         body, placed = self._bodies[name], self._placed[name]
-        up = np.abs(placed.xmat[6:])
-        if body.settings.shape == "sphere":
-            extent = body.size[2]
-        elif body.settings.shape == "cylinder":
-            extent = math.hypot(up[0], up[1]) * body.size[0] + up[2] * body.size[2]
+        (x, y, z), (length, width, height) = placed.xmat[6:].tolist(), body.size.tolist()
+        if body.settings.sphere:
+            extent = height
+        elif body.settings.cylinder:
+            extent = math.hypot(x, y) * length + abs(z) * height
         else:
-            extent = up @ body.size
-        return float(placed.xpos[2] - extent / 2), float(placed.xpos[2] + extent / 2)
+            extent = abs(x) * length + abs(y) * width + abs(z) * height
+        centre = placed.xpos.item(2)
+        return centre - extent / 2, centre + extent / 2
 
     def _over(self, name: str, other: str) -> bool:
         placed, body = self._placed[other], self._bodies[other]
-        offset = (self._placed[name].xpos - placed.xpos) * (1, 1, 0)
-        return bool((np.abs(offset @ placed.xmat.reshape(3, 3)) <= body.size / 2).all())
+        (x, y, _), axes = (self._placed[name].xpos - placed.xpos).tolist(), placed.xmat.tolist()
+        sizes = enumerate(body.size.tolist())
+        return all(abs(x * axes[i] + y * axes[3 + i]) <= size / 2 for i, size in sizes)
 
     def _rests(self, name: str) -> bool:
         """It is still, it lies on something, and no robot touches it."""

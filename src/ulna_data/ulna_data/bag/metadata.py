@@ -18,6 +18,7 @@ from ulna_data.bag.storage import BagError, Contents
 NAME = "metadata.yaml"
 DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 """The C one keeps a recording of thousands of files or episodes quick."""
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _ROOT = "rosbag2_bagfile_information"
 _MAX_BYTES = 16 * 1024 * 1024
 
@@ -62,7 +63,7 @@ def write(folder: Path, files: Mapping[str, Contents]) -> None:
                 "name": topic.name,
                 "type": topic.type,
                 "serialization_format": "cdr",
-                "offered_qos_profiles": yaml.safe_load(topic.qos),
+                "offered_qos_profiles": yaml.load(topic.qos, _LOADER),
                 "type_description_hash": topic.type_hash,
             },
             "message_count": whole.counts.get(topic.name, 0),

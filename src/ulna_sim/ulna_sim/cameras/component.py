@@ -59,16 +59,18 @@ class SimCameras(Component):
             self._scene_stamp = stamp
             self._snapshots.add_scene(stamp, view.scene)
         snapshot, now = self._snapshots.take(), self.host.clock.now()
-        for name, output in self._outputs.items():
-            if snapshot and output.watched and self._rates[name].opens(now):
-                self._render(name, snapshot)
+        if snapshot:
+            watched = (name for name, output in self._outputs.items() if output.watched)
+            self._render([name for name in watched if self._rates[name].opens(now)], snapshot)
 
     def capture(self, name: str | None = None) -> None:
         """Render one camera, or all that are watched, from the port's newest state and scene."""
         view = self._port.view
-        for each, output in self._outputs.items():
-            if view.state and (each == name if name else output.watched):
-                self._render(each, Snapshot(view.state.stamp, self._joints(view.state), view.scene))
+        names = [
+            n for n, output in self._outputs.items() if (n == name if name else output.watched)
+        ]
+        if view.state:
+            self._render(names, Snapshot(view.state.stamp, self._joints(view.state), view.scene))
 
     def close(self) -> None:
         """Release OpenGL."""
@@ -79,7 +81,9 @@ class SimCameras(Component):
         others = (port.view.state for port in self._others)
         return np.concatenate([state.q, *(s.q if s else self._robot.home for s in others)])
 
-    def _render(self, name: str, snapshot: Snapshot) -> None:
-        assert self._renderer is not None
+    def _render(self, names: list[str], snapshot: Snapshot) -> None:
+        if not (names and self._renderer):
+            return
         self._renderer.arrange(snapshot.position, snapshot.boxes)
-        self._outputs[name].publish(snapshot.stamp, self._renderer.jpeg(self.cameras[name]))
+        for name in names:
+            self._outputs[name].publish(snapshot.stamp, self._renderer.jpeg(self.cameras[name]))

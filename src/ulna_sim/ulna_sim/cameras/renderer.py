@@ -4,6 +4,8 @@ import importlib
 import io
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import mujoco
@@ -47,7 +49,6 @@ class CameraRenderer:
         self._neighbours = {f"{index}/": base for index, base in enumerate(neighbours)}
         self._size = max(each.width for each in cameras), max(each.height for each in cameras)
         self._ground = robot.section("sim", TableSettings).table_height
-        self._boxes: Sequence[Box] = ()
         # MuJoCo's own Renderer takes the back end that was named when MuJoCo was imported.
         self._gl = importlib.import_module(f"mujoco.{backend}").GLContext(*self._size)
         self._gl.make_current()
@@ -89,6 +90,10 @@ class CameraRenderer:
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._scene, self._options = mujoco.MjvScene(model, MAX_GEOMS), mujoco.MjvOption()
+        self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
+        self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
+        self._view = mujoco.MjvCamera()
+        self._view.type, self._view.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, 0
 
     def arrange(self, position: Array, boxes: Sequence[Box]) -> None:
         """Put the joints at `position` in rad, the robot's then each neighbour's, in a scene."""
@@ -115,38 +120,20 @@ class CameraRenderer:
         self._data.geom("floor").xpos[2] = (
             widest.position[2] - widest.size[2] / 2 if widest else self._ground
         )
-        self._boxes = [box for box in boxes if box.shape != "frame" and box not in meshes]
+        self._fill_scene(box for box in boxes if box.shape != "frame" and box not in meshes)
 
     def render(self, camera: Camera) -> NDArray[np.uint8]:
         """Return what a camera sees, as (height, width, 3) RGB."""
         self._gl.make_current()
-        scene, view = self._scene, mujoco.MjvCamera()
-        view.type, view.fixedcamid = (
-            mujoco.mjtCamera.mjCAMERA_FIXED,
-            self._model.cam(camera.name).id,
-        )
-        everything = mujoco.mjtCatBit.mjCAT_ALL
-        mujoco.mjv_updateScene(
-            self._model, self._data, self._options, None, view, everything, scene
-        )
-        scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
-        scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
-        for box in self._boxes[: scene.maxgeom - scene.ngeom]:
-            mujoco.mjv_initGeom(
-                scene.geoms[scene.ngeom],
-                GEOM_TYPES.get(box.shape, GEOM_TYPES["box"]),
-                half_size(box.shape, np.array(box.size)),
-                np.array(box.position),
-                rotation_from_quaternion(box.quaternion).ravel(),
-                np.array(box.rgba, dtype=np.float32),
-            )
-            scene.geoms[scene.ngeom].specular = 0
-            scene.ngeom += 1
+        scene = self._scene
+        self._view.fixedcamid = self._model.cam(camera.name).id
+        mujoco.mjv_updateCamera(self._model, self._data, self._view, scene)
+        mujoco.mjv_makeLights(self._model, self._data, scene)  # the headlight follows the camera
         pixels = np.empty((camera.height, camera.width, 3), np.uint8)
         viewport = mujoco.MjrRect(0, 0, camera.width, camera.height)
         mujoco.mjr_render(viewport, scene, self._context)
         mujoco.mjr_readPixels(pixels, None, viewport, self._context)
-        return np.flipud(pixels)
+        return pixels[::-1].copy()  # OpenGL's rows run upwards
 
     def jpeg(self, camera: Camera) -> bytes:
         """Return the same picture as a JPEG file."""
@@ -160,6 +147,17 @@ class CameraRenderer:
         self._context.free()
         self._gl.free()
 
+    def _fill_scene(self, primitives: Iterable[Box]) -> None:
+        scene, everything = self._scene, mujoco.mjtCatBit.mjCAT_ALL
+        mujoco.mjv_updateScene(
+            self._model, self._data, self._options, None, self._view, everything, scene
+        )
+        geoms = scene.geoms  # each look-up makes a tuple of them all
+        for box in islice(primitives, scene.maxgeom - scene.ngeom):
+            mujoco.mjv_initGeom(geom := geoms[scene.ngeom], *_as_geom(box))
+            geom.specular = 0
+            scene.ngeom += 1
+
     def _apply_draw(self, frame: Box) -> None:
         """Change the lamp or a camera as the scene's `spread` has drawn it."""
         turn = rotation_from_quaternion(frame.quaternion)
@@ -171,6 +169,18 @@ class CameraRenderer:
             pose = Pose(camera.xpos, camera.xmat.reshape(3, 3)) @ _OPTICAL_TO_MUJOCO
             pose = pose @ Pose(np.array(frame.position), turn) @ _OPTICAL_TO_MUJOCO
             camera.xpos, camera.xmat = pose.position, pose.rotation.ravel()
+
+
+@lru_cache(maxsize=256)
+def _as_geom(box: Box) -> tuple[mujoco.mjtGeom, Array, Array, Array, NDArray[np.float32]]:
+    """The arguments of `mjv_initGeom`. Most shapes stand still from one picture to the next."""
+    return (
+        GEOM_TYPES.get(box.shape, GEOM_TYPES["box"]),
+        half_size(box.shape, np.array(box.size)),
+        np.array(box.position),
+        rotation_from_quaternion(box.quaternion).ravel(),
+        np.array(box.rgba, dtype=np.float32),
+    )
 
 
 def _hide_collision_shapes(spec: mujoco.MjSpec) -> None:
