@@ -223,6 +223,7 @@ def test_the_page_draws_each_step_and_bends_the_robot(made):
         page.goto((made / "index.html").as_uri())
         pictures = page.locator("#steps img").evaluate_all("all => all.map(i => i.src)")
         assert len(set(pictures)) == len(STEPS)
+        assert page.get_by_text("tail, plain link, plain link, battery link, controller").count()
         ring = page.evaluate("robot.toDataURL()")
         page.get_by_label("Joint 3").fill("-20")
         assert page.evaluate("robot.toDataURL()") != ring

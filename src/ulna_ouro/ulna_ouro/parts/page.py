@@ -39,6 +39,7 @@ def page(robot: Assembly, report: PartsReport) -> str:
             if failures
             else "<p>Every fit check passes at these sizes.</p>"
         ),
+        order=", ".join(name.replace("_", " ") for name in ORDER),
         parts=_table(parts_list(robot)),
         checks=_table(report.check_table()),
         spreads=_table(report.spread_table()) if report.spreads else "<p>Not swept.</p>",

@@ -72,7 +72,7 @@ class PartsReport:
 
 def parts_list(robot: Assembly) -> Table:
     """Return what to print and what to buy, counted in the assembly."""
-    sizes = robot.sizes
+    sizes, can = robot.sizes, robot.sizes.capacitor
     count = Counter(piece.name for segment in robot.segments for piece in segment.fitted)
 
     def screw(size: Screw) -> str:
@@ -97,13 +97,13 @@ def parts_list(robot: Assembly) -> Table:
         "servo tie": f"zip tie, {ties}",
         "pack tie": f"zip tie, {ties}",
         "pack": f"2S LiPo, 450 to 500 mAh, {board(sizes.pack)}",
-        "connector": f"XT30 pair with a fuse, {board(sizes.connector)}",
-        "ESP32": f"DevKit with its pins cut, {board(sizes.esp32)}",
+        "connector": f"XT30 pair with a resettable fuse that holds 3 A, {board(sizes.connector)}",
+        "ESP32": f"WROOM-32 DevKit with its pins cut, {board(sizes.esp32)}",
         "IMU": f"GY-521, {board(sizes.imu)}",
-        "INA219": f"without its terminal block, {board(sizes.ina219)}",
-        "regulator": f"Mini560, {board(sizes.regulator)}",
+        "INA219": f"with a 0.1 Ω shunt and without its terminal block, {board(sizes.ina219)}",
+        "regulator": f"Mini560, the 5 V kind, {board(sizes.regulator)}",
         "header": "3 × 8 pins on perfboard",
-        "capacitor": f"{sizes.capacitor.diameter:g} × {sizes.capacitor.length:g}",
+        "capacitor": f"220 µF, 10 V, low ESR, {can.diameter:g} × {can.length:g}",
     }
     extended = sorted(set(sizes.extensions.servos))
     for_servos = f"{sizes.extensions.length:g} long, for servos {', '.join(map(str, extended))}"
@@ -115,6 +115,9 @@ def parts_list(robot: Assembly) -> Table:
         ),
         *([name, str(count[name]), what] for name, what in bought.items()),
         ["servo extension", str(len(extended)), for_servos],
+        ["second shunt", "1", "0.1 Ω, 1 W, 1 %"],
+        ["battery divider", "1", "100 kΩ and 33 kΩ, both 1 %, and 100 nF"],
+        ["wire", "1", "silicone: 22 AWG for the pack and the servos' rail, 28 AWG for signals"],
         ["foam tape", "1", f"double-sided, {sizes.tape:g} thick"],
         ["dongle", "1", "a second ESP32 DevKit, for the computer"],
     ]

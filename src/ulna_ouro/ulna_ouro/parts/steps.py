@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ulna_ouro.dimensions import Triple
+from ulna_ouro.parts.layout import LOCK_X
 
 _SERVO = ("servo", "tab screw", "servo tie")
 
@@ -48,9 +49,10 @@ STEPS = (
     ),
     AssemblyStep(
         "Fit the horns",
-        "Open the horn's arm to 2 mm, 11.7 mm from its axis. Hold the servo at 1500 µs, and press "
-        "the horn on, pointing to the head as nearly as the spline allows. Calibration takes "
-        "up the rest. Slide the next link's sleeve over it.",
+        f"Drill a 2 mm hole through the horn's arm, {LOCK_X:g} mm from its axis. Hold the servo at "
+        "1500 µs with the sketch servo_center, and press the horn on, pointing to the head as "
+        "nearly as the spline allows. Calibration takes up the rest. Slide the next link's sleeve "
+        "over it.",
         (1, 2),
         {"2 horn": (0, 0, 0), "2 plain_link": (30, 0, 0)},
         tuple(f"1 {name}" for name in _SERVO),
