@@ -93,6 +93,7 @@ def test_the_notebook_runs_and_its_starter_fails(lab, tmp_path, monkeypatch):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     shown = [output.get("data", {}) for output in outputs]
     assert any("image/png" in data for data in shown)
+    assert not any("ws://" in data.get("text/plain", "") for data in shown)  # viser's banner
     if lab in ("pd", "gravity"):
         assert any("<iframe" in data.get("text/html", "") for data in shown)
     assert f"{lab}.py: FAIL" in "".join(output.get("text", "") for output in outputs)

@@ -6,7 +6,6 @@ outside relay for a public address. It has no setting for any of these, nor for 
 
 import contextlib
 import gzip
-import io
 import os
 import socket
 from collections.abc import Callable
@@ -107,5 +106,5 @@ def _listen(port: int, port_option: str) -> socket.socket:
 
 
 def _quiet() -> contextlib.AbstractContextManager[object]:
-    """viser prints a banner whatever `verbose` says."""
-    return contextlib.redirect_stdout(io.StringIO())
+    """viser prints a banner whatever `verbose` says, and in a notebook not through stdout."""
+    return mock.patch("rich.print")
