@@ -74,3 +74,10 @@ def test_a_target_is_taken_in_any_frame_of_tf(ros, arm):
     messages.set_xyz(target.point, (0.05, 0, 0.05))
     wait_for(lambda: arm.send("target_point", target)["result"] == "accepted")
     arm.wait_for_tcp((0.25, 0.05, 0.15))
+
+    target.header.frame_id = "cart"
+    assert "does not exist" in arm.send("target_point", target)["reason"]
+    shelf.child_frame_id, shelf.header.stamp.sec = "cart", target.header.stamp.sec - 60
+    ros.publish("/tf", TFMessage(transforms=[shelf]))
+    wait_for(lambda: "last seen" in arm.send("target_point", target)["reason"])
+    wait_for(lambda: "last seen" in arm.status["last_refusal"])

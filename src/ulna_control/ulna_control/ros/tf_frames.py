@@ -7,6 +7,7 @@ import tf2_ros
 from rclpy.time import Time
 
 from ulna_client import Command
+from ulna_core import CommandRefused
 from ulna_core.geometry import Pose, rotation_from_quaternion
 from ulna_core.ros import messages
 from ulna_core.ros.node import UlnaNode
@@ -23,9 +24,8 @@ class TfFrames:
         self._listener = tf2_ros.TransformListener(self._buffer, node)
 
     def to_base(self, command: Command) -> Command:
-        """Return the command in the base frame; or as it was, which the manager will refuse."""
-        if (frame := self._lookup(command.frame or "")) is None:
-            return command
+        """Return the command in the base frame. Raises `CommandRefused`."""
+        frame = self._lookup(command.frame or "")
         points = {
             key: tuple((frame @ Pose(np.array(point))).position.tolist())
             for key in ("position", "via")
@@ -36,7 +36,7 @@ class TfFrames:
             turn = (frame @ Pose(np.zeros(3), rotation_from_quaternion(turn))).quaternion
         return replace(command, frame="", orientation=turn, **points)  # type: ignore[arg-type]
 
-    def _lookup(self, frame: str) -> Pose | None:
+    def _lookup(self, frame: str) -> Pose:
         problem = ""
         for name in dict.fromkeys((self._node.frame_prefix + frame, frame)):
             try:
@@ -51,5 +51,4 @@ class TfFrames:
                 return Pose(np.array(messages.numbers(found.transform.translation)), turn)
             problem = f"it was last seen {age:.1f} s ago"
             break
-        self._node.get_logger().warning(f"TF has no {frame!r}: {problem}", throttle_duration_sec=1)
-        return None
+        raise CommandRefused(f"TF cannot place the frame {frame!r}: {problem}")

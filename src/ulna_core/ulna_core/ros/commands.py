@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 from ulna_client import Answer, Command
 from ulna_core.answers import result_values
 from ulna_core.command_order import STALL, StallWatch
+from ulna_core.errors import CommandRefused
 from ulna_core.ros import messages, qos
 from ulna_core.ros.inbox import Inbox, Waiter
 from ulna_core.ros.node import UlnaNode
@@ -27,9 +28,10 @@ class CommandInbox:
         self,
         node: UlnaNode,
         execute: Callable[[Command], Answer],
-        on_mismatch: Callable[[str], None] | None = None,
+        on_unread: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._node, self._execute, self._on_mismatch = node, execute, on_mismatch
+        """`on_unread` is told why a message did not become a command."""
+        self._node, self._execute, self._on_unread = node, execute, on_unread
         self.before_response: Callable[[], None] = lambda: None
         """Called between a service's command and its response."""
         self._inbox, self._stalls = Inbox(node), StallWatch()
@@ -46,14 +48,19 @@ class CommandInbox:
         read: Callable[[Any], Command],
         decode: Callable[[bytes], Any] | None = None,
     ) -> None:
-        """Take a topic's messages as the commands that `read` makes of them.
+        """Take a topic's messages as the commands that `read` makes of them, or refuses.
 
         With `decode`, that makes each message from its CDR, in place of rclpy.
         """
 
         def take(message: Any) -> None:
             message = decode(message) if decode else message
-            self._answer_topic(topic, self._carry_out(read(message)), message)
+            try:
+                answer = self._carry_out(read(message))
+            except CommandRefused as refusal:
+                answer = Answer("refused", str(refusal))
+                self._on_unread(f"{topic}: {refusal}")
+            self._answer_topic(topic, answer, message)
 
         self._inbox.subscribe(message_type, topic, take, raw=decode is not None)
 
@@ -119,6 +126,5 @@ class CommandInbox:
         mismatches = self._inbox.mismatches()
         for warning in mismatches - self._warned:
             self._node.get_logger().warning(warning)
-            if self._on_mismatch:
-                self._on_mismatch(warning)
+            self._on_unread(warning)
         self._warned = mismatches
