@@ -34,7 +34,8 @@ class _PlayerControls:
             self._slider.value = round(min(self._seconds, self._duration), 2)
         return min(self._seconds, self._duration)
 
-    def _dragged(self, event: Any) -> None:
+    async def _dragged(self, event: Any) -> None:
+        """viser awaits this at once. A plain function waits for a thread, and `advance` may not."""
         if event.client is not None:  # and not by `advance`
             self._playing.value, self._seconds = False, event.target.value
 
