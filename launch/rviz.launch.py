@@ -18,7 +18,7 @@ from launch.event_handlers import OnProcessExit
 
 import ulna_bringup.ros  # noqa: F401  (first, as it finds the libraries that the rest need)
 from ulna_bringup.environment import discovery_variables
-from ulna_bringup.parts.rviz import rviz_nodes
+from ulna_bringup.parts.rviz import nodes_for_running
 from ulna_bringup.plan import arguments, make_setup
 from ulna_bringup.play_command import playback
 from ulna_bringup.ros.launch_description import node_action
@@ -34,7 +34,13 @@ def generate_launch_description() -> LaunchDescription:
         for a in (known[name] for name in NAMES)
     ]
     bag = DeclareLaunchArgument("bag", default_value="", description="a bag's folder, to play")
-    return LaunchDescription([*declarations, bag, OpaqueFunction(function=_start)])
+    tf = DeclareLaunchArgument(
+        "tf",
+        default_value="false",
+        choices=["false", "true"],
+        description="start robot_state_publisher, for a robot whose launch could not",
+    )
+    return LaunchDescription([*declarations, bag, tf, OpaqueFunction(function=_start)])
 
 
 def _start(context: LaunchContext) -> list[Action]:
@@ -42,7 +48,8 @@ def _start(context: LaunchContext) -> list[Action]:
     config, discovery = setup.text("rviz_config"), setup.text("discovery")
     actions: list[Action] = []
     if bag := context.launch_configurations["bag"]:
-        shown = playback(Path(bag).expanduser().absolute(), setup.text("robot"), config)
+        folder = Path(bag).expanduser().absolute()
+        shown = playback(folder, setup.text("robot"), config, ",".join(setup.namespaces))
         domain = str((int(os.environ.get("ROS_DOMAIN_ID") or 0) + 1) % 100)
         specs = shown.nodes
         actions = [
@@ -53,8 +60,7 @@ def _start(context: LaunchContext) -> list[Action]:
             ),
         ]
     else:
-        # The robot may be a real one, so dragging is off unless rviz_config:=sim asks for it.
-        specs = rviz_nodes(setup.robot, setup.namespaces, config or "hardware")
+        specs = nodes_for_running(setup, with_tf=context.launch_configurations["tf"] == "true")
     clock = {"use_sim_time": bool(bag) or setup.flag("use_sim_time")}
     *others, rviz = (
         node_action(replace(spec, parameters={**clock, **spec.parameters}), discovery)

@@ -36,6 +36,14 @@ ROSDEP = {
 }
 """Each key is in ros/rosdistro. Other libraries come from pyproject.toml, by `make colcon`:
 most have no key, and rosdep refuses to run pip on a system's Python."""
+OTHER_KEYS = {
+    *("builtin_interfaces", "control_msgs", "controller_manager_msgs", "diagnostic_msgs"),
+    *("geometry_msgs", "rcl_interfaces", "rosgraph_msgs", "sensor_msgs", "std_msgs", "std_srvs"),
+    *("tf2_msgs", "trajectory_msgs", "visualization_msgs", "rclpy", "launch", "launch_ros"),
+    *("compressed_image_transport", "robot_state_publisher", "ros2launch", "rosbag2", "rviz2"),
+    *("tf2_ros", "python3-pytest", "python3-venv"),
+}
+"""Add a key here or above only once `rosdep resolve` knows it, for each ROS of docs/ros.md."""
 
 
 def is_ros(module):
@@ -79,11 +87,24 @@ def test_package_xml_declares_what_is_imported(package):
 
 
 @pytest.mark.parametrize("package", PACKAGES)
+def test_package_xml_names_only_keys_that_rosdep_is_known_to_resolve(package):
+    manifest = ET.parse(ROOT / "src" / package / "package.xml")
+    declared = {element.text for element in manifest.iter() if element.tag.endswith("depend")}
+    assert declared - {*PACKAGES, *ROSDEP.values(), *OTHER_KEYS} == set()
+
+
+@pytest.mark.parametrize("package", PACKAGES)
 def test_only_nodes_and_ros_folders_import_ros(package):
     for path in sources(package):
         if not (path.stem.endswith("_node") or "ros" in path.relative_to(ROOT).parts):
             found = [m for m in imports(path) if is_ros(m) or "ros" in m.split(".")]
             assert found == [], path
+
+
+def test_colcon_takes_no_other_script_for_a_packages_setup():
+    for folder in ROOT.iterdir():
+        if folder.name not in ("src", "build", "install", "node_modules") and folder.name[0] != ".":
+            assert (folder / "COLCON_IGNORE").exists() or not [*folder.rglob("setup.py")]
 
 
 def test_the_compose_file_fits_the_image_and_the_command():

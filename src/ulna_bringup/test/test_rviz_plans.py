@@ -1,14 +1,19 @@
 """What RViz, rosbag2 and MoveIt would be started with. Empty files say what is installed."""
 
 import xml.etree.ElementTree as ET
+from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 
+from processes import ROOT
+from ulna_bringup.parts.rviz import nodes_for_running
 from ulna_bringup.plan import make_plan, make_setup
 from ulna_bringup.play_command import playback
 from ulna_bringup.ros.moveit import moveit_nodes
+from ulna_control.limits.bodies import BodyPair, Skeleton
 from ulna_core import ConfigError
 from ulna_core.files import read_yaml
 from ulna_core.urdf import Urdf
@@ -55,11 +60,33 @@ def test_each_link_that_rviz_draws_has_one_colour(install):
         assert len({material.get("name") for material in link.iter("material")}) <= 1
 
 
-def test_a_bag_is_played_to_its_own_robot_without_its_commands(install, tmp_path):
-    names = ["/left/joint_states", "/left/target_joints", "/left/sim/scene_state", "/tf"]
+@pytest.mark.parametrize("with_tf", [False, True])
+def test_a_running_robot_is_drawn_in_its_colours_and_given_tf_on_request(install, with_tf):
+    nodes = nodes_for_running(make_setup("hardware", {"namespace": "left"}), with_tf=with_tf)
+    assert "/left/robot_state_publisher/robot_description" in topics(nodes)
+    assert [spec.full_name for spec in nodes if spec.package.startswith("robot_")] == [
+        "/left/robot_state_publisher"
+    ] * with_tf
+
+
+def write_metadata(bag, names):
     listed = [{"topic_metadata": {"name": name}, "message_count": 3} for name in names]
     metadata = {"rosbag2_bagfile_information": {"topics_with_message_count": listed}}
-    (tmp_path / "metadata.yaml").write_text(yaml.safe_dump(metadata))
+    (bag / "metadata.yaml").write_text(yaml.safe_dump(metadata))
+
+
+def test_of_a_bags_several_robots_the_named_one_is_played(install, tmp_path):
+    write_metadata(tmp_path, ["/left/joint_states", "/right/joint_states"])
+    shown = playback(tmp_path, "so101", namespace="right")
+    assert shown.command[-2:] == ["--topics", "/right/joint_states"]
+    for namespace in ("", "middle"):
+        with pytest.raises(ConfigError, match=r"namespace:=.*'left', 'right'"):
+            playback(tmp_path, "so101", namespace=namespace)
+
+
+def test_a_bag_is_played_to_its_own_robot_without_its_commands(install, tmp_path):
+    names = ["/left/joint_states", "/left/target_joints", "/left/sim/scene_state", "/tf"]
+    write_metadata(tmp_path, names)
     (tmp_path / "robot.yaml").write_text("extends: arm6")
     shown = playback(tmp_path, "so101")
     assert shown.command[-3:] == ["--topics", "/left/joint_states", "/left/sim/scene_state"]
@@ -68,6 +95,18 @@ def test_a_bag_is_played_to_its_own_robot_without_its_commands(install, tmp_path
     (tmp_path / "metadata.yaml").write_text("[]")
     with pytest.raises(ConfigError, match="not a bag's metadata"):
         playback(tmp_path, "so101")
+
+
+def test_moveit_finds_no_named_pose_in_collision_with_itself():
+    robot = make_setup("sim", {}).robot
+    semantic, skeleton = ET.parse(ROOT / "config/moveit/so101.srdf"), Skeleton(robot)
+    disabled = [{e.get("link1"), e.get("link2")} for e in semantic.iter("disable_collisions")]
+    for state in semantic.iter("group_state"):
+        named = {joint.get("name"): float(joint.get("value")) for joint in state}
+        skeleton.move(np.array([named.get(joint.name, joint.home) for joint in robot.joints]))
+        for a, b in combinations(skeleton.bodies, 2):
+            if {a.name, b.name} not in disabled:
+                assert BodyPair(skeleton, a, b, 0.0).nearest().distance > 0, (a.name, b.name)
 
 
 def test_moveits_files_fit_the_robot(install):

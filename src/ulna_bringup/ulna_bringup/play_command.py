@@ -24,21 +24,28 @@ class Playback:
     command: list[str]
 
 
-def playback(bag: Path, robot: str, config: str = "") -> Playback:
-    """Plan to show a bag, with its own robot if it holds one. No command topic is played."""
+def playback(bag: Path, robot: str, config: str = "", namespace: str = "") -> Playback:
+    """Plan to show a bag, with its own robot if it holds one. No command topic is played.
+
+    Of several robots, `namespace` picks one.
+    """
     metadata = read_yaml(bag / "metadata.yaml", _MAX_METADATA_BYTES)
     try:
         entries = metadata["rosbag2_bagfile_information"]["topics_with_message_count"]
         topics = [e["topic_metadata"]["name"] for e in entries if e["message_count"]]
     except (KeyError, TypeError):
         raise ConfigError(f"{bag / 'metadata.yaml'} is not a bag's metadata") from None
-    states = min((t for t in topics if t.endswith("/joint_states")), key=len, default=None)
-    if states is None:
+    robots = [t.rpartition("/")[0].strip("/") for t in topics if t.endswith("/joint_states")]
+    if not robots:
         raise ConfigError(f"{bag} has no joint_states, so there is no robot to show")
+    if not namespace and (len(robots) == 1 or "" in robots):
+        namespace = min(robots)
+    if namespace not in robots:
+        raise ConfigError(f"give namespace:= as one of those in {bag}: {sorted(robots)}")
     if not tf.has_publisher():
         raise ConfigError("showing a bag needs robot_state_publisher: source a ROS 2 that has it")
-    prefix = states.removesuffix("joint_states")
-    namespace, own = prefix.strip("/"), [t[len(prefix) :] for t in topics if t.startswith(prefix)]
+    prefix = f"/{namespace}/" if namespace else "/"
+    own = [topic.removeprefix(prefix) for topic in topics if topic.startswith(prefix)]
     cameras = [(namespace, found[1]) for t in own if (found := re.fullmatch(_CAMERA, t))]
     recorded = load_robot(bag / "robot.yaml" if (bag / "robot.yaml").is_file() else robot)
     offered = Offered("sim/scene_state" in own, cameras, tf.DESCRIPTION_TOPIC)

@@ -34,10 +34,22 @@ def nodes(setup: Setup) -> list[NodeSpec]:
     return _marker_nodes(setup.robot, setup.namespaces) if setup.flag("markers") else []
 
 
+def nodes_for_running(setup: Setup, *, with_tf: bool) -> list[NodeSpec]:
+    """Return what rviz.launch.py starts for robots that are running already, RViz last."""
+    if with_tf and not tf.has_publisher():
+        raise ConfigError("tf:=true needs robot_state_publisher: source a ROS 2 that has it")
+    robot, namespaces = setup.robot, setup.namespaces
+    publishers = tf.tf_nodes(robot, namespaces, with_meshes=True) if with_tf else []
+    # The robot may be a real one, so dragging is off unless rviz_config:=sim asks for it.
+    config = setup.text("rviz_config") or "hardware"
+    offered = Offered(description_topic=tf.DESCRIPTION_TOPIC)
+    return publishers + rviz_nodes(robot, namespaces, config, offered)
+
+
 def rviz_nodes(
     robot: RobotConfig, namespaces: Sequence[str], config: str, offered: Offered | None = None
 ) -> list[NodeSpec]:
-    """Also all that rviz.launch.py starts, for robots that are running already."""
+    """Return the markers nodes and then RViz, with a layout's name or a file as `config`."""
     own = Path(config).expanduser().absolute()
     if config not in LAYOUTS and not own.is_file():
         raise ConfigError(f"{unknown('rviz_config', config, LAYOUTS)}, and there is no such file")

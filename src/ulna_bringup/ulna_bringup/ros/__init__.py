@@ -1,10 +1,10 @@
 """The plan in the terms of `ros2 launch`.
 
 That runs on the system's Python, while Ulna's pip dependencies are in the one that colcon ran on.
-Reading a robot file needs some of them, so importing this package borrows them from there.
+Reading a robot file needs some of them, and the system's own may be too old, so importing this
+package borrows them from there.
 """
 
-import importlib.util
 import os
 import subprocess
 import sys
@@ -17,8 +17,8 @@ def _borrow_the_nodes_packages() -> None:
     if script := next(filter(Path.is_file, scripts), None):
         python = script.read_text(encoding="utf-8").partition("\n")[0].removeprefix("#!")
         query = "import sysconfig; print(sysconfig.get_path('purelib'))"
-        sys.path.insert(0, subprocess.check_output([python, "-c", query], text=True).strip())
+        if python != sys.executable:
+            sys.path.insert(0, subprocess.check_output([python, "-c", query], text=True).strip())
 
 
-if importlib.util.find_spec("pydantic_core") is None:
-    _borrow_the_nodes_packages()
+_borrow_the_nodes_packages()
