@@ -1,9 +1,9 @@
-"""Injecting faults into a running emulator, through a Unix socket linked beside its port."""
+"""Injecting faults into a running emulator, through a Unix socket beside its port."""
 
 import socket
 import tempfile
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ulna_core import CommandRefused, UlnaError
@@ -16,15 +16,15 @@ class FaultSocket:
     """One line in and one answer out, for each connection. Only this user can connect."""
 
     def __init__(self, link: Path, carry_out: Callable[[str], str]) -> None:
-        self._carry_out, self._alias = carry_out, _alias(link)
-        if self._alias.is_symlink():
-            self._alias.unlink()
-        # A socket's own path may have only a hundred characters.
-        self._folder = tempfile.TemporaryDirectory(prefix="ulna-")
-        path = Path(self._folder.name, "faults")
-        self._alias.parent.mkdir(parents=True, exist_ok=True)
-        self._alias.symlink_to(path)
-        self._listener = socket.create_server(str(path), family=socket.AF_UNIX)
+        self._carry_out, self._path = carry_out, _socket_path(link)
+        if self._path.is_symlink() or self._path.is_socket():
+            self._path.unlink()
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        self._listener = socket.socket(socket.AF_UNIX)
+        with _shortened(self._path) as address:
+            self._listener.bind(address)
+        self._path.chmod(0o600)
+        self._listener.listen()
 
     def fileno(self) -> int:
         """Return what to `select` on."""
@@ -41,18 +41,17 @@ class FaultSocket:
             peer.sendall(answer.encode())
 
     def close(self) -> None:
-        """Remove the socket and its link."""
+        """Remove the socket."""
         self._listener.close()
-        self._alias.unlink(missing_ok=True)
-        self._folder.cleanup()
+        self._path.unlink(missing_ok=True)
 
 
 def inject(link: Path, line: str) -> str:
     """`Emulator.inject`, on the emulator that is served at `link`."""
     try:
-        with socket.socket(socket.AF_UNIX) as peer:
+        with socket.socket(socket.AF_UNIX) as peer, _shortened(_socket_path(link)) as address:
             peer.settimeout(30.0)
-            peer.connect(str(_alias(link).resolve()))
+            peer.connect(address)
             peer.sendall(f"{line}\n".encode())
             with peer.makefile(encoding="utf-8") as lines:
                 answer = lines.read()
@@ -63,5 +62,13 @@ def inject(link: Path, line: str) -> str:
     return answer
 
 
-def _alias(link: Path) -> Path:
-    return Path(f"{link.expanduser()}.faults")
+def _socket_path(link: Path) -> Path:
+    return Path(f"{link.expanduser()}.faults").absolute()
+
+
+@contextmanager
+def _shortened(path: Path) -> Iterator[str]:
+    """A socket's address may have only a hundred characters, so its folder is reached by a link."""
+    with tempfile.TemporaryDirectory(prefix="ulna-") as scratch:
+        (folder := Path(scratch, "in")).symlink_to(path.parent)
+        yield str(folder / path.name)
