@@ -77,7 +77,11 @@ class RadioTransport(ServoTransport):
 
     def poll(self) -> Mapping[int, Feedback]:
         """Return the feedback that has come since the last call."""
-        self._link.poll()
+        try:
+            self._link.poll()
+        except HardwareError:  # else the reconnect would deliver goals that were made without state
+            self._link.want = Want.WATCH
+            raise
         if self._link.stale:  # else a radio that came back in time would deliver far-off goals
             self._link.want = Want.WATCH
         fresh, self._link.feedback = self._link.feedback, {}
