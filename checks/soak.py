@@ -1,7 +1,8 @@
-"""A long run on emulated hardware: teleoperation, clients and recording, under faults.
+"""A long run on emulated hardware in real time: teleoperation, clients and recording, under faults.
 
-Faults come in turn. Nodes are killed in the first two thirds only, so that the last third shows
-whether memory is flat. It ends by itself, and fails if any promise was broken.
+Each link is run as ROS nodes and as one process. Faults come in turn, and processes are killed in
+the first two thirds only, so that the rest shows whether memory is flat. It fails if a promise was
+broken, or if a kind of fault was not injected and seen.
 """
 
 import argparse
@@ -9,168 +10,265 @@ import itertools
 import json
 import math
 import os
+import random
+import re
 import sys
 import tempfile
+import threading
 import time
-from collections import Counter
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 from websockets.exceptions import WebSocketException
 
 from headsets import SocketHeadset
 from processes import ULNA, wait_for
 from ros_domain import Domain
-from soak_watch import Memory, Watch, lost_episodes
-from ulna_client import ClientError, Robot
+from soak_faults import LINKS, Tally, faults_of, full_disk, kill_host
+from soak_watch import Commands, Memory, lost_episodes, verdict
+from ulna_client import ClientError, Refused, Robot
 from ulna_core import load_robot
 from ulna_hardware.emulation.fault_socket import inject
 
-DRIVE_SECONDS = 8.0
+PATIENCE = 15.0
+"""Seconds in which a fault must be seen."""
 MAX_RECOVERY_DEGREES = 1.0
+HOSTS = {"nodes": "true", "process": "false"}
 
 
 class Operator(SocketHeadset):
-    def sync(self):
-        """Without waiting for the frame to go: the other end may have been killed."""
-        self._frame = self._messages()
-        time.sleep(0.01)
+    """Draws circles with the clutch held, from a thread of its own, until it is told to let go."""
+
+    gripping = True
+
+    def __enter__(self):
+        self._threads.append(threading.Thread(target=self._circle))
+        return super().__enter__()
+
+    def _circle(self):
+        started, hand = time.monotonic(), self.hands["right"]
+        while not self._closed.wait(0.01):
+            t = time.monotonic() - started
+            hand.position = (0.2 + 0.08 * math.sin(2 * t), 1.38 - 0.08 * math.cos(2 * t), -0.4)
+            hand.buttons = {"grip": self.gripping and t > 0.2, "trigger": (1 + math.sin(3 * t)) / 2}
+            self._frame = self._messages()
 
 
-class Soak:
-    def __init__(self, domain, folder, stack):
-        self.domain, self.link, self.bag = domain, folder / "dongle", folder / "bag"
-        emulator = domain.start(*ULNA, "emulate", "ouro_arm", "--link", self.link)
-        emulator.wait_for_output("ready")
-        self.emulator, self.given = emulator, {"usb_port": self.link, "teleop": True}
-        self.start(record=self.bag)
+class Rig:
+    """The rig that soak_faults.py asks for: a launch, and an emulator behind a pty."""
+
+    def __init__(self, link, host, folder, stack):
+        self.domain = stack.enter_context(Domain())
+        self.port, self.bag = folder / "arm", folder / "bag"
+        self.emulator = self.domain.start(*ULNA, "emulate", link, "--link", self.port)
+        self.emulator.wait_for_output("ready")
+        self.robot, self.random, self.nodes = load_robot("so101"), random.Random(0), host == "nodes"
+        self.given = {"hardware_type": link, "usb_port": self.port, "ros": HOSTS[host]}
+        self.given |= {"teleop": True, "record": self.bag, "mode": "joint_pd_compensated"}
+        self._start()
         url = f"ws://127.0.0.1:{self.given['port']}"
-        self.clients = [
-            stack.enter_context(Robot(url, rate=hz, timeout=30)) for hz in (30, 60, 120)
-        ]
-        self.robot = self.clients[0]
-        self.counts, self.kept, self.recoveries = Counter(), 0, []
+        self.clients = [stack.enter_context(Robot(url, hz, timeout=30)) for hz in (120, 60, 30)]
+        self.client, self.commands = self.clients[0], Commands(self.robot)
+        self.status, self.state = self.client.status, self.client.state
+        self.move_to = self.client.move_to
+        self.kept, self.refused, self.recoveries = set(), 0, []
+        threading.Thread(target=self._watch, daemon=True).start()
 
-    def start(self, **more):
-        self.launch = self.domain.launch("hardware", **self.given | more)
-        self.given = self.launch.given | {"resume": True}
+    def inject(self, line):
+        return inject(self.port, line)
 
-    def truth(self):
-        return np.array(list(json.loads(inject(self.link, "truth"))["position"].values()))
+    def counter(self, key):
+        """The status brings its counts once a second, so this waits for fresh ones."""
+        time.sleep(1.1)
+        return float(self.status().details[key])
 
-    def until_taken(self, command):
-        def taken():
-            with suppress(ClientError):
-                return command()
+    def episode(self):
+        return wait_for(self.client.episode, "the recorder's status")
 
-        return wait_for(taken, command.__name__)
+    def until(self, condition):
+        deadline = time.monotonic() + PATIENCE
+        while not (met := condition()) and time.monotonic() < deadline:
+            time.sleep(0.02)
+        return met
+
+    def linger(self):
+        time.sleep(self.random.choice((0.1, 1.5)))
+
+    def rest(self):
+        self.operator.gripping = False
+        self._go_home()
+
+    def stall(self, seconds):
+        (process := self.process("controller_manager")).suspend()
+        time.sleep(seconds)
+        process.resume()
+
+    def restart(self):
+        self.process("controller_manager").kill()
+        self.launch.wait()
+        self._start()
+
+    def limit_files(self, limited):
+        limits = (0 if limited else psutil.RLIM_INFINITY, psutil.RLIM_INFINITY)
+        self.process("recorder").rlimit(psutil.RLIMIT_FSIZE, limits)
+
+    def process(self, node):
+        return (
+            self.launch.child(f"{node}_node")
+            if self.nodes
+            else psutil.Process(self.launch.popen.pid)
+        )
+
+    def kill(self, node):
+        """Return whether the launcher says so, and restarts it."""
+        said = self.launch.output.count("restarting it")
+        self.process(node).kill()
+        return self.until(lambda: self.launch.output.count("restarting it") > said)
+
+    @contextmanager
+    def operated(self):
+        """From home, with an operator drawing circles and an episode running."""
+        self._go_home()
+        self._insist(lambda: self.episode().recording or self.client.start_episode("Circles"))
+        with self._insist(lambda: Operator(self.given["teleop_port"])) as self.operator:
+            taken = self.client.wait_until(lambda state: state.status.owner, PATIENCE)
+            assert taken, f"the operator does not get the arm: {self.status().message}"
+            time.sleep(1.5)
+            yield
+
+    def end_episode(self, may_be_void):
+        """It must be kept, unless the recorder was put out of action or the states had a gap."""
+        number = self.episode().number
+
+        def answered():
+            try:
+                self.client.keep_episode()
+                self.kept.add(number)
+            except Refused as refusal:
+                self.refused += 1
+                assert may_be_void or re.search("no joint_states|are lost", str(refusal)), refusal
+            return True
+
+        self._insist(answered)
 
     def recover(self):
         """Enable a robot that has come to rest, and see how far that really moves it."""
-        self.until_taken(self.robot.stop)
-        time.sleep(1.0)
-        before, fault = self.truth(), self.robot.status().fault
-        self.until_taken(self.robot.enable)
+        self._insist(self.client.stop)
+        before = self._at_rest()
+        inside = before.clip(self.robot.lower, self.robot.upper)
+        if (inside != before).any():  # it has fallen past its range, so a hand lifts it
+            for name, angle in zip(self.robot.names, inside, strict=True):
+                self.inject(f"move {name} {angle}")
+            before = self._at_rest()
+        self._insist(self.client.enable)
+        self.inject("free")
         time.sleep(0.5)
-        moved = np.degrees(self.truth() - before)
-        self.recoveries.append(np.abs(moved).max())
-        if self.recoveries[-1] > MAX_RECOVERY_DEGREES:
-            print(f"enabling moved {moved.round(2)}° after {fault!r}", file=sys.stderr)
+        self.recoveries.append(np.degrees(np.abs(self._truth() - before)).max())
 
-    def drive(self, fault):
-        """One episode of an operator's circles, with a fault in the middle of it."""
-        with suppress(ClientError):
-            self.robot.start_episode(fault.__name__)
-        with suppress(OSError, WebSocketException), Operator(self.given["teleop_port"]) as quest:
-            started, hand = time.monotonic(), quest.hands["right"]
-            while (t := time.monotonic() - started) < DRIVE_SECONDS:
-                if fault and t > DRIVE_SECONDS / 2:
-                    self.counts[fault.__name__] += 1
-                    fault = fault()
-                hand.position = (0.2 + 0.08 * math.sin(2 * t), 1.38 - 0.08 * math.cos(2 * t), -0.4)
-                hand.buttons = {"grip": 0.2 < t % 4 < 3.8, "trigger": (1 + math.sin(3 * t)) / 2}
-                quest.sync()
-        with suppress(ClientError):
-            self.robot.keep_episode()
-            self.kept += 1
+    def _start(self):
+        self.launch = self.domain.launch("hardware", **self.given)
+        self.given = self.launch.given | {"resume": True}
 
-    def go_home(self):
-        with suppress(ClientError):
-            self.robot.home()
-            self.robot.wait_until_reached(self.robot.description().home, tol=0.05, timeout=5)
+    def _watch(self):
+        for state in self.client.states():
+            self.commands.see(state, state.sampled_at, time.monotonic())
 
-    def kill(self, node):
-        self.launch.child(f"{node}_node").kill()
+    def _go_home(self):
+        """A busy machine stalls the loop by itself now and then, which is a fault like another."""
 
-    def kill_gateway(self):
-        self.kill("gateway")
+        def there():
+            self.client.enable()
+            self.client.home()
+            return self.client.wait_until_reached(self.robot.home, tol=0.05, timeout=5)
 
-    def kill_teleop(self):
-        self.kill("teleop")
+        self._insist(there)
+        self._at_rest()
 
-    def kill_recorder(self):
-        self.kill("recorder")
+    def _truth(self):
+        return np.array([*json.loads(self.inject("truth"))["position"].values()])
 
-    def kill_manager(self):
-        self.kill("controller_manager")
-        self.launch.wait()
-        self.start()
+    def _at_rest(self):
+        def still():
+            before = self._truth()
+            time.sleep(0.3)
+            return np.abs(self._truth() - before).max() < 0.002
 
-    def interrupt(self, begin, end):
-        inject(self.link, begin)
-        time.sleep(1.5)
-        inject(self.link, end)
+        wait_for(still, "the arm to come to rest")
+        return self._truth()
 
-    def pull_port(self):
-        self.interrupt("unplug", "plug")
-
-    def drop_radio(self):
-        self.interrupt("radio_loss 1", "radio_loss 0")
-
-    def weak_radio(self):
-        self.interrupt("radio_loss 0.2", "radio_loss 0")
+    def _insist(self, action):
+        deadline = time.monotonic() + 4 * PATIENCE
+        while True:
+            try:
+                if result := action():
+                    return result
+                problem = "it did not get there"
+            except (ClientError, OSError, WebSocketException) as error:
+                problem = error
+            assert time.monotonic() < deadline, problem
+            time.sleep(0.2)
 
 
-def run(soak, watch, seconds):
-    links = [soak.pull_port, soak.drop_radio, soak.weak_radio]
-    kills = [soak.kill_gateway, soak.kill_teleop, soak.kill_recorder, soak.kill_manager]
-    early, late = itertools.cycle([*links, *kills]), itertools.cycle(links)
-    soak.until_taken(soak.robot.enable)
-    started, memory = time.monotonic(), Memory()
-    while (share := (time.monotonic() - started) / seconds) < 1:
-        soak.go_home()
-        soak.drive(next(early if share < 2 / 3 else late))
-        soak.recover()
-        for client in soak.clients:
-            client.state()  # raises unless it is streaming again
-        watch.check()
-        print(f"{share:4.0%}  {watch}, broken: {watch.broken or 'nothing'}", file=sys.stderr)
-        if share > 0.72:
-            memory.sample([soak.emulator.popen.pid, *(c.pid for c in soak.launch.children())])
-    return memory
+def kill_gateway(rig):
+    return rig.kill("gateway")
+
+
+def kill_teleop(rig):
+    return rig.kill("teleop")
+
+
+def kill_recorder(rig):
+    return rig.kill("recorder")
+
+
+def run(link, host, seconds):
+    """Return what was broken on one link and host. Every kind of fault comes at least once."""
+    kills = [kill_host, *[kill_gateway, kill_teleop, kill_recorder] * (host == "nodes")]
+    others = [fault for fault in faults_of(link) if fault not in kills]
+    tally, memory, broken = Tally([*kills, *others]), Memory(), []
+    early, late = itertools.cycle([*kills, *others]), itertools.cycle(others)
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        os.environ["ULNA_HOME"] = folder
+        rig, started = Rig(link, host, Path(folder), stack), time.monotonic()
+        while (share := (time.monotonic() - started) / seconds) < 1 or 0 in tally.injected.values():
+            fault = next(early if share < 2 / 3 or 0 in tally.injected.values() else late)
+            with rig.operated():
+                tally.inject(fault, rig)
+            rig.recover()
+            rig.end_episode(may_be_void=fault in (full_disk, kill_host, kill_recorder))
+            for client in rig.clients:
+                client.state()  # raises unless it is streaming again
+            if rig.recoveries[-1] > MAX_RECOVERY_DEGREES:
+                broken.append(
+                    f"after {fault.__name__}, enable moved a joint by {rig.recoveries[-1]:.2f}°"
+                )
+            print(f"{fault.__name__}: {rig.commands}", file=sys.stderr)
+            if 0.72 < share < 1 and 0 not in tally.injected.values():
+                processes = [rig.emulator.popen, rig.launch.popen, *rig.launch.children()]
+                memory.sample(process.pid for process in processes)
+        rig.launch.stop()
+        broken += lost_episodes(rig.bag, rig.kept)
+    minutes = (time.monotonic() - started) / 60
+    print(f"{link}, {host}, {minutes:.1f} minutes\n  {tally}\n  {rig.commands}")
+    print(f"  {len(rig.kept)} episodes kept, and {rig.refused} refused\n  {memory}")
+    print(f"  enable moved a joint by {max(rig.recoveries):.2f}° at most", flush=True)
+    broken += tally.broken() + rig.commands.broken + memory.broken()
+    return [f"{link}, {host}: {line}" for line in broken]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=30.0)
-    minutes = parser.parse_args().minutes
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        os.environ["ULNA_HOME"] = folder
-        domain = stack.enter_context(Domain())
-        watch = Watch(domain, load_robot("so101"))
-        soak = Soak(domain, Path(folder), stack)
-        memory = run(soak, watch, 60 * minutes)
-        soak.launch.stop()
-        lost = lost_episodes(soak.bag, soak.kept)
-    broken = watch.broken + memory.broken() + lost
-    if max(soak.recoveries) > MAX_RECOVERY_DEGREES:
-        broken.append(f"enabling moved a joint by {max(soak.recoveries):.2f} degrees")
-    print(f"{minutes:g} minutes; faults: {dict(soak.counts)}")
-    print(f"{watch}\n{memory}\n{soak.kept} episodes kept")
-    print(f"{len(soak.recoveries)} recoveries moved a joint by {max(soak.recoveries):.2f}° at most")
-    print("\n".join(f"BROKEN: {line}" for line in broken) or "every promise held")
-    return bool(broken)
+    parser.add_argument(
+        "--minutes", type=float, default=30.0, help="in all; 0 is one round of each"
+    )
+    parser.add_argument("--link", choices=LINKS, nargs="+", default=LINKS)
+    parser.add_argument("--host", choices=HOSTS, nargs="+", default=HOSTS)
+    given = parser.parse_args()
+    runs = list(itertools.product(given.link, given.host))
+    seconds = max(60 * given.minutes / len(runs), 1)
+    return verdict([line for link, host in runs for line in run(link, host, seconds)])
 
 
 if __name__ == "__main__":

@@ -1,69 +1,49 @@
-"""The promises that the soak checks. Each check lists what was broken, in words."""
+"""The promises that both soaks check. Each check lists what was broken, in words."""
 
 from collections import defaultdict
 
 import numpy as np
 import psutil
-from sensor_msgs.msg import JointState
 
-from ulna_core.ros import qos
-from ulna_core.ros.messages import nanoseconds
+from ulna_client.port import STATE_SILENCE
 from ulna_data.episodes import Outcome
 from ulna_data.opening import open_bag
 
-GAP = 0.25
 MAX_RESUMED_ERROR = 0.05
-"""rad between the first command after a gap and where the joint then is."""
+"""rad between a reference that starts afresh and where its joint then is."""
 MAX_GROWTH_MB = 5.0
 
 
-class Watch:
-    """Every command that the manager publishes: within range, and without a jump."""
+class Commands:
+    """The reference in each state: it keeps to the range, and never jumps away from the arm."""
 
-    def __init__(self, domain, robot):
-        self._robot = robot
-        self._commands = []
-        domain.node.create_subscription(JointState, "/joint_commands", self._hear, qos.STATE)
-        self._states = domain.listen(JointState, "/joint_states")
-        self.broken, self._count, self._gaps, self._travel = [], 0, 0, 0.0
+    def __init__(self, robot):
+        self._limits = list(
+            zip(robot.names, robot.lower, robot.upper, robot.max_speed, strict=True)
+        )
+        self._last, self._sampled_at = None, None
+        self.broken, self.count, self.travel, self.longest_gap = [], 0, 0.0, 0.0
 
-    def _hear(self, command, info):
-        self._commands.append((command, info["source_timestamp"]))
-
-    def check(self):
-        if len(self._commands) < 2:
+    def see(self, state, sampled_at, now):
+        """A reference was made between its state's sample and `now`, both in seconds."""
+        last, since = self._last, self._sampled_at or sampled_at
+        self._last, self._sampled_at = state.reference, sampled_at
+        self.longest_gap = max(self.longest_gap, sampled_at - since)
+        if not (last and state.reference):
             return
-        robot, (commands, published) = self._robot, zip(*self._commands[:], strict=True)
-        del self._commands[: len(commands) - 1]
-        times = np.array([nanoseconds(command.header.stamp) for command in commands])
-        positions = np.array([command.position for command in commands])
-        states = self._states[:]
-        del self._states[:-500]
-        # A command was made between the sample whose stamp it bears and its own publication.
-        spans = (np.array(published[1:]) - times[:-1]) / 1e9
-        steps = np.abs(np.diff(positions, axis=0))
-        self._count, self._travel = self._count + len(spans), self._travel + steps.sum()
-
-        # The range widens to a joint that is found outside it, so only going further counts.
-        outside = np.maximum(np.maximum(robot.lower - positions, positions - robot.upper), 0)
-        further = (np.diff(outside, axis=0) > 1e-9).any(axis=1)
-        too_fast = (steps > robot.max_speed * spans[:, None]).any(axis=1)
-        for index in np.flatnonzero(further & (spans <= GAP)):
-            self.broken.append(f"a command left the range: {positions[index + 1]}")
-        for index in np.flatnonzero(too_fast):
-            self.broken.append(f"a step of {steps[index].max():.3f} rad in {spans[index]:.3f} s")
-        for index in np.flatnonzero(spans > GAP):
-            self._gaps += 1
-            resumed = times[index + 1]
-            measured = min(
-                states, key=lambda s: abs(nanoseconds(s.header.stamp) - resumed)
-            ).position
-            error = np.minimum(np.abs(positions[index + 1] - measured), steps[index])
-            if error.max() > MAX_RESUMED_ERROR:
-                self.broken.append(f"after a gap, a command was off by {error.round(3)} rad")
+        self.count += 1
+        joints = zip(self._limits, last, state.reference, state.q, strict=True)
+        for (name, lower, upper, speed), old, new, measured in joints:
+            self.travel += abs(new - old)
+            if abs(new - measured) < max(MAX_RESUMED_ERROR, abs(old - measured)):
+                continue  # a stop or an enable may bring it back to the joint, wherever that is
+            if abs(new - old) > speed * (now - since) + 1e-6:
+                self.broken.append(f"{name} jumped by {new - old:.3f} rad in {now - since:.3f} s")
+            if not min(lower, old, measured) - 1e-6 <= new <= max(upper, old, measured) + 1e-6:
+                self.broken.append(f"{name} was sent out of its range, to {new:.3f} rad")
 
     def __str__(self):
-        return f"{self._count} commands checked, with {self._gaps} gaps and {self._travel:.0f} rad"
+        return f"{self.count} commands checked, over {self.travel:.0f} rad"
 
 
 class Memory:
@@ -92,14 +72,21 @@ class Memory:
 
 
 def lost_episodes(folder, acknowledged):
-    """Each episode that the recorder said it had kept must be listed, and have its states."""
+    """Each episode that the recorder said it had kept must be listed so, and have no hole."""
     opened = open_bag(folder)
-    kept = [episode for episode in opened.episodes if episode.outcome is Outcome.KEPT]
-    lost = [
-        f"episode {episode.number} has no states"
-        for episode in kept
-        if next(opened.bag.messages(["/joint_states"], episode.window), None) is None
-    ]
-    if len(kept) < acknowledged or not kept:
-        lost.append(f"{acknowledged} episodes were kept, and {len(kept)} are listed")
-    return lost
+    kept = {
+        episode.number: episode for episode in opened.episodes if episode.outcome is Outcome.KEPT
+    }
+    lost = [f"episode {number} was kept, and is gone" for number in acknowledged - kept.keys()]
+    for number, episode in kept.items():
+        times = [state.received for state in opened.bag.messages(["/joint_states"], episode.window)]
+        silence = np.diff([episode.start, *times, episode.end]).max() / 1e9
+        if not times or silence > STATE_SILENCE + 0.1:
+            lost.append(f"episode {number} has no states for {silence:.1f} s")
+    return lost if acknowledged else [*lost, "no episode was kept"]
+
+
+def verdict(broken):
+    """Print what was broken, and return the exit status."""
+    print("\n".join(f"BROKEN: {line}" for line in broken) or "every promise held")
+    return int(bool(broken))
