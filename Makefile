@@ -13,7 +13,8 @@ BIN   := $(CLEAN) $(VENV)/bin
 RIG   := $(CLEAN) PYTHONPATH=testing $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --python $(VENV) -c $(PINS) -e
 
-.PHONY: setup compile sim test test-slow test-all test-jazzy lerobot lint docs bench installs soak colcon
+.PHONY: setup compile sim test test-slow test-all test-jazzy lerobot lint docs bench installs soak \
+        soak-stepped mutants colcon
 
 # `make sim` installs what the README's commands need. `make setup` adds the test tools.
 $(VENV)/bin/uv:
@@ -89,6 +90,12 @@ installs: setup
 
 soak: setup
 	$(RIG)/python checks/soak.py $(ARGS)
+
+soak-stepped: setup
+	$(RIG)/python checks/soak_stepped.py $(ARGS)
+
+mutants: setup
+	$(RIG)/python checks/mutants.py $(ARGS)
 
 # For a machine with ROS 2 sourced. A node runs on the Python that colcon ran on, so colcon is run
 # from an environment that sees ROS's packages and has the pip dependencies of Ulna and its tests.

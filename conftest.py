@@ -13,30 +13,15 @@ import pytest
 NOT_IN_CI = ("launch_ros", "ros2", "control_msgs", "controller_manager_msgs", "tf2_ros", "tf2_msgs")
 """No registry has these."""
 
-SLOW = (
-    *(
-        "*/test_system_*",
-        "*_live.py:*",
-        "*_page.py:*",
-        "*/test_upstream_*",
-        "*/test_two_hosts.py:*",
-    ),
-    *("*/test_conformance.py:*[[]ros *", "*/test_tutorials.py:*", "*/test_teleop_devices.py:*"),
-    *(
-        "*/test_accuracy.py:*",
-        "*/test_state_machine.py:*",
-        "*/test_arm_sysid.py:*",
-        "*/test_labs.py:*",
-    ),
-    *("*/test_ouro_parts.py:*", "*/test_ouro_training.py:*", "*sixty_unseen*", "*official_meshes"),
-    *(
-        "*/test_feetech_pty.py:*",
-        "*/test_compiled.py:*wheel*",
-        "*loses_a_worker*",
-        "*test_check_pass*",
-    ),
-)
-"""The tests that `make test` leaves to `make test-slow`, beside those with ROS or LeRobot."""
+SLOW = """
+    */test_system_* *_live.py:* *_page.py:* */test_upstream_* */test_two_hosts.py:*
+    */test_conformance.py:*[[]ros?* */test_tutorials.py:* */test_teleop_devices.py:*
+    */test_accuracy.py:* */test_state_machine.py:* */test_arm_sysid.py:* */test_labs.py:*
+    */test_ouro_parts.py:* */test_ouro_training.py:* *sixty_unseen* *official_meshes
+    */test_feetech_pty.py:* */test_compiled.py:*wheel* *loses_a_worker* *test_check_pass*
+    */test_show.py:*
+"""
+"""Patterns of the tests that are left to `make test-slow`, beside those with ROS or LeRobot."""
 
 # A background job ignores SIGINT, and the processes that tests stop with it would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -110,7 +95,7 @@ def in_lerobot(tmp_path):
 def pytest_collection_modifyitems(items):
     for item in items:
         live = {"ros", "in_lerobot"} & {*item.fixturenames}
-        if live or any(fnmatch(item.nodeid, pattern) for pattern in SLOW):
+        if live or any(fnmatch(item.nodeid, pattern) for pattern in SLOW.split()):
             item.add_marker("slow")
 
 

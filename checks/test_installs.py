@@ -32,17 +32,19 @@ def clean_environ():
     return kept | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
 
 
-def run(*command, cwd="/"):
-    words = [str(word) for word in command]
-    done = subprocess.run(words, env=clean_environ(), cwd=cwd, capture_output=True, text=True)
+def run(*command, cwd="/", **variables):
+    words, environ = [str(word) for word in command], clean_environ() | variables
+    done = subprocess.run(words, env=environ, cwd=cwd, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
 def install(venv, *what):
+    """As plain Python, unless it is a wheel: compiling takes half a minute each time."""
     if not venv.exists():
         run(sys.executable, "-m", "venv", venv)
-    run(*UV, "pip", "install", "--quiet", "--python", venv, "-c", ROOT / "constraints.txt", *what)
+    pins = ("-c", ROOT / "constraints.txt")
+    run(*UV, "pip", "install", "--quiet", "--python", venv, *pins, *what, ULNA_PLAIN_PYTHON="1")
 
 
 @pytest.fixture(scope="module")
