@@ -63,6 +63,25 @@ def test_a_simulators_file_is_found_from_the_robot_file(load):
     assert robot.settings.section("sim").number("table_height") == 0.1
 
 
+def test_a_narrower_range_narrows_the_inherited_task_range(load):
+    joint = load("extends: so101\njoints: {elbow_flex: {range: [-1, 1.68]}}").joints[2]
+    assert (joint.task_lower, joint.task_upper) == (-1, 1.68)
+    with pytest.raises(ConfigError, match="task_range: must overlap"):
+        load("urdf: pair.urdf\njoints: {turn: {range: [0, 1], task_range: [2, 3]}}")
+
+
+def test_a_limit_and_a_back_end_are_found_from_the_file_that_names_them(load, tmp_path):
+    named = "extends: so101\nguard: {limits: [a.py:A, b:B]}\nhardware: {type: c.py:C}"
+    first = load(named)
+    assert first.settings.hardware["type"] == "c.py:C"  # left to the working directory
+    folder = first.path.parent
+    (folder / "c.py").touch()
+    (tmp_path / "child.yaml").write_text(f"extends: {first.path}", encoding="utf-8")
+    settings = load_robot(tmp_path / "child.yaml").settings
+    assert list(settings.guard.limits) == [f"{folder / 'a.py'}:A", "b:B"]
+    assert settings.hardware["type"] == f"{folder / 'c.py'}:C"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_files_as_editors_save_them(load, encoding):
     yaml = (

@@ -150,6 +150,8 @@ class _Links(OpenSection):
     extends: Text | None = None
     urdf: Text | None = None
     sim: dict[Text, Any] = Field(default_factory=dict)
+    guard: dict[Text, Any] = Field(default_factory=dict)
+    hardware: dict[Text, Any] = Field(default_factory=dict)
 
 
 def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
@@ -165,11 +167,14 @@ def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
         values["urdf"] = str(
             urdf or fail(path, "urdf", f"cannot find {links.urdf!r} from {path.parent}")
         )
-    source, _, name = str(links.sim.get("simulator", "")).rpartition(":")
-    if source.endswith(".py"):
-        values["sim"] = links.sim | {
-            "simulator": f"{path.parent / Path(source).expanduser()}:{name}"
-        }
+    if simulator := links.sim.get("simulator"):
+        values["sim"] = links.sim | {"simulator": _class_from(path.parent, simulator)}
+    if isinstance(limits := links.guard.get("limits"), list):
+        values["guard"] = links.guard | {"limits": [_class_from(path.parent, x) for x in limits]}
+    # A back end that is not beside the robot file is looked for from the working directory.
+    backend = _class_from(path.parent, links.hardware.get("type"))
+    if backend != links.hardware.get("type") and Path(backend.rpartition(":")[0]).is_file():
+        values["hardware"] = links.hardware | {"type": backend}
     if links.extends is None:
         return values
     if path in extended_by:
@@ -177,6 +182,12 @@ def _read(path: Path, extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
     if len(extended_by) >= _MAX_EXTENDS:
         fail(path, "extends", f"leads through more than the limit of {_MAX_EXTENDS} files")
     return _merged(_read(_find(links.extends, path.parent), (*extended_by, path)), values)
+
+
+def _class_from(folder: Path, spec: Any) -> Any:
+    """A `file.py:Class` with its path taken from `folder`. Any other value is left as it is."""
+    source, _, name = str(spec).rpartition(":")
+    return f"{folder / Path(source).expanduser()}:{name}" if source.endswith(".py") else spec
 
 
 def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
@@ -216,7 +227,12 @@ def _joint(path: Path, joint: UrdfJoint, file: RobotSettings, others: Sequence[U
         return start, end
 
     lower, upper = span("range", joint.lower, joint.upper)
-    task_range = span("task_range", lower, upper)
+    # A file that narrows `range` may have inherited a `task_range` that is now too wide.
+    start, end = span("task_range", joint.lower, joint.upper)
+    task_range = max(start, lower), min(end, upper)
+    if task_range[0] >= task_range[1]:
+        problem = f"must overlap the range [{lower:g}, {upper:g}]"
+        fail(path, ("joints", joint.name, "task_range"), problem)
     for key in given.keys() & {"home", "rest"}:
         if not lower <= given[key] <= upper:
             problem = f"must be from {lower:g} to {upper:g}, not {given[key]}"

@@ -47,7 +47,9 @@ def backend_names() -> list[str]:
 
 
 def find_backend(name: str) -> Backend:
-    """Return the back end of that name. Its entry point may be a bare `Hardware` class."""
+    """Return the back end of that name, or of a `Hardware` class given as `file.py:Class`."""
+    if ":" in name:
+        return Backend(name)
     if name not in backend_names():
         raise ConfigError(unknown("hardware type", name, backend_names()))
     spec = plugins.find(plugins.BACKENDS, name)

@@ -33,7 +33,7 @@ def device_parser(
     add = parser.add_argument
     types = f"{', '.join(backend_names())}; by default feetech if servos answer, else {DEFAULT}"
     add("--type", "--hardware-type", default="", help=types)
-    add("--port", "--usb-port", default="", help="the serial device, if there are several")
+    add("--port", "--usb-port", default="", help="the serial device; by default it is looked for")
     add("--calibration", default="", metavar="FILE", help="by default it is looked for")
     add("--servo", default=AUTO, help="the servos' model; by default they are recognised")
     if emulates:
@@ -73,7 +73,7 @@ def tools_from(args: argparse.Namespace) -> Tools:
     device = device_from(args)
     if not device.backend.tools:
         raise ConfigError(
-            f"the back end {args.type} has no bring-up tools: its `Backend` names none"
+            f"the back end {args.type} has no bring-up tools: a `Backend` entry point names them"
         )
     if args.imperfect and not args.emulate:
         raise ConfigError("--imperfect needs --emulate")
