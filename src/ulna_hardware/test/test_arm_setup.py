@@ -105,6 +105,7 @@ def test_a_new_kit_is_set_up_checked_picks_a_cube_and_is_known_to_lerobot(in_ler
     emulator = device.make_emulator(["factory", "poke 1 6 4"], scene="cube")
     device = replace(device, port=SteppedPort(emulator))
     assert Owner(device).set_up().role == "follower"
+    assert [path.suffix for path in search.own_folder().iterdir()] == [".yaml"]
     assert reads_true(device)
     kept = (sts.P_GAIN, sts.RETURN_DELAY, sts.MAX_ACCELERATION, sts.MAX_TORQUE)
     assert [emulator.arm.servos[5][register] for register in kept] == [16, 0, 254, 500]

@@ -182,9 +182,10 @@ def likely_ports(taken: Collection[str] = ()) -> list[str]:
 
 def only_port(taken: Collection[str] = ()) -> str:
     """Return the one port that a robot can be on. Raises `HardwareError` if that is not clear."""
-    if len(ports := likely_ports(taken)) != 1:
-        raise HardwareError(f"no port is given: name one with usb_port:= or --port; {_seen()}")
-    return ports[0]
+    if len(ports := likely_ports(taken)) == 1:
+        return ports[0]
+    cure = "name one" if ports else "plug in the robot's USB cable, or name its port"
+    raise HardwareError(f"no port is given, and {_seen()}: {cure} with usb_port:= or --port")
 
 
 def _seen() -> str:

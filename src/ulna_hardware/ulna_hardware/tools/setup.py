@@ -18,7 +18,7 @@ from ulna_hardware import sts
 from ulna_hardware.arm.servo_arm import ServoArm
 from ulna_hardware.arm.transport import Zeroing
 from ulna_hardware.calibration import search, store
-from ulna_hardware.calibration.file import read_calibration
+from ulna_hardware.calibration.file import read_calibration, write_calibration
 from ulna_hardware.calibration.judge import flaws
 from ulna_hardware.calibration.record import FOLLOWER, ROLES, Calibration
 from ulna_hardware.feetech.packets import BAUD
@@ -81,7 +81,10 @@ class ArmSetup:
             self._bus.save(servo, settings | (sts.GRIPPER_LIMITS if gripping else {}))
         if record.role != role:
             record = replace(record, role=role)
-            record = replace(record, path=store.update(record, robot, say))
+            if record.path and str(record.path) == self._progress.record:
+                write_calibration(record.path, record)  # this setup's own, so no copy is kept
+            else:
+                record = replace(record, path=store.update(record, robot, say))
         self._tell_lerobot(record, role, name)
         self._path.unlink(missing_ok=True)
         return record
