@@ -7,13 +7,13 @@ import ssl
 from contextlib import closing
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from websockets.exceptions import InvalidStatus, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from ulna_client.errors import Disconnected, Rejected
+from ulna_client.paths import user_dir
 from ulna_client.proof import (
     CHALLENGE_HEADER,
     PROOF_HEADER,
@@ -159,10 +159,7 @@ def _unverified() -> ssl.SSLContext:
 
 
 def _kept_token() -> str:
-    """Where ulna_core.paths.user_dir has it, which this package may not import."""
-    config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     try:
-        path = Path(os.environ.get("ULNA_HOME") or Path(config, "ulna"), "token")
-        return path.read_text(encoding="ascii").strip()
+        return (user_dir() / "token").read_text(encoding="ascii").strip()
     except (OSError, ValueError):
         return ""

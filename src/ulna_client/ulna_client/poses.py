@@ -1,11 +1,13 @@
 """Taught poses, kept by name in a JSON file on the client's machine."""
 
 import json
+import math
 import os
 import re
-from pathlib import Path
 
 from ulna_client.errors import Refused
+from ulna_client.paths import user_dir
+from ulna_client.protocol import without_repeats
 
 VERSION = 1
 MAX_BYTES = 1024 * 1024
@@ -17,25 +19,27 @@ class PoseBook:
     """The poses of one robot: $ULNA_HOME/poses/ROBOT.json, or NAMESPACE.ROBOT.json."""
 
     def __init__(self, robot: str, namespace: str = "") -> None:
-        config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-        home = Path(os.environ.get("ULNA_HOME") or Path(config, "ulna"))
         stem = ".".join(re.sub(r"[^\w-]", "_", part) for part in (namespace, robot) if part)
-        self.path = home / "poses" / f"{stem}.json"
+        self.path = user_dir() / "poses" / f"{stem}.json"
 
     def read(self) -> dict[str, JointPose]:
         """Return every pose, in the order of teaching. Raises `Refused` for a damaged file."""
         try:
             if self.path.stat().st_size > MAX_BYTES:
                 raise ValueError(f"it is larger than the limit of {MAX_BYTES} bytes")
-            file = json.loads(self.path.read_bytes())
+            file = json.loads(self.path.read_bytes(), object_pairs_hook=without_repeats)
         except FileNotFoundError:
             return {}
         except (OSError, ValueError, RecursionError) as error:
             raise Refused(f"cannot read {self.path}: {error}") from None
         match file:
-            case {"version": int(version)} if version > VERSION:
+            case {"version": int(version) | float(version)} if version > VERSION:
                 raise Refused(f"{self.path} is of version {version}; upgrade Ulna to read it")
-            case {"version": int(), "poses": dict(poses)} if all(map(_is_pose, poses.values())):
+            case {"version": int() | float(), "poses": dict(poses)}:
+                for name, pose in poses.items():
+                    if not _is_pose(pose):
+                        problem = "must give each joint a finite number, without quotes"
+                        raise Refused(f"{self.path}: the pose {name!r} {problem}")
                 return poses
         raise Refused(f"{self.path} must hold `version`, and `poses` of joint names and numbers")
 
@@ -59,14 +63,19 @@ class PoseBook:
         self._write({key: pose for key, pose in self.read().items() if key != name})
 
     def _write(self, poses: dict[str, JointPose]) -> None:
+        text = json.dumps({"version": VERSION, "poses": poses}, indent=2) + "\n"
+        if len(text) > MAX_BYTES:
+            raise Refused(f"{self.path} would pass its limit of {MAX_BYTES} bytes: delete a pose")
         draft = self.path.with_suffix(f".{os.getpid()}.tmp")
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(json.dumps({"version": VERSION, "poses": poses}, indent=2) + "\n")
+            draft.write_text(text, newline="\n")
             draft.replace(self.path)
         except OSError as error:
             raise Refused(f"cannot write {self.path}: {error}") from None
 
 
 def _is_pose(pose: object) -> bool:
-    return isinstance(pose, dict) and all(type(q) in (int, float) for q in pose.values())
+    return isinstance(pose, dict) and all(
+        type(q) in (int, float) and abs(q) < math.inf for q in pose.values()
+    )

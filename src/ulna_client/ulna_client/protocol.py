@@ -108,7 +108,7 @@ def parse_command(text: str | bytes) -> Command:
     if not isinstance(text, str):
         raise Malformed("a command must be a text message, not a binary one")
     try:
-        fields = json.loads(text, object_pairs_hook=_without_repeats)
+        fields = json.loads(text, object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
         raise Malformed(f"not valid JSON: {error}") from None
     if not isinstance(fields, dict):
@@ -147,9 +147,13 @@ def _wrong(key: str, wanted: str, value: object) -> NoReturn:
     raise Malformed(f"{key} must be {wanted}, not {reprlib.repr(value):.80}")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(mapping := dict(pairs)) != len(pairs):
-        raise ValueError("a key is given twice")
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Return a JSON object, as `object_pairs_hook`. Raises `ValueError` for a repeated key."""
+    mapping: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"the key {key!r:.80} is given twice")
+        mapping[key] = value
     return mapping
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import yaml
 
+from ulna_client.protocol import without_repeats
 from ulna_core.errors import ConfigError
 
 MAX_SETTINGS_BYTES = 256 * 1024
@@ -117,18 +118,9 @@ def read_yaml(path: Path, max_bytes: int = MAX_SETTINGS_BYTES, *, exponents: boo
 def read_json(path: Path, max_bytes: int = MAX_SETTINGS_BYTES) -> Any:
     """Return a JSON file's value. A key that is given twice is refused."""
     try:
-        return json.loads(read_text(path, max_bytes), object_pairs_hook=_once_each)
+        return json.loads(read_text(path, max_bytes), object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{path}: not valid JSON: {error}") from None
-
-
-def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in values:
-            raise ValueError(f"the key {key!r} is given twice")
-        values[key] = value
-    return values
 
 
 def write_atomically(path: Path, content: str | bytes, mode: int = 0o644) -> None:

@@ -4,7 +4,10 @@ import os
 from functools import cache
 from pathlib import Path
 
+from ulna_client.paths import user_dir
 from ulna_core.errors import ConfigError
+
+__all__ = ["share_dir", "user_dir"]
 
 
 @cache
@@ -21,9 +24,3 @@ def share_dir() -> Path:
         if (folder / "config" / "robots").is_dir() and (folder / "urdf").is_dir():
             return folder
     raise ConfigError("Ulna's config/ and urdf/ are not installed: build and source ulna_bringup")
-
-
-def user_dir() -> Path:
-    """The folder for calibrations, certificates and settings: $ULNA_HOME or ~/.config/ulna."""
-    config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
-    return Path(os.environ.get("ULNA_HOME") or Path(config, "ulna"))
