@@ -70,7 +70,7 @@ class _Entry(Section):
     end: Annotated[int, BeforeValidator(_nanoseconds)] | None = None
 
 
-class _File(Section):
+class _EpisodeList(Section):
     version: Version = VERSION
     episodes: dict[Text, Any]
     """Required: as no episodes, the whole bag would be exported as one."""
@@ -81,7 +81,7 @@ def load(folder: Path) -> list[EpisodeSpan]:
     path = folder / NAME
     if not path.is_file():
         return []
-    entries = parse(_File, read_yaml(path, _MAX_BYTES), path).episodes
+    entries = parse(_EpisodeList, read_yaml(path, _MAX_BYTES), path).episodes
     for key, values in entries.items():
         if not key.isdecimal():
             fail(path, ("episodes", key), "must be an episode's number")

@@ -12,7 +12,7 @@ from ulna_ouro import gaits
 from ulna_ouro.builds import Ranges
 from ulna_ouro.episode import TaskEpisode
 from ulna_ouro.evaluation import attempt
-from ulna_ouro.observation import History, Readings, frame
+from ulna_ouro.observation import FrameStack, Readings, frame
 from ulna_ouro.players import PolicyPlayer
 from ulna_ouro.policy import find_policy
 from ulna_ouro.simulator import OuroSimulator
@@ -37,7 +37,7 @@ def test_a_frame_has_the_published_order_and_scales():
 
 
 def test_history_repeats_the_first_frame_and_keeps_the_oldest_first():
-    history = History()
+    history = FrameStack()
     seen = [history.add(np.array([number], np.float32)).tolist() for number in range(4)]
     assert seen == [[0, 0, 0], [0, 0, 1], [0, 1, 2], [1, 2, 3]]
 

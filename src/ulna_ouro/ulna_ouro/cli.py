@@ -27,7 +27,7 @@ _SUBCOMMANDS = {
 """Each is the function of its name, in a module of `ulna_ouro.subcommands`."""
 
 
-class _Parser(argparse.ArgumentParser):
+class _RaisingParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise ConfigError(f"{message} (see `{self.prog} --help`)")
 
@@ -43,7 +43,9 @@ def ouro(argv: list[str]) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser("ulna ouro", description="Simulate, train, build and run the Ouro robot.")
+    parser = _RaisingParser(
+        "ulna ouro", description="Simulate, train, build and run the Ouro robot."
+    )
     choices = parser.add_subparsers(dest="subcommand", required=True, metavar="SUBCOMMAND")
     subcommands = {
         name: choices.add_parser(name, help=text, description=f"{text[0].upper()}{text[1:]}.")

@@ -7,7 +7,7 @@ import numpy as np
 from ulna_core.geometry import Array
 from ulna_ouro.builds import Build
 from ulna_ouro.dimensions import JOINTS, PERIOD
-from ulna_ouro.observation import History, frame
+from ulna_ouro.observation import FrameStack, frame
 from ulna_ouro.plant import RING_PITCH, Plant
 from ulna_ouro.tasks import Step, Task
 
@@ -30,7 +30,7 @@ class TaskEpisode:
         self.distance = 0.0
         """How far the centre of mass has gone along x, m."""
         self._action = np.zeros(len(JOINTS))
-        self._history = History()
+        self._history = FrameStack()
         self._observe()
 
     @property

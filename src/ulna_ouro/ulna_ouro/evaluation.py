@@ -15,7 +15,7 @@ _SHOVE_SECONDS = 0.16
 
 
 @dataclass(frozen=True)
-class Condition:
+class StressCase:
     """`shove` is newtons across the middle segment, once a second, from either side in turn."""
 
     name: str
@@ -23,21 +23,21 @@ class Condition:
     shove: float = 0.0
 
 
-AS_TRAINED = Condition("as trained")
+AS_TRAINED = StressCase("as trained")
 STRESSES = (
     AS_TRAINED,
-    Condition("stall torque x 0.67", lambda b: replace(b, stall_torque=0.67 * b.stall_torque)),
-    Condition("stall torque x 0.53", lambda b: replace(b, stall_torque=0.53 * b.stall_torque)),
-    Condition("mass x 1.25", lambda b: replace(b, mass_factor=1.25 * b.mass_factor)),
-    Condition("mass x 1.40", lambda b: replace(b, mass_factor=1.40 * b.mass_factor)),
-    Condition("friction 0.3", lambda b: replace(b, friction=0.3)),
-    Condition("delay 100 ms", lambda b: replace(b, delay=0.1)),
-    Condition("battery 10 mm further out", lambda b: replace(b, battery_shift=0.01)),
-    Condition("side slope 5 deg", lambda b: replace(b, tilt=np.array([0, math.radians(5)]))),
-    Condition("side push 0.5 N", shove=0.5),
-    Condition("side push 1.5 N", shove=1.5),
-    Condition("magnet 1.0 N", lambda b: replace(b, magnet=1.0)),
-    Condition("magnet 3.0 N", lambda b: replace(b, magnet=3.0)),
+    StressCase("stall torque x 0.67", lambda b: replace(b, stall_torque=0.67 * b.stall_torque)),
+    StressCase("stall torque x 0.53", lambda b: replace(b, stall_torque=0.53 * b.stall_torque)),
+    StressCase("mass x 1.25", lambda b: replace(b, mass_factor=1.25 * b.mass_factor)),
+    StressCase("mass x 1.40", lambda b: replace(b, mass_factor=1.40 * b.mass_factor)),
+    StressCase("friction 0.3", lambda b: replace(b, friction=0.3)),
+    StressCase("delay 100 ms", lambda b: replace(b, delay=0.1)),
+    StressCase("battery 10 mm further out", lambda b: replace(b, battery_shift=0.01)),
+    StressCase("side slope 5 deg", lambda b: replace(b, tilt=np.array([0, math.radians(5)]))),
+    StressCase("side push 0.5 N", shove=0.5),
+    StressCase("side push 1.5 N", shove=1.5),
+    StressCase("magnet 1.0 N", lambda b: replace(b, magnet=1.0)),
+    StressCase("magnet 3.0 N", lambda b: replace(b, magnet=3.0)),
 )
 
 
@@ -55,7 +55,7 @@ class Score:
 
 
 def attempt(
-    policy: MlpPolicy, seed: int, ranges: Ranges, condition: Condition = AS_TRAINED
+    policy: MlpPolicy, seed: int, ranges: Ranges, condition: StressCase = AS_TRAINED
 ) -> Iterator[TaskEpisode]:
     """Yields the episode after each period. It is `OuroEnv`'s after `reset(seed=seed)`."""
     random = np.random.default_rng(seed)
@@ -72,7 +72,7 @@ def evaluate(
     policy: MlpPolicy,
     seeds: Iterable[int],
     ranges: Ranges | None = None,
-    condition: Condition = AS_TRAINED,
+    condition: StressCase = AS_TRAINED,
 ) -> Score:
     """Score a policy on one random build for each seed."""
     distances, currents, successes, falls = [], [], 0, 0

@@ -58,7 +58,7 @@ def frame(senses: Readings, action: Array) -> Floats:
     return np.concatenate(parts).clip(-BOUND, BOUND).astype(np.float32)
 
 
-class History:
+class FrameStack:
     """The last three frames, oldest first. The first frame stands in for those before it."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from ulna_core.errors import ConfigError, unknown
 from ulna_core.geometry import Array
 from ulna_ouro.dimensions import JOINTS, LOWER, PERIOD, UPPER
 from ulna_ouro.gaits import GAITS, Gait
-from ulna_ouro.observation import History, Readings, frame
+from ulna_ouro.observation import FrameStack, Readings, frame
 from ulna_ouro.policy import MlpPolicy, find_policy
 from ulna_ouro.tasks import TASKS
 
@@ -51,7 +51,7 @@ class PolicyPlayer(Player):
 
     def __init__(self, policy: MlpPolicy, gain: float = 1.0) -> None:
         super().__init__(gain)
-        self._policy, self._history = policy, History()
+        self._policy, self._history = policy, FrameStack()
         if gain < 1 and policy.task is TASKS["bite"]:
             self.caution = f"at gain {gain:g} a bite may miss the tail; it was trained at 1"
 

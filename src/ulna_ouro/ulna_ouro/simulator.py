@@ -14,7 +14,7 @@ from ulna_ouro.plant import BATTERY_VOLTAGE, Plant
 
 
 @dataclass(frozen=True, eq=False)
-class _Push:
+class _TimedWrench:
     force: Array
     torque: Array
     until: int
@@ -34,7 +34,7 @@ class OuroSimulator(Simulator):
         self.plant = Plant(measured_build(robot))
         self.plant.command(None)
         self._steps, self._resets, self._active = 0, 0, False
-        self._pushes: dict[str, _Push] = {}
+        self._pushes: dict[str, _TimedWrench] = {}
 
     def activate(self) -> None:
         """Power the servos, holding the present pose."""
@@ -93,4 +93,4 @@ class OuroSimulator(Simulator):
             raise CommandRefused(unknown("link", link, SEGMENTS))
         base = self.plant.data.body(SEGMENTS[TAIL]).xmat.reshape(3, 3)
         until = self._steps + round(duration / PERIOD)
-        self._pushes[link] = _Push(base @ force, base @ torque, until)
+        self._pushes[link] = _TimedWrench(base @ force, base @ torque, until)

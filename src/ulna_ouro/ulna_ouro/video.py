@@ -18,7 +18,7 @@ _FOLLOW = 0.25
 """The share of the way to the robot that the camera moves in a frame."""
 
 
-class VideoWriter(ExitStack):
+class VideoRecorder(ExitStack):
     """Call `watch` after each period. The MP4 file is complete once the context is left."""
 
     def __init__(self, plant: Plant, path: Path) -> None:

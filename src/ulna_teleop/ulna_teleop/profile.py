@@ -31,7 +31,7 @@ class _Pivots(Section):
     right: Xyz = ZERO
 
 
-class _File(Section):
+class _ProfileFile(Section):
     version: Version = VERSION
     settings: dict[Text, Any] = Field(default_factory=dict)
     pivots: _Pivots = _Pivots()
@@ -45,7 +45,7 @@ class Profile:
 
     def __init__(self, robot: RobotConfig) -> None:
         self.path: Path = user_dir() / "teleop" / f"{robot.name.replace('/', '_')}.yaml"
-        file = parse(_File, read_yaml(self.path) if self.path.exists() else None, self.path)
+        file = parse(_ProfileFile, read_yaml(self.path) if self.path.exists() else None, self.path)
         own, saved = robot.settings.teleop, file.settings
         require_known(
             robot.path, "teleop", own, ("gripper_closed", "gripper_open", *CONTROLS), "key"

@@ -16,7 +16,7 @@ from ulna_core.ros.inbox import Inbox
 from ulna_core.ros.node import UlnaNode, run_node
 from ulna_viz.ros.shape_markers import ShapeMarkers
 from ulna_viz.ros.target_marker import TargetMarker
-from ulna_viz.rviz.overlay import Overlay, Shape
+from ulna_viz.rviz.overlay import Overlay, OverlayShape
 
 PERIOD = 1 / 30
 """RViz's own frame rate."""
@@ -35,8 +35,8 @@ class MarkersNode(UlnaNode):
         self._overlay, self._markers = Overlay(self._robot), ShapeMarkers(self._frame)
         self._tcp: Array | None = None
         self._target: Array | None = None
-        self._of_state: list[Shape] = []
-        self._of_status: list[Shape] = []
+        self._of_state: list[OverlayShape] = []
+        self._of_status: list[OverlayShape] = []
         self._state_until = self._status_until = 0.0
 
     def run(self) -> None:

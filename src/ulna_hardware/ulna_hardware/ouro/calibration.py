@@ -64,7 +64,7 @@ class PulseCalibration:
         return kept
 
 
-class _File(Section):
+class _PulseFile(Section):
     version: Version = VERSION
     centre_us: Annotated[Numbers, of_length(SERVOS)] = (CENTRE_US,) * SERVOS
     sign: Annotated[Numbers, of_length(SERVOS)] = (1,) * SERVOS
@@ -72,7 +72,7 @@ class _File(Section):
 
 def read_calibration(path: Path) -> PulseCalibration:
     """Read Ouro's calibration. Raises `ConfigError`."""
-    file = parse(_File, read_json(path), path)
+    file = parse(_PulseFile, read_json(path), path)
     centres, signs = file.centre_us, file.sign
     for joint, (centre, sign) in enumerate(zip(centres, signs, strict=True), 1):
         if not MIN_PULSE_US <= centre <= MAX_PULSE_US:

@@ -20,7 +20,7 @@ def ahead(sequence: int, other: int, modulus: int) -> int:
     return (sequence - other + modulus // 2) % modulus - modulus // 2
 
 
-class Loss:
+class LossRate:
     """The share of the last few hundred packets that were lost, or came too late to be used."""
 
     def __init__(self) -> None:
@@ -46,7 +46,7 @@ class Link(ABC):
     def __init__(self, port: Port, settings: LinkSettings) -> None:
         self.port, self.clock = port, port.clock
         self.settings, self.robot_id = settings, settings.robot_id
-        self.command_loss, self.state_loss = Loss(), Loss()
+        self.command_loss, self.state_loss = LossRate(), LossRate()
         self.round_trip = math.nan
         """Seconds from the last echoed command being sent to its echo being read."""
         self.restarts = 0

@@ -15,7 +15,7 @@ from ulna_ouro.plant import Plant
 
 
 @dataclass(frozen=True)
-class Comparison:
+class SegmentMasses:
     """One segment as the solids have it, and as the default simulation has it.
 
     The pitch inertia is about the joint axis through the centre of mass. The stop and the spring
@@ -49,7 +49,7 @@ def segment_inertia(segment: Segment) -> SegmentInertia:
     return SegmentInertia(sum(masses), tuple(centre.tolist()), tuple(six.tolist()))
 
 
-def compare(robot: Assembly) -> list[Comparison]:
+def compare(robot: Assembly) -> list[SegmentMasses]:
     """Set each segment beside the nominal build's."""
     model, rows = Plant(Ranges().middle()).model, []
     for index, (name, segment) in enumerate(zip(SEGMENTS, robot.segments, strict=True)):
@@ -57,7 +57,7 @@ def compare(robot: Assembly) -> list[Comparison]:
         y_in_principal_axes = trimesh.transformations.quaternion_matrix(body.iquat)[1, :3]  # type: ignore[no-untyped-call]
         modulus = robot.sizes.plastic.modulus
         rows.append(
-            Comparison(
+            SegmentMasses(
                 segment=name,
                 part=segment.name,
                 mass_g=1000 * own.mass,

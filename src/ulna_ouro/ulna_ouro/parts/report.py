@@ -8,8 +8,8 @@ from ulna_ouro.builds import Ranges
 from ulna_ouro.dimensions import SegmentInertia
 from ulna_ouro.limits import END_STOP_DEG
 from ulna_ouro.parts.assembly import ORDER, Assembly, printed_mass
-from ulna_ouro.parts.checks.finding import Finding
-from ulna_ouro.parts.inertia import Comparison
+from ulna_ouro.parts.checks.finding import FitResult
+from ulna_ouro.parts.inertia import SegmentMasses
 from ulna_ouro.parts.sizes import Board, Screw
 from ulna_ouro.parts.spreads import SpreadOutcome
 
@@ -23,9 +23,9 @@ class PartsReport:
 
     version: int
     sizes: dict[str, Any]
-    checks: dict[str, list[Finding]]
+    checks: dict[str, list[FitResult]]
     spreads: list[SpreadOutcome]
-    comparison: list[Comparison]
+    comparison: list[SegmentMasses]
     inertias: list[SegmentInertia]
 
     @property

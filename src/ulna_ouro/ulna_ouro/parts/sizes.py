@@ -34,7 +34,7 @@ class _Leaf(Section):
     width: Annotated[Number, between(2, 12.5)]
 
 
-class _Servo(Section):
+class _ServoSizes(Section):
     length: Annotated[Number, between(20, 25)]
     thickness: Annotated[Number, between(10, 15)]
     height: _Length
@@ -121,7 +121,7 @@ class Sizes(Section):
     plastic: _Plastic
     spring: _Leaf
     stop_angle: Annotated[Number, between(80, 100)]
-    servo: _Servo
+    servo: _ServoSizes
     extensions: _Extensions
     horn: _Horn
     horn_screw: Screw

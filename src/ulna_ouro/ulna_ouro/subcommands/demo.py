@@ -20,11 +20,11 @@ def demo(arguments: Namespace) -> None:
     try:  # only now, since MuJoCo reads its back end when it is imported
         from ulna_ouro.act import perform
         from ulna_ouro.playback import plant_for
-        from ulna_ouro.video import VideoWriter
+        from ulna_ouro.video import VideoRecorder
     except ModuleNotFoundError:
         raise MissingExtra("the video", "ouro") from None
     plant = plant_for("wave", arguments.seed)
-    with VideoWriter(plant, arguments.output) as video:
+    with VideoRecorder(plant, arguments.output) as video:
         act = perform(plant, bite, roll, video.watch)
     ending = f"bit, rolled {act.rolled_m:.2f} m and {'let go' if act.let_go else 'held on'}"
     story = f"crawled {100 * act.crawled_m:.0f} cm, {ending if act.bit else 'and missed its tail'}"

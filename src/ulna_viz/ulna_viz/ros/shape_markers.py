@@ -8,7 +8,7 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ulna_core.ros import messages
-from ulna_viz.rviz.overlay import Shape
+from ulna_viz.rviz.overlay import OverlayShape
 
 LIFETIME = 1
 """s. When the robot falls silent, its markers go."""
@@ -20,7 +20,7 @@ _TYPES = {
 }
 
 
-def marker(shape: Shape) -> Marker:
+def marker(shape: OverlayShape) -> Marker:
     """Return one shape as a marker without a frame."""
     result, width = Marker(ns=shape.group, type=_TYPES[shape.kind], text=shape.text), shape.width
     result.color.r, result.color.g, result.color.b = map(float, shape.rgb)
@@ -43,7 +43,7 @@ class ShapeMarkers:
         self._frame = frame
         self._shown: set[tuple[str, int]] = set()
 
-    def array(self, shapes: Sequence[Shape]) -> MarkerArray:
+    def array(self, shapes: Sequence[OverlayShape]) -> MarkerArray:
         """Return the markers that turn the last array's picture into these shapes."""
         markers, counts = [marker(shape) for shape in shapes], Counter[str]()
         for each in markers:

@@ -23,7 +23,7 @@ from ulna_core.ros import messages, qos
 from ulna_core.ros.node import UlnaNode
 from ulna_viz.handle import Handle
 from ulna_viz.ros.shape_markers import marker
-from ulna_viz.rviz.overlay import TARGET, Shape
+from ulna_viz.rviz.overlay import TARGET, OverlayShape
 
 NAME = "target_marker"
 SCALE = 0.09
@@ -99,7 +99,7 @@ class TargetMarker:
     def _whole(self, pose: Pose) -> object:
         """RViz draws its own arrow or ring for a control that has no markers."""
         control = InteractiveMarkerControl
-        ball = marker(Shape("", "ball", np.zeros((1, 3)), 0.025, TARGET))
+        ball = marker(OverlayShape("", "ball", np.zeros((1, 3)), 0.025, TARGET))
         ball.color.a = 0.4
         controls = [
             control(

@@ -24,7 +24,7 @@ _ABOVE = np.array([[0, 0, 0.4]])
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class OverlayShape:
     """`group` is what RViz lets the user switch off. `points` is (n, 3), and `width` in metres."""
 
     group: str
@@ -49,44 +49,48 @@ class Overlay:
         tcp: Array | None,
         target: Array | None,
         now: float,
-    ) -> list[Shape]:
+    ) -> list[OverlayShape]:
         """`tcp` is the manager's, since a calibration may have moved it from the robot file's."""
         shapes = [] if effort is None else self._torques(position, effort)
         if tcp is None:
             return shapes
         self._trail.add(tcp, now)
         if len(trail := self._trail.points) > 1:
-            shapes.append(Shape("trail", "line", trail, 0.0015, TRAIL))
+            shapes.append(OverlayShape("trail", "line", trail, 0.0015, TRAIL))
         if target is not None:
             label, above = f"{math.dist(tcp, target) * 1e3:.1f}mm", np.array([[0, 0, 0.03]])
             error = math.dist(tcp, target)
             rgb = TARGET if error <= ON_TARGET else CAUTION if error <= NEAR_TARGET else ERROR
             shapes += [
-                Shape("target", "ball", target[None], 0.012, TARGET),
-                Shape("error", "line", np.array([tcp, target]), 0.002, rgb),
-                Shape("error", "text", target + above, 0.014, rgb, label),
+                OverlayShape("target", "ball", target[None], 0.012, TARGET),
+                OverlayShape("error", "line", np.array([tcp, target]), 0.002, rgb),
+                OverlayShape("error", "text", target + above, 0.014, rgb, label),
             ]
         return shapes
 
-    def status_shapes(self, status: Status) -> list[Shape]:
+    def status_shapes(self, status: Status) -> list[OverlayShape]:
         """Return a notice over the base if the robot is not free to move, and any near contact."""
         shapes = []
         if contact := status.contact:
             points, rgb = np.array(contact.points), ERROR if contact.distance <= 0 else CAUTION
             label = "\n".join((*contact.bodies, f"{contact.distance * 1e3:.1f}mm"))
-            shapes += [Shape("contact", "ball", point[None], 0.014, rgb) for point in points]
-            shapes.append(Shape("contact", "text", points[:1] + _ABOVE / 8, 0.012, rgb, label))
+            shapes += [OverlayShape("contact", "ball", point[None], 0.014, rgb) for point in points]
+            shapes.append(
+                OverlayShape("contact", "text", points[:1] + _ABOVE / 8, 0.012, rgb, label)
+            )
         if status.phase is not Phase.ACTIVE or status.blocked:
             word = "blocked" if status.phase is Phase.ACTIVE else status.phase.value
             # RViz draws a space many letters wide.
             cause = [s.replace(" ", "_") for s in textwrap.wrap(status.fault or status.blocked, 32)]
             rgb = ERROR if status.phase is Phase.FAULT else CAUTION
             shapes.append(
-                Shape("status", "text", _ABOVE, 0.025, rgb, "\n".join((word.upper(), *cause)))
+                OverlayShape(
+                    "status", "text", _ABOVE, 0.025, rgb, "\n".join((word.upper(), *cause))
+                )
             )
         return shapes
 
-    def _torques(self, position: Array, effort: Array) -> list[Shape]:
+    def _torques(self, position: Array, effort: Array) -> list[OverlayShape]:
         """Along each joint's axis, by the right-hand rule: green at rest, red at the limit."""
         shapes = []
         for index, (joint, link) in enumerate(zip(self._robot.joints, self._links, strict=True)):
@@ -103,5 +107,5 @@ class Overlay:
                 [start, start + FULL_ARROW * math.copysign(abs(load) ** 0.5, load) * axis]
             )
             rgb = (min(2 * abs(load), 1.0), min(2 - 2 * abs(load), 1.0) * 0.8, 0.1)
-            shapes.append(Shape("torque", "arrow", points, 0.008, rgb))
+            shapes.append(OverlayShape("torque", "arrow", points, 0.008, rgb))
         return shapes

@@ -1,12 +1,12 @@
-"""The fit checks. Each measures the solids of an `Assembly` and yields `Finding`s."""
+"""The fit checks. Each measures the solids of an `Assembly` and yields `FitResult`s."""
 
 from collections.abc import Callable, Iterator
 
 from ulna_ouro.parts.assembly import Assembly
 from ulna_ouro.parts.checks import fittings, latching, motion, printing, springs
-from ulna_ouro.parts.checks.finding import Finding, worst_of_each
+from ulna_ouro.parts.checks.finding import FitResult, worst_of_each
 
-CHECKS: dict[str, Callable[[Assembly], Iterator[Finding]]] = {
+CHECKS: dict[str, Callable[[Assembly], Iterator[FitResult]]] = {
     check.__name__: check
     for check in (
         fittings.servo_seat,
@@ -29,6 +29,6 @@ CHECKS: dict[str, Callable[[Assembly], Iterator[Finding]]] = {
 }
 
 
-def run_check(name: str, robot: Assembly) -> list[Finding]:
+def run_check(name: str, robot: Assembly) -> list[FitResult]:
     """Return the worst case of each thing that a check measures."""
     return worst_of_each(CHECKS[name](robot))

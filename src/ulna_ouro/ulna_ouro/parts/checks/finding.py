@@ -16,7 +16,7 @@ GAP_SEARCH = 1.0
 
 
 @dataclass
-class Finding:
+class FitResult:
     """A measured value and its limits. `margin` is the distance to the nearer limit."""
 
     what: str
@@ -54,25 +54,25 @@ class Finding:
         return f"{self.low:.4g}" if self.low == self.high else f"{self.low:.4g} to {self.high:.4g}"
 
 
-def worst_of_each(findings: Iterable[Finding]) -> list[Finding]:
+def worst_of_each(findings: Iterable[FitResult]) -> list[FitResult]:
     """Return, for each thing measured, the finding with the least margin."""
-    worst: dict[str, Finding] = {}
+    worst: dict[str, FitResult] = {}
     for finding in findings:
         if finding.margin < worst.setdefault(finding.what, finding).margin:
             worst[finding.what] = finding
     return list(worst.values())
 
 
-def no_overlap(what: str, first: Manifold, second: Manifold, where: str) -> Finding:
+def no_overlap(what: str, first: Manifold, second: Manifold, where: str) -> FitResult:
     """Measure the volume that two solids share."""
     volume = overlap(first, second)
-    return Finding(what, volume, "mm³", high=NO_OVERLAP, where=where if volume > TOUCH else "")
+    return FitResult(what, volume, "mm³", high=NO_OVERLAP, where=where if volume > TOUCH else "")
 
 
-def apart(what: str, first: Manifold, second: Manifold, where: str) -> Iterator[Finding]:
+def apart(what: str, first: Manifold, second: Manifold, where: str) -> Iterator[FitResult]:
     """Measure both the overlap of two solids and the gap between them."""
     yield no_overlap(f"{what}overlap", first, second, where)
-    yield Finding(f"{what}gap", first.min_gap(second, GAP_SEARCH), "mm", low=0, where=where)
+    yield FitResult(f"{what}gap", first.min_gap(second, GAP_SEARCH), "mm", low=0, where=where)
 
 
 def first_touch(touches: Callable[[float], bool], start: float, end: float, step: float) -> float:

@@ -10,7 +10,7 @@ from manifold3d import Manifold
 from ulna_core.geometry import Array
 from ulna_ouro.parts import layout as at
 from ulna_ouro.parts.assembly import ORDER, Assembly, Segment, joint
-from ulna_ouro.parts.checks.finding import TOUCH, Finding, first_touch, no_overlap
+from ulna_ouro.parts.checks.finding import TOUCH, FitResult, first_touch, no_overlap
 from ulna_ouro.parts.solids import across, bounds, box, curl, disc, mesh, moved, overlap, side_view
 
 DRIVER = 3.0
@@ -28,7 +28,7 @@ _PRESSED_IN = {"tab screw", "lock screw", "pivot", "pin", "set screw", "tread"}
 """These cut their own thread in the plastic, or squeeze it."""
 
 
-def servo_seat(robot: Assembly) -> Iterator[Finding]:
+def servo_seat(robot: Assembly) -> Iterator[FitResult]:
     """The servo fits its pocket, and the pocket and the tie leave it little play."""
     for segment in robot.kinds.values():
         if segment.name == "head":
@@ -37,14 +37,14 @@ def servo_seat(robot: Assembly) -> Iterator[Finding]:
         yield no_overlap("overlap", servo, holder, segment.name)
         for name, direction in _DIRECTIONS.items():
             play = _travel(servo, holder, direction)
-            yield Finding("play", play, "mm", high=1.0, where=f"{segment.name}, {name}")
+            yield FitResult("play", play, "mm", high=1.0, where=f"{segment.name}, {name}")
 
 
 def _travel(moving: Manifold, fixed: Manifold, direction: Array) -> float:
     return first_touch(lambda d: overlap(moving.translate(d * direction), fixed) > TOUCH, 0, 2, 0.5)
 
 
-def stowage(robot: Assembly) -> Iterator[Finding]:
+def stowage(robot: Assembly) -> Iterator[FitResult]:
     """No two pieces of a segment share room, and no screw is too short to hold."""
     for segment in robot.kinds.values():
         for first, second in combinations(segment.pieces, 2):
@@ -55,10 +55,10 @@ def stowage(robot: Assembly) -> Iterator[Finding]:
             if piece.name in _PRESSED_IN - {"tread"}:
                 low, high = bounds(piece.solid ^ segment.plastic)
                 length = max((high - low)[0 if piece.name == "set screw" else 1], 0)
-                yield Finding("thread in plastic", length, "mm", low=3.5, where=piece.name)
+                yield FitResult("thread in plastic", length, "mm", low=3.5, where=piece.name)
 
 
-def insertion(robot: Assembly) -> Iterator[Finding]:
+def insertion(robot: Assembly) -> Iterator[FitResult]:
     """A servo drops into its pocket, and a link slides onto the horn. So too with the coupon."""
     link, coupon = robot.kinds["plain_link"], robot.parts["coupon"]
     servo, horn = link.named("servo"), link.named("horn")
@@ -74,7 +74,7 @@ def insertion(robot: Assembly) -> Iterator[Finding]:
             yield no_overlap("overlap", fixed, moving.translate(offset), f"{name}, {way} mm out")
 
 
-def driver(robot: Assembly) -> Iterator[Finding]:
+def driver(robot: Assembly) -> Iterator[FitResult]:
     """A screw's head and a driver pass from outside to each screw of an assembled joint."""
     sizes, place = robot.sizes, robot.layout
     screws = {
@@ -92,7 +92,7 @@ def driver(robot: Assembly) -> Iterator[Finding]:
     yield no_overlap("overlap", path, link.without("tab screw", "tread"), "tab screw")
 
 
-def tread(robot: Assembly) -> Iterator[Finding]:
+def tread(robot: Assembly) -> Iterator[FitResult]:
     """An O-ring passes over its flange, stays in its groove, and stands proud of the belly."""
     inside = math.pi * robot.sizes.tread.inside
     for segment in (robot.kinds["tail"], robot.kinds["plain_link"]):
@@ -103,12 +103,12 @@ def tread(robot: Assembly) -> Iterator[Finding]:
             for boss in side_view(segment.plastic, y).decompose():
                 (outline,) = boss.hull().to_polygons()
                 girth = np.linalg.norm(outline - np.roll(outline, 1, axis=0), axis=1).sum()
-                yield Finding(what, 100 * (girth / inside - 1), "%", low, high, segment.name)
+                yield FitResult(what, 100 * (girth / inside - 1), "%", low, high, segment.name)
         proud = bounds(segment.plastic)[0, 2] - bounds(segment.named("tread"))[0, 2]
-        yield Finding("proud of the belly", proud, "mm", low=0.6, where=segment.name)
+        yield FitResult("proud of the belly", proud, "mm", low=0.6, where=segment.name)
 
 
-def floor(robot: Assembly) -> Iterator[Finding]:
+def floor(robot: Assembly) -> Iterator[FitResult]:
     """Only treads touch the floor as a corner of the ring rolls over it."""
     corners = {**robot.joints, "latch": (robot.kinds["head"], robot.kinds["tail"])}
     for name, (rear, front) in corners.items():
@@ -116,7 +116,7 @@ def floor(robot: Assembly) -> Iterator[Finding]:
         for tilt in range(0, 91, 5):
             down = curl(tilt)[:3, :3] @ (0, 0, -1)
             clear = (treads @ down).max() - (others @ down).max()
-            yield Finding("above the floor", clear, "mm", low=0, where=f"{name}, {tilt}°")
+            yield FitResult("above the floor", clear, "mm", low=0, where=f"{name}, {tilt}°")
 
 
 def _corner(rear: Segment, front: Segment, treads: bool) -> Array:
@@ -127,7 +127,7 @@ def _corner(rear: Segment, front: Segment, treads: bool) -> Array:
     return np.vstack([mesh(solid)[0] for solid in chosen])
 
 
-def leads(robot: Assembly) -> Iterator[Finding]:
+def leads(robot: Assembly) -> Iterator[FitResult]:
     """Each servo's lead reaches the header, by way of the guides, with slack at each joint."""
     sizes, place, power = robot.sizes, robot.layout, ORDER.index("power_link")
     low, high = bounds(robot.segments[power].named("header"))
@@ -143,4 +143,4 @@ def leads(robot: Assembly) -> Iterator[Finding]:
         needed = route + SLACK * abs(index - power)
         extension = sizes.extensions.length * (index + 1 in sizes.extensions.servos)
         spare = sizes.servo.lead + extension - needed
-        yield Finding("to spare", spare, "mm", low=0, where=f"servo {index + 1}")
+        yield FitResult("to spare", spare, "mm", low=0, where=f"servo {index + 1}")

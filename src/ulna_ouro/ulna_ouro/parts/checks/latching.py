@@ -9,7 +9,7 @@ from ulna_ouro.builds import Ranges
 from ulna_ouro.parts import layout as at
 from ulna_ouro.parts.assembly import Assembly
 from ulna_ouro.parts.bought import Fittings
-from ulna_ouro.parts.checks.finding import TOUCH, Finding, first_touch, no_overlap
+from ulna_ouro.parts.checks.finding import TOUCH, FitResult, first_touch, no_overlap
 from ulna_ouro.parts.solids import Point, curl, disc, moved, overlap, shift, side_view
 
 FRICTION = 0.4
@@ -18,7 +18,7 @@ _STEP = 0.25
 _START = -14.0
 
 
-def latch(robot: Assembly) -> Iterator[Finding]:
+def latch(robot: Assembly) -> Iterator[FitResult]:
     """The seated head turns freely, bends both contact wires, and each magnet can be moved."""
     tail, head = robot.kinds["tail"], robot.kinds["head"]
     for angle in range(0, 91, 5):
@@ -26,7 +26,7 @@ def latch(robot: Assembly) -> Iterator[Finding]:
         yield no_overlap("overlap", tail.whole, seated, f"corner at {angle}°")
     pins = head.named("pin").translate((-at.PITCH, 0, 0))
     for wire in (piece.solid for piece in tail.fitted if piece.name == "contact"):
-        yield Finding("contact holds over", _until_parted(pins, wire), "mm", low=0.3)
+        yield FitResult("contact holds over", _until_parted(pins, wire), "mm", low=0.3)
     for gap in at.MAGNET_GAPS:
         magnet = Fittings(robot.sizes).magnet(at.MAGNET_Y, gap)
         where = f"{gap} mm from the pin"
@@ -37,7 +37,7 @@ def _until_parted(pins: Manifold, wire: Manifold) -> float:
     return first_touch(lambda d: (pins.translate((-d, 0, 0)) ^ wire).is_empty(), 0, 2, 0.1)
 
 
-def approach(robot: Assembly) -> Iterator[Finding]:
+def approach(robot: Assembly) -> Iterator[FitResult]:
     """A pin that comes along the tail, too high or too low, slides to its seat."""
     tail, head = robot.kinds["tail"], robot.kinds["head"]
     jaw = side_view(tail.plastic, at.JAW[1] - 0.2)
@@ -47,7 +47,7 @@ def approach(robot: Assembly) -> Iterator[Finding]:
         reach, path = 0.0, [(0.0, 0.0)]
         while reach < 14 and (found := _slide(jaw, diameter, side * (reach + _STEP))):
             reach, path = reach + _STEP, found
-        yield Finding(f"guided from {name}", reach, "mm", low=capture)
+        yield FitResult(f"guided from {name}", reach, "mm", low=capture)
         for x, z in path[::4]:
             for angle in (10, 40, 70):
                 nearing = moved(head.whole, shift(x, z) @ curl(-angle) @ shift(-at.PITCH))
@@ -57,7 +57,7 @@ def approach(robot: Assembly) -> Iterator[Finding]:
     def blocked(y: float) -> bool:
         return overlap(tail.whole, head.whole.translate((-at.PITCH - 9, y, 0))) > TOUCH
 
-    yield Finding("enters off centre by", first_touch(blocked, 0, 6, 0.5), "mm", low=1.0)
+    yield FitResult("enters off centre by", first_touch(blocked, 0, 6, 0.5), "mm", low=1.0)
 
 
 def _slide(jaw: CrossSection, diameter: float, z: float) -> list[Point]:

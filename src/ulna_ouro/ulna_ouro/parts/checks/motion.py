@@ -11,7 +11,7 @@ from manifold3d import Manifold
 from ulna_ouro.act import perform
 from ulna_ouro.dimensions import HEAD, JOINTS, RING_ANGLE, TAIL
 from ulna_ouro.parts.assembly import Assembly, Segment, frames, joint
-from ulna_ouro.parts.checks.finding import TOUCH, Finding, apart, first_touch, no_overlap
+from ulna_ouro.parts.checks.finding import TOUCH, FitResult, apart, first_touch, no_overlap
 from ulna_ouro.parts.checks.springs import spring_rate
 from ulna_ouro.parts.solids import moved, overlap
 from ulna_ouro.playback import plant_for
@@ -22,7 +22,7 @@ SWEEP = (*range(-69, 88, 3), 88)
 _REPLAY_PERIODS = 5
 
 
-def sweep(robot: Assembly) -> Iterator[Finding]:
+def sweep(robot: Assembly) -> Iterator[FitResult]:
     """Each joint, fully fitted, turns through its commanded range and beyond."""
     for name, (rear, front) in robot.joints.items():
         # The horn and the pivot are meant to touch what they turn on.
@@ -31,7 +31,7 @@ def sweep(robot: Assembly) -> Iterator[Finding]:
             pose, where = joint(angle), f"{name}, {angle}°"
             yield no_overlap("overlap", rear.whole, moved(front.whole, pose), where)
             gap = fixed.min_gap(moved(turning, pose), 0.5)
-            yield Finding("gap", gap, "mm", low=0, where=where)
+            yield FitResult("gap", gap, "mm", low=0, where=where)
 
 
 def _contact(fixed: Manifold, turning: Manifold, start: float, end: float) -> float:
@@ -51,19 +51,19 @@ def _bought_contact(rear: Segment, front: Segment, start: float, end: float) -> 
     )
 
 
-def end_stop(robot: Assembly) -> Iterator[Finding]:
+def end_stop(robot: Assembly) -> Iterator[FitResult]:
     """Plastic meets plastic just beyond the commanded range."""
     for name, (rear, front) in robot.joints.items():
-        yield Finding("first contact", stop_angle(rear, front), "°", 88.5, 90, name)
+        yield FitResult("first contact", stop_angle(rear, front), "°", 88.5, 90, name)
 
 
-def electronics(robot: Assembly) -> Iterator[Finding]:
+def electronics(robot: Assembly) -> Iterator[FitResult]:
     """Nothing bought is touched before the stop, even when stall torque bends the springs."""
     for name, (rear, front) in robot.joints.items():
         upwards = _bought_contact(rear, front, 76, 120)
-        yield Finding("first touched", upwards, "°", low=90, where=name)
+        yield FitResult("first touched", upwards, "°", low=90, where=name)
         downwards = _contact(rear.whole, front.whole, -60, -120)
-        yield Finding("downwards, anything", downwards, "°", high=-73, where=name)
+        yield FitResult("downwards, anything", downwards, "°", high=-73, where=name)
         bend = spring_rate(front, robot.sizes.plastic.modulus).stall_deg
         stop = joint(stop_angle(rear, front) - 0.1)
         for behind in (-bend, bend):
@@ -75,7 +75,7 @@ def electronics(robot: Assembly) -> Iterator[Finding]:
 
 def _pose(
     robot: Assembly, degrees: Sequence[float], where: str, simulated: bool
-) -> Iterator[Finding]:
+) -> Iterator[FitResult]:
     placed = [moved(s.whole, f) for s, f in zip(robot.segments, frames(degrees), strict=True)]
     for i, j in combinations(range(len(placed)), 2):
         swept = j == i + 1 and SWEEP[0] <= degrees[i] <= SWEEP[-1]
@@ -84,13 +84,13 @@ def _pose(
             yield no_overlap("overlap", placed[i], placed[j], f"{where}, segments {i} and {j}")
 
 
-def poses(robot: Assembly) -> Iterator[Finding]:
+def poses(robot: Assembly) -> Iterator[FitResult]:
     """No two segments overlap when the robot lies flat, or is closed as a ring."""
     for what, angle in (("flat", 0.0), ("ring", math.degrees(RING_ANGLE))):
         yield from _pose(robot, [angle] * len(JOINTS), what, simulated=False)
 
 
-def replay(robot: Assembly) -> Iterator[Finding]:
+def replay(robot: Assembly) -> Iterator[FitResult]:
     """No two segments overlap in the simulated act, sampled ten times a second.
 
     Neighbours are left to `sweep` while their joint is within its range.

@@ -8,7 +8,7 @@ from manifold3d import Manifold
 
 from ulna_core.geometry import Array
 from ulna_ouro.parts.assembly import Assembly
-from ulna_ouro.parts.checks.finding import Finding
+from ulna_ouro.parts.checks.finding import FitResult
 from ulna_ouro.parts.solids import bounds, mesh
 
 STEEPEST = 50.0
@@ -18,27 +18,29 @@ _SAMPLE = 3.0
 """The longest edge of the triangles whose centres are measured, mm."""
 
 
-def printing(robot: Assembly) -> Iterator[Finding]:
+def printing(robot: Assembly) -> Iterator[FitResult]:
     """Each part is one solid that fits the bed, with no overhang, long bridge or thin wall."""
     for name, solid in robot.parts.items():
         yield from printability(solid, robot.sizes.printer.bed, name)
 
 
-def printability(solid: Manifold, bed: float, name: str) -> Iterator[Finding]:
+def printability(solid: Manifold, bed: float, name: str) -> Iterator[FitResult]:
     """Measure one solid, as it lies, for a square bed of `bed` mm."""
     low, high = bounds(solid)
-    yield Finding("solids", len(solid.decompose()), "", 1, 1, name)
-    yield Finding("length on the bed", max((high - low)[:2]), "mm", high=bed, where=name)
+    yield FitResult("solids", len(solid.decompose()), "", 1, 1, name)
+    yield FitResult("length on the bed", max((high - low)[:2]), "mm", high=bed, where=name)
     centres, normals, areas = _faces(solid)
     hanging = (normals[:, 2] < -math.sin(math.radians(STEEPEST))) & (centres[:, 2] > low[2] + 0.01)
     spans = np.array([_span(solid, point) for point in centres[hanging]])
     unheld = np.flatnonzero(hanging)[spans > BRIDGE]
     where = _place(name, centres[unheld[areas[unheld].argmax()]]) if unheld.size else ""
-    yield Finding("overhang", areas[unheld].sum(), "mm²", high=1, where=where)
-    yield Finding("bridge", spans[np.isfinite(spans)].max(initial=0), "mm", high=BRIDGE, where=name)
+    yield FitResult("overhang", areas[unheld].sum(), "mm²", high=1, where=where)
+    yield FitResult(
+        "bridge", spans[np.isfinite(spans)].max(initial=0), "mm", high=BRIDGE, where=name
+    )
     walls = [_wall(solid, point, normal) for point, normal in zip(centres, normals, strict=True)]
     thinnest = int(np.argmin(walls))
-    yield Finding("wall", walls[thinnest], "mm", low=WALL, where=_place(name, centres[thinnest]))
+    yield FitResult("wall", walls[thinnest], "mm", low=WALL, where=_place(name, centres[thinnest]))
 
 
 def _place(name: str, point: Array) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ulna_ouro.dimensions import STALL_TORQUE
 from ulna_ouro.parts.assembly import Assembly, Segment
-from ulna_ouro.parts.checks.finding import Finding, apart
+from ulna_ouro.parts.checks.finding import FitResult, apart
 from ulna_ouro.parts.layout import LEAVES
 
 _SECTIONS = 52
@@ -46,15 +46,15 @@ def spring_rate(segment: Segment, modulus: float) -> SpringRate:
     return SpringRate(float(0.001 / compliance), float(stress))
 
 
-def spring(robot: Assembly) -> Iterator[Finding]:
+def spring(robot: Assembly) -> Iterator[FitResult]:
     """The leaves have the right rate, a safe stress and room to bend, and nothing bridges them."""
     for name, segment in robot.kinds.items():
         if name == "tail":
             continue
         found = spring_rate(segment, robot.sizes.plastic.modulus)
-        yield Finding("rate", found.rate, "N m/rad", 1.0, 1.6, name)
-        yield Finding("stress at stall", found.stress, "MPa", high=25, where=name)
-        yield Finding("blocks without the leaves", len(segment.blocks), "", 2, 2, name)
+        yield FitResult("rate", found.rate, "N m/rad", 1.0, 1.6, name)
+        yield FitResult("stress at stall", found.stress, "MPa", high=25, where=name)
+        yield FitResult("blocks without the leaves", len(segment.blocks), "", 2, 2, name)
         for degrees in np.array([-1.5, 0, 1.5]) * found.stall_deg:
             body = segment.body.transform(segment.flex(degrees)[:3])
             yield from apart("at 1.5 × stall, ", segment.yoke, body, f"{name}, {degrees:+.0f}°")
