@@ -7,9 +7,12 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ulna</exec_depend>
+  <exec_depend>ulna_bringup</exec_depend>
   <exec_depend>ulna_client</exec_depend>
+  <exec_depend>ulna_control</exec_depend>
   <exec_depend>ulna_core</exec_depend>
   <exec_depend>ulna_data</exec_depend>
+  <exec_depend>ulna_hardware</exec_depend>
   <exec_depend>ulna_sim</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>

@@ -51,6 +51,14 @@ def test_the_expert_succeeds(scene, plant):
     assert run_episode(Job("expert", scene, launch_arguments={"plant": plant}), 1).cause == ""
 
 
+def test_an_episode_over_the_emulated_bus_succeeds_and_repeats_when_recorded():
+    given = {"emulate": True, "hardware_type": "feetech"}
+    trial = run_episode(Job("expert", "lift", launch_arguments=given), 1)
+    assert trial.cause == ""
+    short = run_episode(Job("expert", "lift", launch_arguments=given, seconds=1, record=True), 1)
+    assert short.recording and len(short.trace) == 11 and short.trace == trial.trace[:11]
+
+
 def test_the_example_succeeds_on_servos():
     assert run_episode(Job(EXAMPLE), 0).cause == ""
 

@@ -22,10 +22,20 @@ def simulate(robot: str | PathLike[str], **arguments: Any) -> Robot:
 
 
 def emulate(robot: str, **arguments: Any) -> Robot:
-    """As `ulna.open_hardware` on an emulator, enabled and at home, where a simulation starts."""
-    arguments |= {"robot": robot, "emulate": True, "enable": True}
+    """Return a driver on its emulator, in stepped time, enabled and at home as a simulation is.
+
+    `arguments` are those of `ulna hardware`. A tuple stands for a comma-separated list.
+    """
+    from ulna_learn.stepped_emulation import open_stepped
+
+    given = {
+        name: ",".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+        for name, value in (arguments | {"robot": robot}).items()
+        if value is not None
+    }
     with ExitStack() as stack:
-        opened = stack.enter_context(ulna.open_hardware(**arguments))
+        opened = stack.enter_context(open_stepped(given))
+        opened.enable()
         go_home(opened)
         stack.pop_all()
     return opened

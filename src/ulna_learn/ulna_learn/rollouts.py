@@ -44,7 +44,7 @@ class Job:
     robot: str = "so101"
     policy_arguments: Mapping[str, Any] = field(default_factory=dict)
     launch_arguments: Mapping[str, Any] = field(default_factory=dict)
-    """Those of `ulna.simulate`; with `emulate`, those of `ulna.open_hardware`."""
+    """Those of `ulna.simulate`; with `emulate`, those of `ulna hardware`."""
     rate: float | None = None
     """Actions a second. By default the policy's own, or 30."""
     seconds: float | None = None
