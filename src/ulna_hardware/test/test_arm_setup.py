@@ -105,7 +105,6 @@ def test_a_new_kit_is_set_up_checked_picks_a_cube_and_is_known_to_lerobot(in_ler
     emulator = device.make_emulator(["factory", "poke 1 6 4"], scene="cube")
     device = replace(device, port=SteppedPort(emulator))
     assert Owner(device).set_up().role == "follower"
-    assert [path.suffix for path in search.own_folder().iterdir()] == [".yaml"]
     assert reads_true(device)
     kept = (sts.P_GAIN, sts.RETURN_DELAY, sts.MAX_ACCELERATION, sts.MAX_TORQUE)
     assert [emulator.arm.servos[5][register] for register in kept] == [16, 0, 254, 500]
@@ -160,6 +159,14 @@ def reaching(model, tip, lean, roll=0.0, reach=0.0):
         q[:4] += 0.7 * np.linalg.solve(np.vstack((jacobian[:3, :4], (0, 1, 1, 1))), gap)
     assert (q >= ROBOT.lower).all() and (q <= ROBOT.upper).all(), (tip, lean, q)
     return q
+
+
+def test_a_first_setup_leaves_one_record_and_replaces_nothing():
+    owner = Owner(emulated("feetech", "factory"))
+    path = owner.set_up().path
+    assert list(search.own_folder().iterdir()) == [path]
+    assert read_calibration(path, ROBOT).role == "follower"
+    assert not owner.asked("replaces")
 
 
 def test_setup_that_is_cut_off_again_and_again_resumes():
