@@ -40,7 +40,7 @@ plugins:
             show_source: false
 
 nav:
-  - index.md
+  - Overview: index.md
   - install.md
   - Tutorials:
       - For a researcher: tutorial.md
@@ -54,7 +54,7 @@ nav:
       - The client: client.md
       - control.md
       - guard.md
-      - teleop.md
+      - Teleoperation: teleop.md
       - viewing.md
   - Simulating:
       - simulation.md
