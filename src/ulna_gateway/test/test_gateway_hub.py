@@ -240,7 +240,7 @@ async def test_a_flood_is_refused_and_then_cut_off(_):
             while True:
                 reasons.add((await take(flooder, "answer"))["reason"])
         assert "more than 500 commands a second; slow down" in reasons
-        await bystander.send('{"op":"home"}')
+        await bystander.send('{"op":"ping"}')
         assert (await take(bystander, "answer"))["result"] == "accepted"
 
 
