@@ -19,6 +19,8 @@ REPORT_WITHIN = 0.01
 """m. Bodies this near are a near contact."""
 TOLERANCE = 0.0005
 """m by which a pose may cut into a margin, and still count as free."""
+MOST_UNDONE = 0.002
+"""m by which the guard draws bodies apart. Any deeper they have fallen, and may stay."""
 PARKING_SPEED = 0.03
 """m/s at which bodies that touch in the rest pose may meet."""
 DEEPEST_REST = 0.02
@@ -169,8 +171,8 @@ class CollisionLimit(Limit):
         for index in pairs:
             pair = self._pairs[index]
             self._nearest[index] = nearest = pair.nearest()
-            allowed = min(pair.margin, max(self._allowed[index], nearest.distance))
-            self._allowed[index] = allowed
+            allowed = min(max(self._allowed[index], nearest.distance), pair.margin)
+            self._allowed[index] = allowed = min(allowed, nearest.distance + MOST_UNDONE)
             self._gaps.note(index, angles, gap := nearest.distance - allowed)
             self._rows[index], self._row_offsets[index] = self._row(index, nearest, q)
             self._further.pop(index, None)
