@@ -150,6 +150,8 @@ class Drive:
         if gripper is not None:
             afresh[gripper] = False
         moving = np.where(np.abs(state.velocity) > STILL_SPEED, state.velocity, 0.0)
+        if self._yields and self.tracking and not self.takes_effort:
+            carrying, moving = carrying + self._coast(moving, reference - carrying), 0 * moving
         reference = np.where(afresh, carrying, reference)
         if compensated != self._compensated and self.can_compensate:
             reference = self._for_other_law(reference, q, compensated)
@@ -172,6 +174,12 @@ class Drive:
     def carrying(self, state: HardwareState) -> Array:
         """Return the reference that would hold the arm, and its load, where it is measured."""
         return state.position + self._give(state.position, self._compensated)
+
+    def _coast(self, velocity: Array, lead: Array) -> Array:
+        """The part of their lead that servos need to brake. A nearer goal would make them ring."""
+        time = SERVO_LAG + np.abs(velocity) / (2 * self._robot.max_acceleration)
+        way: Array = (velocity * time).clip(np.minimum(lead, 0.0), np.maximum(lead, 0.0))
+        return way
 
     def _squeezes(self, state: HardwareState, gripper: int) -> bool:
         return state.effort is None or abs(state.effort[gripper]) > LEAST_GRIP

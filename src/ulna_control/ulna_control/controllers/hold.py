@@ -18,7 +18,7 @@ class Hold(JointGoal):
         self, robot: RobotConfig, drive: Drive, state: HardwareState, compensated: bool
     ) -> None:
         super().__init__(robot, drive.brake(state, compensated))
-        velocity = drive.limiter.velocity
+        velocity = state.velocity
         self._drive, self._time_left = drive, LONGEST_COAST
         self._coasting = np.sign(velocity) * (np.abs(velocity) > STILL_SPEED)
         if robot.gripper_index is not None:
