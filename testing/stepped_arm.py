@@ -18,7 +18,7 @@ from ulna_hardware.backends import find_backend
 from ulna_hardware.tools.device import Device
 
 BRAKING = 0.5
-"""Seconds for which a joint may go on as it went. A servo's own ramp takes 0.45 from top speed."""
+"""Seconds for which a joint may go on as it went or was sent. A servo takes 0.45 from top speed."""
 STILL = 0.005
 """Metres that the TCP of an arm that is left alone may move, in all."""
 YIELD = math.radians(8)
@@ -33,12 +33,12 @@ class Observer:
     def __init__(self, emulator, tcp):
         self._emulator, self._tcp = emulator, tcp
         self.position, self.powered = self._truth()
-        self.moving = False
+        self.moving, self._asked_way = False, np.zeros(6)
         self._anchor, self._direction = self.position.copy(), np.zeros(6)
         self._braking_until, self._settled_at, self._tcp_anchor = np.zeros(6), 0.0, None
 
-    def ask_to_move(self):
-        self.moving = True
+    def ask_to_move(self, goal):
+        self.moving, self._asked_way = True, np.sign(goal - self.position)
 
     def ask_to_stay(self):
         if self.moving:
@@ -65,9 +65,9 @@ class Observer:
             self.disturb()
             self._braking_until[~self.powered] = now + BRAKING
         self._direction = np.where(self.moving | ~self.powered, np.sign(step), self._direction)
-        onward = (now < self._braking_until) & (
-            (self.position - self._anchor) * self._direction > 0
-        )
+        gone = self.position - self._anchor
+        asked = (gone * self._direction > 0) | (gone * self._asked_way > 0)
+        onward = asked & (now < self._braking_until)
         self._anchor = np.where(onward | ~self.powered, self.position, self._anchor)
         if self.moving:
             return
@@ -105,8 +105,9 @@ class SteppedArm:
 
     def send(self, op, **fields):
         answer = self.runtime.execute(Command(op, **fields))
-        if answer.carried_out and op in ("joints", "home"):
-            self.observer.ask_to_move()
+        if answer.carried_out and op == "joints":
+            goal = dict(zip(self.robot.names, self.observer.position, strict=True))
+            self.observer.ask_to_move(np.array([*(goal | fields["joints"]).values()]))
         elif answer.carried_out and op in ("stop", "hold"):
             self.observer.ask_to_stay()
         return answer

@@ -76,7 +76,8 @@ class Machine(SteppedArm):
         self.run(0.12)
         self.inject("plug")
         self.send("enable")
-        self.run(0.6)
+        self.observer.disturb()  # it is held wherever the servo is in its swing, and settles there
+        self.run(SETTLING + 0.2)
 
     def rule_stop_against_an_obstacle(self):
         here = self.observer.position[0]
