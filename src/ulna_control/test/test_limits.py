@@ -100,6 +100,16 @@ def test_the_lead_is_bounded_on_either_side_and_grows_with_speed():
     assert rows.causes[1] == "shoulder_lift does not follow"
 
 
+def test_the_reference_waits_while_state_is_late():
+    limiter = Limiter(ROBOT, MODEL, ROBOT.home, [LeadLimit(ROBOT, np.full(6, 0.4), lag=0.07)])
+    goal, late = ROBOT.home + 0.1, state(ROBOT.home)
+    late.age = 0.05
+    limiter.advance(goal, 0.01, late)
+    assert limiter.reference == pytest.approx(ROBOT.home) and "waiting" in limiter.blocked
+    limiter.advance(goal, 0.01, state(ROBOT.home))
+    assert (limiter.reference > ROBOT.home).all()
+
+
 def test_a_tcp_below_the_floor_may_stay_or_rise_and_then_not_sink_back():
     low, higher = ROBOT.home, ROBOT.home - [0, 0.1, 0, 0, 0, 0]
     limit = FloorLimit(ROBOT, MODEL, 1.0)

@@ -219,9 +219,7 @@ def _rows_of(
         if len(rows.causes) != len(rows.h) or math.isnan(rows.h.dot(rows.G.dot(reference))):
             raise ValueError("each row needs a cause, and finite numbers")
     except Exception as error:  # it may be a user's
-        causes = [f"{type(limit).__name__} failed: {one_line(error)}"] * 2 * dof
-        every_way = np.vstack((np.eye(dof), -np.eye(dof)))
-        return Inequalities(every_way, np.zeros(2 * dof), causes, [True] * 2 * dof)
+        return Inequalities.standstill(dof, f"{type(limit).__name__} failed: {one_line(error)}")
     return rows
 
 

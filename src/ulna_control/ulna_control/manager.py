@@ -177,6 +177,7 @@ class Manager:
                 raise CommandRefused(f"cannot enable: {problem}")
             held = self.lifecycle in ACTIVATED and self.state.dropouts == self._dropouts_at_fault
             self.hardware.activate()
+            self._read()  # over a radio that took a while, and the arm may have been coasting
             if held:
                 self.drive.take_up(self.state)
             else:

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ulna_core import HardwareState, RobotConfig
 from ulna_core.geometry import Array
 
@@ -20,6 +22,12 @@ class Inequalities(NamedTuple):
     """For each row, what the status says while that row blocks a move."""
     slides: Sequence[bool]
     """For each row, whether a move is turned along it. If not, it is slowed on its own path."""
+
+    @classmethod
+    def standstill(cls, dof: int, cause: str) -> "Inequalities":
+        """Return the rows that let none of `dof` joints move."""
+        every_way = np.vstack((np.eye(dof), -np.eye(dof)))
+        return cls(every_way, np.zeros(2 * dof), [cause] * 2 * dof, [True] * 2 * dof)
 
 
 class Limit(ABC):

@@ -8,6 +8,8 @@ from ulna_core.geometry import Array
 
 CLOSING_TIME = 0.03
 """s. The time constant with which the lead nears its bound."""
+LONGEST_GAP = 0.04
+"""s without state, after which the reference waits. A servo that is silent may be standing."""
 
 
 class LeadLimit(Limit):
@@ -26,7 +28,9 @@ class LeadLimit(Limit):
     def inequalities(
         self, reference: Array, state: HardwareState, stopping_time: float
     ) -> Inequalities | None:
-        """Return a row for each joint whose lead is near its bound."""
+        """Return a row for each joint whose lead is near its bound, or for all if state is late."""
+        if state.age > LONGEST_GAP:
+            return Inequalities.standstill(len(reference), "waiting for the joints' state")
         lead, velocity = (reference - state.position).tolist(), state.velocity.tolist()
         at_rest, lag, near = self.at_rest.tolist(), self.lag + CLOSING_TIME, {}
         for i in self._joints:
