@@ -14,7 +14,7 @@ from pathlib import Path
 
 from soak_faults import LINKS, Tally, faults_of, full_disk
 from soak_watch import Commands, lost_episodes, verdict
-from stepped_arm import SteppedArm
+from stepped_arm import SETTLING, SteppedArm
 from ulna_client import Phase
 from ulna_control.limits.setup import guard_for
 from ulna_core import CommandRefused
@@ -42,6 +42,7 @@ class Rig(SteppedArm):
         self.kept, self._judge = set(), guard_for(self.runtime.managers[0].hardware)
         self._looked_at, self._state, self._stalled = 0.0, None, False
         self._may_fall, self._loaded, self._depth_found = True, False, 0.0
+        self._falling_until = 0.0
         self._file_limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def inject(self, line):
@@ -92,7 +93,7 @@ class Rig(SteppedArm):
     def restart(self):
         self.runtime.managers[0].hardware.cleanup()
         self.stall(0.4)
-        self.observer.ask_to_stay()
+        self.observer.ask_to_stay(fault=True)
         self.start_host()
 
     def limit_files(self, limited):
@@ -156,7 +157,9 @@ class Rig(SteppedArm):
         contact = self._judge.contact()
         depth = max(-contact.distance, 0.0) if contact else 0.0
         self.counts["looks within 10 mm of a hit"] += bool(contact)
-        if self._may_fall or self._loaded or not depth:
+        if self._may_fall or self._loaded:
+            self._falling_until = self.clock.now() + SETTLING * bool(depth)
+        if self.clock.now() <= self._falling_until or not depth:
             self._depth_found = depth
             return
         allowed = self._depth_found + HAND_ON_TABLE * ("table" in contact.bodies)

@@ -19,6 +19,8 @@ from ulna_hardware.tools.device import Device
 
 BRAKING = 0.5
 """Seconds for which a joint may go on as it went or was sent. A servo takes 0.45 from top speed."""
+SWINGING = 1.2
+"""Seconds after a fault, in which a joint may swing back over the way that it braked in."""
 STILL = 0.005
 """Metres that the TCP of an arm that is left alone may move, in all."""
 YIELD = math.radians(8)
@@ -36,18 +38,22 @@ class Observer:
         self.moving, self._asked_way = False, np.zeros(6)
         self._anchor, self._direction = self.position.copy(), np.zeros(6)
         self._braking_until, self._settled_at, self._tcp_anchor = np.zeros(6), 0.0, None
+        self._stopped_at, self._swings_until = self._anchor, 0.0
 
     def ask_to_move(self, goal):
         self.moving, self._asked_way = True, np.sign(goal - self.position)
 
-    def ask_to_stay(self):
+    def ask_to_stay(self, fault=False):
+        """A fault may cut a servo off from its goals, and it then swings about the last one."""
         if self.moving:
-            self.moving, self._anchor = False, self.position.copy()
-            self._braking_until[:] = self._emulator.time + BRAKING
-            self._settled_at, self._tcp_anchor = self._emulator.time + BRAKING, None
+            self.moving, self._anchor, now = False, self.position.copy(), self._emulator.time
+            self._stopped_at, self._swings_until = self._anchor, (now + SWINGING) * fault
+            self._braking_until[:] = now + BRAKING
+            self._settled_at, self._tcp_anchor = max(now + BRAKING, self._swings_until), None
 
     def disturb(self):
-        self._settled_at, self._tcp_anchor = self._emulator.time + SETTLING, None
+        self._settled_at = max(self._settled_at, self._emulator.time + SETTLING)
+        self._tcp_anchor = None
 
     def put_by_hand(self):
         self.moving = True
@@ -71,7 +77,12 @@ class Observer:
         self._anchor = np.where(onward | ~self.powered, self.position, self._anchor)
         if self.moving:
             return
-        driven = np.abs(self.position - self._anchor)[:5]
+        allowed = self._anchor
+        if self._swings_until:
+            allowed = self.position.clip(*np.sort([self._stopped_at, self._anchor], axis=0))
+            if now > self._swings_until:
+                self._anchor, self._swings_until = allowed, 0.0
+        driven = np.abs(self.position - allowed)[:5]
         assert driven.max() < YIELD, f"driven by {np.degrees(driven).round(1)} degrees"
         if now > self._settled_at:
             if self._tcp_anchor is None:
@@ -117,7 +128,7 @@ class SteppedArm:
         while self.clock.now() < end:
             self.runtime.cycle()
             if self.runtime.managers[0].phase is Phase.FAULT:
-                self.observer.ask_to_stay()
+                self.observer.ask_to_stay(fault=True)
             self.clock.sleep(self.runtime.deadline - self.clock.now())
             self.look()
 

@@ -8,7 +8,7 @@ import os
 
 import pytest
 
-from stepped_arm import SETTLING, SteppedArm
+from stepped_arm import SETTLING, SWINGING, SteppedArm
 from ulna_client import Command
 
 SEEDS = range(int(os.environ.get("ULNA_SEEDS", 1)))
@@ -76,8 +76,7 @@ class Machine(SteppedArm):
         self.run(0.12)
         self.inject("plug")
         self.send("enable")
-        self.observer.disturb()  # it is held wherever the servo is in its swing, and settles there
-        self.run(SETTLING + 0.2)
+        self.run(SWINGING + 0.2)
 
     def rule_stop_against_an_obstacle(self):
         here = self.observer.position[0]
