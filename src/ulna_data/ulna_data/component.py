@@ -1,5 +1,6 @@
 """The recorder of a launch: one robot's messages to a bag, and the episode commands."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -20,6 +21,8 @@ PATIENCE = 5.0
 """Seconds for which `ready` waits for the state and settings of a robot that has been heard."""
 PARKING_BEGINS_WITHIN = 2.0
 """Seconds for which a powered arm is given to start parking, once the recorder is told to end."""
+STEPPED_BATCH = 0.25
+"""Simulated seconds. Writing each state by itself costs far more than writing many at once."""
 
 
 class MessageSource(Protocol):
@@ -74,6 +77,7 @@ class RecorderComponent(Component):
         kind = "diagnostic_msgs/msg/DiagnosticStatus"
         self._status = host.output("episode/status", kind, latched=True)
         self._episode: Episode | None = None
+        self._updated_at = -math.inf
         for name in ("start", "keep", "discard", "undo"):
             host.serve(f"{name}_episode", partial(self._serve, getattr(recorder, name)))
 
@@ -82,7 +86,7 @@ class RecorderComponent(Component):
         started, heard_at, announced, waiting = time.monotonic(), None, False, False
         while self.host.running:
             now = time.monotonic()
-            self.update()
+            self._catch_up()
             heard_at = heard_at or (now if self._port.view.status else None)
             at_work = self._recorder.hears_state and self._stored_settings
             if not announced and (at_work or (heard_at and now - heard_at > PATIENCE)):
@@ -96,6 +100,12 @@ class RecorderComponent(Component):
             self._record_parking()
 
     def update(self) -> None:
+        """Write what has come, once in each `STEPPED_BATCH`. A stepped launch calls this."""
+        if (now := self.host.clock.now()) - self._updated_at >= STEPPED_BATCH:
+            self._updated_at = now
+            self._catch_up()
+
+    def _catch_up(self) -> None:
         """Write what has come, and store what has become known of the robot."""
         self._port.poll()
         robot = self._port.view.description
@@ -133,12 +143,12 @@ class RecorderComponent(Component):
             if not may_park or (now > deadline and not parking):
                 return
             self.host.spin_until(now + self.period)
-            self.update()
+            self._catch_up()
 
     def _serve(self, action: Callable[[], str], command: Command) -> str:
         if command.task is not None:
             self.host.change_setting("task", command.task)
-        self.update()
+        self._catch_up()
         try:
             return action()
         finally:

@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +96,7 @@ class JournalMessages:
             stamp, jpeg, intrinsics = payload
             header = {"header": self._header(stamp, f"{topic}_optical_frame")}
             image = header | {"format": JPEG_FORMAT, "data": np.frombuffer(jpeg, np.uint8)}
-            yield f"{topic}/camera_info", "sensor_msgs/msg/CameraInfo", header | asdict(intrinsics)
+            yield f"{topic}/camera_info", "sensor_msgs/msg/CameraInfo", header | vars(intrinsics)
             yield f"{topic}/image_raw/compressed", "sensor_msgs/msg/CompressedImage", image
         else:
             kind, fields = payload

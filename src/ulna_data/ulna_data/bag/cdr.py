@@ -83,7 +83,8 @@ def _starts_with_header(definition: str) -> bool:
 def _builder(message_type: str) -> Callable[[Mapping[str, Any] | None], Any]:
     kind = _STORE.types[message_type]
     parts = [(name, _field(*spec)) for name, spec in _STORE.fielddefs[message_type][1]]
-    return lambda given: kind(*[make((given or {}).get(name)) for name, make in parts])
+    blank = kind(*[make(None) for _, make in parts])
+    return lambda given: kind(*[make(given.get(name)) for name, make in parts]) if given else blank
 
 
 def _field(node: Nodetype, detail: Any) -> Callable[[Any], Any]:
