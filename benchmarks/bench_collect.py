@@ -12,22 +12,25 @@ from pathlib import Path
 
 import numpy as np
 
-from ulna_core.paths import share_dir
+from ulna_core.compiled import PLAIN
 
+ROOT = Path(__file__).parents[1]
 SHORT, LONG = 2, 12
 CAMERAS = "cameras: {wrist: {width: 128, height: 96}, overhead: {width: 128, height: 96}}"
+BASELINE = "2a84504"
+"""The last commit before the tuning, whose rate is to be tripled."""
 
 
-def seconds(episodes, workers):
+def seconds(episodes, workers, environ):
     """On the wall, and of CPU."""
     with tempfile.TemporaryDirectory() as folder:
         scene = Path(folder, "scene.yaml")
-        scene.write_text((share_dir() / "config/scenes/cube.yaml").read_text() + CAMERAS)
+        scene.write_text((ROOT / "config/scenes/cube.yaml").read_text() + CAMERAS)
         command = [sys.executable, "-m", "ulna_bringup", "collect", "expert", "cameras:=true"]
         command += ["--scene", scene, "-o", Path(folder, "demos")]
         command += [f"--episodes={episodes}", f"--workers={workers}"]
         began = now()
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | environ)
         return now() - began
 
 
@@ -36,7 +39,28 @@ def now():
     return np.array((time.monotonic(), used.children_user + used.children_system))
 
 
+def rates(workers, **environ):
+    """Demonstrations in a minute on the wall, and in a minute of CPU time."""
+    seconds(1, workers, environ)  # or the first run alone would pay for compiling to bytecode
+    spent = seconds(LONG, workers, environ) - seconds(SHORT, workers, environ)
+    return 60 * (LONG - SHORT) / spent
+
+
+def against_the_baseline(cpu):
+    archive = subprocess.run(["git", "-C", ROOT, "archive", BASELINE], capture_output=True)
+    if archive.returncode:
+        print(f"  {BASELINE}: not measured, since this checkout lacks that commit")
+        return
+    with tempfile.TemporaryDirectory() as old:
+        subprocess.run(["tar", "-xC", old], input=archive.stdout, check=True)
+        packages = os.pathsep.join(map(str, Path(old).glob("src/*")))
+        _, then = rates(1, PYTHONPATH=packages, **{PLAIN: "1"})
+    print(f"  {cpu / then:.2f} times {BASELINE}'s {then:.1f} a minute of CPU time (target: 3)")
+
+
 if __name__ == "__main__":
     for workers in map(int, sys.argv[1:] or (1, 2)):
-        wall, cpu = 60 * (LONG - SHORT) / (seconds(LONG, workers) - seconds(SHORT, workers))
+        wall, cpu = rates(workers)
         print(f"--workers {workers}: {wall:.1f} a minute, and {cpu:.1f} a minute of CPU time")
+        if workers == 1:
+            against_the_baseline(cpu)
