@@ -62,6 +62,8 @@ class Drive:
         self.effort: Array | None = None
         """The torque last sent, on hardware that takes torque."""
         self._compensated, self._watched_at, self._moved_at = True, -math.inf, math.inf
+        self._led_at = np.zeros(robot.dof)
+        """rad/s of the reference in the stops since the arm was last still."""
 
     def set_gains(self, gains: Gains) -> None:
         """Change the torque loop's gains. Raises `CommandRefused` if its delay forbids them."""
@@ -135,6 +137,7 @@ class Drive:
         limiter, q, gripper = self.limiter, state.position, self._robot.gripper_index
         reference, velocity = limiter.reference, limiter.velocity
         carrying = self.carrying(state)
+        moving = np.where(np.abs(state.velocity) > STILL_SPEED, state.velocity, 0.0)
         if not self.tracking or state.stalled:
             afresh = np.ones(len(q), bool)
         elif not self._yields:
@@ -142,14 +145,14 @@ class Drive:
         elif self._is_still(state):
             afresh = np.full(len(q), not self._weigh(state))
         else:
-            catching_up = (reference - carrying) * np.sign(state.velocity) * (
-                np.abs(state.velocity) > STILL_SPEED
-            ) > 0
+            heading = np.where(
+                moving, moving, velocity
+            )  # one that is setting off goes as it is led
+            catching_up = (reference - carrying) * heading > 0
             afresh = np.abs(reference - carrying) > np.where(catching_up, SHORT_LAG, ON_TRACK)
         grasp = self.grasp()
         if gripper is not None:
             afresh[gripper] = False
-        moving = np.where(np.abs(state.velocity) > STILL_SPEED, state.velocity, 0.0)
         if self._yields and self.tracking and not self.takes_effort:
             carrying, moving = carrying + self._coast(moving, reference - carrying), 0 * moving
         reference = np.where(afresh, carrying, reference)
@@ -175,11 +178,15 @@ class Drive:
         """Return the reference that would hold the arm, and its load, where it is measured."""
         return state.position + self._give(state.position, self._compensated)
 
-    def _coast(self, velocity: Array, lead: Array) -> Array:
-        """The part of their lead that servos need to brake. A nearer goal would make them ring."""
-        time = SERVO_LAG + np.abs(velocity) / (2 * self._robot.max_acceleration)
-        way: Array = (velocity * time).clip(np.minimum(lead, 0.0), np.maximum(lead, 0.0))
-        return way
+    def _coast(self, moving: Array, lead: Array) -> Array:
+        """The part of their lead that servos need to brake. A nearer goal would make them ring.
+
+        One that is still gathering speed will reach that at which it was last led.
+        """
+        self._led_at = np.maximum(self._led_at, np.abs(self.limiter.velocity))
+        speed = np.maximum(np.abs(moving), self._led_at)
+        way = np.sign(moving) * speed * (SERVO_LAG + speed / (2 * self._robot.max_acceleration))
+        return np.asarray(way.clip(np.minimum(lead, 0.0), np.maximum(lead, 0.0)))
 
     def _squeezes(self, state: HardwareState, gripper: int) -> bool:
         return state.effort is None or abs(state.effort[gripper]) > LEAST_GRIP
@@ -191,7 +198,7 @@ class Drive:
             self._moved_at = state.time
         elif state.time - self._moved_at > WEIGH_AFTER:
             self._weigh(state)
-            self._moved_at = state.time
+            self._moved_at, self._led_at[:] = state.time, 0.0
 
     def _is_still(self, state: HardwareState) -> bool:
         gripper, led = self._robot.gripper_index, self.limiter.ramp.velocity
