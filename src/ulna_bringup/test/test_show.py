@@ -12,7 +12,7 @@ from processes import ULNA, Process, free_port, wait_for
 
 SPEED = 0.2
 """rad/s of `shoulder_pan` in the bag, so that its angle tells the time."""
-PATIENCE = 180
+PATIENCE = 90
 NO_PIXELS = """
 for (const name of ["drawArrays", "drawElements", "drawArraysInstanced", "drawElementsInstanced"]) {
   WebGL2RenderingContext.prototype[name] = () => {};
@@ -41,12 +41,13 @@ def test_the_slider_pauses_at_its_moment_and_play_goes_on(tmp_path):
 
             def seconds():
                 row = page.get_by_role("row").filter(has_text="shoulder_pan").all_inner_texts()
-                return float(re.search(r"(\S+) rad", row[0])[1]) / SPEED if row else -1
+                return float(re.search(r"([-\d.]+) rad", row[0])[1]) / SPEED if row else -1
 
             def until(condition, what):
                 wait_for(condition, what, PATIENCE)
 
-            assert play.is_checked()
+            page.get_by_text("Play", exact=True).wait_for()  # viser has boxes of its own
+            until(play.is_checked, "it to play")
             track = page.locator(".mantine-Slider-track").bounding_box()
             for share in (0.8, 0.3):
                 page.mouse.click(track["x"] + share * track["width"], track["y"] + 1)

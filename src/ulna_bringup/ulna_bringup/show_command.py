@@ -37,7 +37,11 @@ class _PlayerControls:
     async def _dragged(self, event: Any) -> None:
         """viser awaits this at once. A plain function waits for a thread, and `advance` may not."""
         if event.client is not None:  # and not by `advance`
-            self._playing.value, self._seconds = False, event.target.value
+            was_playing, self._playing.value = self._playing.value, False
+            self._seconds = event.target.value
+            if was_playing:  # a time that was on its way to the page has moved the slider since
+                self._slider.value = -1.0  # viser sends only what differs
+                self._slider.value = self._seconds
 
 
 def show(argv: list[str]) -> int:
