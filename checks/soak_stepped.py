@@ -14,7 +14,7 @@ from pathlib import Path
 
 from soak_faults import LINKS, Tally, faults_of, full_disk
 from soak_watch import Commands, lost_episodes, verdict
-from stepped_arm import SETTLING, SteppedArm
+from stepped_arm import BRAKING, SteppedArm
 from ulna_client import Phase
 from ulna_control.limits.setup import guard_for
 from ulna_core import CommandRefused
@@ -41,8 +41,7 @@ class Rig(SteppedArm):
         self.recorder = Recorder(folder, "soak", lambda _: None, clock=self._nanoseconds)
         self.kept, self._judge = set(), guard_for(self.runtime.managers[0].hardware)
         self._looked_at, self._state, self._stalled = 0.0, None, False
-        self._may_fall, self._loaded, self._depth_found = True, False, 0.0
-        self._falling_until = 0.0
+        self._may_fall, self._loaded, self._excused_until = True, False, 0.0
         self._file_limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def inject(self, line):
@@ -152,18 +151,18 @@ class Rig(SteppedArm):
             self.counts["episodes refused"] += 1
 
     def _look_for_hits(self):
-        """Shapes that have fallen into each other may part, but the arm is driven no deeper."""
+        """No table is simulated, so an arm without power falls into it, until it is driven out."""
         self._judge.follow(self.observer.position)
-        contact = self._judge.contact()
+        contact, now = self._judge.contact(), self.clock.now()
         depth = max(-contact.distance, 0.0) if contact else 0.0
-        self.counts["looks within 10 mm of a hit"] += bool(contact)
-        if self._may_fall or self._loaded:
-            self._falling_until = self.clock.now() + SETTLING * bool(depth)
-        if self.clock.now() <= self._falling_until or not depth:
-            self._depth_found = depth
-            return
-        allowed = self._depth_found + HAND_ON_TABLE * ("table" in contact.bodies)
-        assert depth <= allowed + 1e-3, f"{contact.bodies} overlap by {depth * 1e3:.1f} mm"
+        if self._may_fall or self._loaded or (depth and now <= self._excused_until):
+            self._excused_until = now + BRAKING
+        if now > self._excused_until:
+            self.counts["looks for a hit"] += 1
+            self.counts["of them within 10 mm"] += bool(contact)
+            if contact:
+                allowed = HAND_ON_TABLE if "table" in contact.bodies else 0.0
+                assert depth <= allowed, f"{contact.bodies} overlap by {depth * 1e3:.1f} mm"
 
     def _nanoseconds(self):
         return round(self.clock.now() * 1e9)

@@ -6,6 +6,7 @@ emulated joints really are. A fall without power is not driven.
 
 import math
 import random
+from collections import deque
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +22,8 @@ BRAKING = 0.5
 """Seconds for which a joint may go on as it went or was sent. A servo takes 0.45 from top speed."""
 SWINGING = 1.2
 """Seconds after a fault, in which a joint may swing back over the way that it braked in."""
+UNNOTICED = 0.25
+"""Seconds for which a link may have been lost when that becomes a fault."""
 STILL = 0.005
 """Metres that the TCP of an arm that is left alone may move, in all."""
 YIELD = math.radians(8)
@@ -39,6 +42,7 @@ class Observer:
         self._anchor, self._direction = self.position.copy(), np.zeros(6)
         self._braking_until, self._settled_at, self._tcp_anchor = np.zeros(6), 0.0, None
         self._stopped_at, self._swings_until = self._anchor, 0.0
+        self._recent = deque([(emulator.time, self.position)])
 
     def ask_to_move(self, goal):
         self.moving, self._asked_way = True, np.sign(goal - self.position)
@@ -47,7 +51,7 @@ class Observer:
         """A fault may cut a servo off from its goals, and it then swings about the last one."""
         if self.moving:
             self.moving, self._anchor, now = False, self.position.copy(), self._emulator.time
-            self._stopped_at, self._swings_until = self._anchor, (now + SWINGING) * fault
+            self._stopped_at, self._swings_until = self._recent[0][1], (now + SWINGING) * fault
             self._braking_until[:] = now + BRAKING
             self._settled_at, self._tcp_anchor = max(now + BRAKING, self._swings_until), None
 
@@ -65,8 +69,14 @@ class Observer:
         before, now, was_powered = self.position, self._emulator.time, self.powered
         self.position, self.powered = self._truth()
         step = self.position - before
+        self._recent.append((now, self.position))
+        while self._recent[1][0] < now - UNNOTICED:
+            self._recent.popleft()
         if (was_powered & ~self.powered).any():  # it has fallen away from what was asked
             self.ask_to_stay()
+        if (self.powered & ~was_powered).any() and not self.moving:  # it is caught, and rebounds
+            self.moving = True
+            self.ask_to_stay(fault=True)
         if not self.powered.all():
             self.disturb()
             self._braking_until[~self.powered] = now + BRAKING
