@@ -43,7 +43,7 @@ sim: $(VENV)/.runnable
 	@exec $(VENV)/bin/ulna sim viewer:=true $(ARGS)
 
 test: setup
-	$(BIN)/pytest -m 'not slow' $(ARGS)
+	$(BIN)/pytest -m 'not slow' -n auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 test-slow: setup
 	$(BIN)/pytest -m slow $(ARGS)
