@@ -4,7 +4,7 @@ NAME = "ulna"
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     packages=[NAME],
     package_data={NAME: ["py.typed"]},
     data_files=[

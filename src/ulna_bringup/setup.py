@@ -13,7 +13,7 @@ SHARED = [
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     packages=find_packages(include=[f"{NAME}*"]),
     package_data={NAME: ["py.typed"]},
     data_files=[

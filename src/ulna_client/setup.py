@@ -4,7 +4,7 @@ NAME = "ulna_client"
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     description="Script, jog and watch an Ulna robot from any machine, without ROS",
     license="Apache-2.0",
     python_requires=">=3.11",

@@ -7,7 +7,7 @@ NODES = [path.stem for path in Path(NAME).glob("*_node.py")]
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.2.0",
     packages=find_packages(include=[f"{NAME}*"]),
     package_data={NAME: ["py.typed"]},
     data_files=[

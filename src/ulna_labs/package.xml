@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>ulna_labs</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Four control labs for a class, and the command that grades them.</description>
   <maintainer email="maintainers@ulna.example">Ulna maintainers</maintainer>
   <license>Apache-2.0</license>

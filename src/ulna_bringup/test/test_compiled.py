@@ -66,4 +66,4 @@ def test_without_a_compiler_the_wheel_is_plain_python(tmp_path):
     environ = os.environ | {"CC": "no-such-compiler", PLAIN: ""}
     done = subprocess.run(command, cwd=source, env=environ, capture_output=True, text=True)
     assert done.returncode == 0 and "ulna_sim stays Python" in done.stdout + done.stderr
-    assert [wheel.name for wheel in source.glob("dist/*")] == ["ulna-0.1.0-py3-none-any.whl"]
+    assert [wheel.name.split("-", 2)[2] for wheel in source.glob("dist/*")] == ["py3-none-any.whl"]
