@@ -12,6 +12,7 @@ from ulna_learn.rollouts import Job, run_episode
 from ulna_learn.workers import run_episodes
 
 EXAMPLE = f"{Path(__file__).parents[3]}/examples/cube_policy.py:CubePolicy"
+TIDY = str(Path(__file__).with_name("tidy.yaml"))
 POLICIES = """
 import os, pathlib
 from numpy import random
@@ -49,6 +50,10 @@ def policies(tmp_path):
 )
 def test_the_expert_succeeds(scene, plant):
     assert run_episode(Job("expert", scene, launch_arguments={"plant": plant}), 1).cause == ""
+
+
+def test_the_expert_succeeds_in_a_users_scene():
+    assert run_episode(Job("expert", TIDY), 1).cause == ""
 
 
 def test_an_episode_over_the_emulated_bus_succeeds_and_repeats_when_recorded():
