@@ -31,14 +31,15 @@ SETTINGS = {"enable": True, "mode": "joint_pd_compensated"}
 
 
 class Timed(MujocoSimulator):
-    """Prints when the torque on the first joint sets in."""
+    """Prints when the torque on the first joint begins to change."""
 
-    _quiet_for = 0
+    _last, _steady_for = 0.0, 0
 
     def write(self, command):
-        if abs(command[0]) > 0.01 and self._quiet_for > 20:
+        steps = abs(command[0] - self._last) > 0.001
+        if steps and self._steady_for > 20:
             print("torque at", time.monotonic(), flush=True)
-        self._quiet_for = 0 if abs(command[0]) > 0.01 else self._quiet_for + 1
+        self._last, self._steady_for = command[0], 0 if steps else self._steady_for + 1
         super().write(command)
 
 

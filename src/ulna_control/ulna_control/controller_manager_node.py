@@ -73,7 +73,7 @@ class ControllerManagerNode(UlnaNode):
 
     def _cycle(self) -> None:
         runtime = self._runtime
-        if runtime.cycle():
+        if runtime.cycle(make_up=True):
             if self._sim:
                 self._sim.publish()
             state = runtime.state((self._sim or self).stamp())

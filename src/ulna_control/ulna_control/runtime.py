@@ -15,6 +15,7 @@ from ulna_control.status import StatusReporter
 from ulna_core import CommandRefused, Simulator
 from ulna_core.answers import SIMULATION_OPS, answer, not_simulated, topic_of
 from ulna_core.command_order import CommandOrder
+from ulna_core.pacer import MAX_BACKLOG
 from ulna_core.simulation import Simulation, as_boxes
 
 STATE_RATE = 120.0
@@ -33,7 +34,7 @@ class Runtime:
         self.commands = tuple(Commands(manager) for manager in managers)
         self._simulators = [m.hardware for m in managers if isinstance(m.hardware, Simulator)]
         _keep_apart(managers)
-        self._steps_to_tick = 0
+        self._steps_to_tick, self._makes_up = 0, False
         self.simulation: Simulation | None = None
         self.period = managers[0].hardware.period
         """Seconds between cycles."""
@@ -58,15 +59,18 @@ class Runtime:
             manager.sense()
             manager.tick()
 
-    def cycle(self) -> bool:
-        """Run the ticks that are due, and set `deadline`. Returns whether to publish state."""
-        # After a stall the beat starts afresh: catching up would crowd the bus.
-        now = self.clock.now()
-        self.deadline = (
-            self.deadline if now - self.deadline < self.period / 2 else now
-        ) + self.period
-        if self.simulation:
-            self.simulation.advance()
+    def cycle(self, *, make_up: bool = False) -> bool:
+        """Run the ticks that are due, and set `deadline`. Returns whether to publish state.
+
+        After a stall the beat starts afresh, since catching up would crowd a bus. With `make_up`,
+        a simulation that is under 0.1 s late runs each cycle that it has missed.
+        """
+        now, simulation = self.clock.now(), self.simulation
+        self._makes_up = make_up and simulation is not None and simulation.clock is self.clock
+        patience = MAX_BACKLOG if self._makes_up else self.period / 2
+        self.deadline = (self.deadline if now - self.deadline < patience else now) + self.period
+        if simulation:
+            self._advance(simulation, self.deadline - self.period / 2)
         else:
             self.tick()
         self._cycles += 1
@@ -75,7 +79,7 @@ class Runtime:
     def catch_up(self) -> None:
         """Take a simulation's steps that are due, so that a command need not wait for a cycle."""
         if self.simulation:
-            self.simulation.advance()
+            self._advance(self.simulation, self.deadline)
 
     def execute(self, command: Command) -> Answer:
         """Carry out a command for the robot `command.robot`, whole or not at all.
@@ -130,6 +134,9 @@ class Runtime:
             manager.hardware.cleanup()
         warning = "the arm was not parked, and is still powered: support it, then switch it off"
         return warning if powered else ""
+
+    def _advance(self, simulation: Simulation, until: float) -> None:
+        simulation.advance(until if self._makes_up else math.inf)
 
     def _simulate(self, steps: int) -> None:
         """A simulation is read after its steps, so each manager's state is always the present."""

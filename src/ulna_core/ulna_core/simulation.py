@@ -1,5 +1,6 @@
 """Simulators on one clock, and the commands that pause, step, reset and push them."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 
@@ -36,15 +37,21 @@ class Simulation:
         self.simulators, self.clock, self._run = simulators, clock, run
         self.pacer = Pacer(simulators[0].period)
         self._steps = 0
+        self.advanced_to = clock.now()
+        """The time on `clock` that the present state belongs to."""
 
     @property
     def elapsed(self) -> int:
         """Simulated time in ns."""
         return self._steps * round(self.pacer.period * 1e9)
 
-    def advance(self) -> None:
-        """Take the steps that are due. On a slow computer, simulated time falls behind."""
-        due, end = self.pacer.due(self.clock.now()), time.monotonic() + MAX_BATCH
+    def advance(self, until: float = math.inf) -> None:
+        """Take the steps that are due, or that were at the time `until` on `clock`.
+
+        On a slow computer, simulated time falls behind.
+        """
+        self.advanced_to = min(self.clock.now(), until)
+        due, end = self.pacer.due(self.advanced_to), time.monotonic() + MAX_BATCH
         while due:
             steps = min(due, _STEPS_A_LOOK)
             self._run(steps)

@@ -81,8 +81,13 @@ class SimTopics:
         self._scene.publish(self.stamp)
 
     def stamp(self) -> int:
-        """Return the present in ns. The owner of /clock does not wait to hear its own message."""
-        return self._node.stamp() if self._clock is None else self._simulation.elapsed
+        """Return the time of the present state, in ns."""
+        simulation = self._simulation
+        if self._clock is not None:  # its owner does not wait to hear its own message
+            return simulation.elapsed
+        # The lesser of two, since the process may be preempted between the two clocks.
+        offset = min(-round(simulation.clock.now() * 1e9) + self._node.stamp() for _ in range(2))
+        return round(simulation.advanced_to * 1e9) + offset
 
     def _set_speed(self, speed: float) -> None:
         if speed != 1.0 and self._clock is None:
