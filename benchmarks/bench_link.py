@@ -14,7 +14,6 @@ from sensor_msgs.msg import JointState
 
 from processes import ULNA, Process
 from ros_domain import Domain
-from test_link_live import patient
 from ulna_core import load_robot
 from ulna_hardware.feetech.emulator import TURNAROUND
 from ulna_hardware.feetech.packets import BYTE_TIME
@@ -70,7 +69,8 @@ def rate(folder, robot):
 def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        robot = patient(folder, "so101")
+        robot = folder / "patient.yaml"  # so that a hiccup of the machine is no fault
+        robot.write_text("extends: so101\nhardware: {stale_after: 10, link: {command_timeout: 10}}")
         trips = round_trips(folder, robot)
         median, worst = statistics.median(trips), statistics.quantiles(trips, n=100)[-1]
         print(
