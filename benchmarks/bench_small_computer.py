@@ -26,14 +26,14 @@ def throttle(pid):
         os.sched_setaffinity(int(thread.name), {max(os.sched_getaffinity(0))})
     began, running = time.monotonic(), 0.0
     while (now := time.monotonic()) < began + SECONDS + 2:
+        owed = SHARE * (now + PERIOD - began) - running  # so a turn that ran late is paid back
         os.kill(pid, signal.SIGCONT)
-        time.sleep(max(SHARE * PERIOD - 1e-4, 0))  # a sleep ends about 0.1 ms late
+        time.sleep(min(max(owed - 1e-4, 0), SHARE * PERIOD))
         os.kill(pid, signal.SIGSTOP)
-        ran = time.monotonic() - now
-        running += ran
-        time.sleep(max(min(ran / SHARE - ran, PERIOD) - 1e-4, 0))
+        running += time.monotonic() - now
+        time.sleep((1 - SHARE) * PERIOD)
     os.kill(pid, signal.SIGCONT)
-    print(f"it was let run for {running / (time.monotonic() - began):.0%} of the time")
+    print(f"it was let run for {running / (time.monotonic() - began):.1%} of the time")
 
 
 def follow(robot, headset):
