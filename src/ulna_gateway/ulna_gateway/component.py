@@ -11,8 +11,10 @@ from ulna_gateway.access import Access
 from ulna_gateway.hub import Hub
 from ulna_gateway.stream import RobotStream
 
-POLL_BUSY, POLL, POLL_IDLE = 0.0005, 0.002, 0.05
-"""Seconds between polls: while an answer is due, with clients, and with none."""
+POLL_BUSY, POLL_IDLE = 0.0005, 0.05
+"""Seconds between polls: while an answer is due, and with no client."""
+POLLS_A_STATE = 4
+"""In each period of the fastest client, so that a state waits for a quarter of one at most."""
 TEND_PERIOD = 0.2
 CLOSE_GRACE = 1.5
 """Seconds for goodbyes, so that a frozen client does not hold up the end of a launch."""
@@ -51,7 +53,8 @@ class Gateway(Component):
             if note and all(stream.view.description for stream in streams):
                 self.host.announce_ready(note)
                 note = ""
-            period = POLL if self._hub.sessions else POLL_IDLE
+            periods = (1 / (POLLS_A_STATE * session.rate) for session in self._hub.sessions)
+            period = min(periods, default=POLL_IDLE)
             await asyncio.sleep(POLL_BUSY if any(s.unanswered for s in streams) else period)
         server.close()
         with suppress(TimeoutError):
