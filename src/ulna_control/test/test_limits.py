@@ -105,7 +105,7 @@ def test_the_reference_waits_while_state_is_late():
     goal, late = ROBOT.home + 0.1, state(ROBOT.home)
     late.age = 0.05
     limiter.advance(goal, 0.01, late)
-    assert limiter.reference == pytest.approx(ROBOT.home) and "waiting" in limiter.blocked
+    assert limiter.reference == pytest.approx(ROBOT.home, abs=1e-9) and "waiting" in limiter.blocked
     limiter.advance(goal, 0.01, state(ROBOT.home))
     assert (limiter.reference > ROBOT.home).all()
 

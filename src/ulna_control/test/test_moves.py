@@ -1,6 +1,7 @@
 """Lines, arcs, trajectories and stops."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -167,3 +168,16 @@ def test_a_stop_ends_a_push_and_keeps_the_load(plant, figure):
     free()
     arm.run(1)
     assert figure("moved when freed, mm", 1e3 * math.dist(here, arm.tcp.position)) < 5
+
+
+def test_a_line_waits_for_late_state_and_is_still_straight():
+    arm, end = SteppedRobot.simulated(), np.array((0.2, -0.2, 0.05))
+    start, read, path = arm.tcp.position, arm.hardware.read, []
+    arm.commands.move_along(end, speed=0.3)
+    arm.hardware.stale_after = 0.5
+    for age, seconds in ((0.0, 0.2), (0.05, 0.4), (0.0, 1.5)):
+        arm.hardware.read = lambda age=age: replace(read(), age=age)
+        path += [arm.tcp.position for _ in arm.ticks(seconds)]
+    way = (end - start) / math.dist(start, end)
+    assert np.linalg.norm(np.cross(path - start, way), axis=1).max() < 0.002
+    assert path[-1] == pytest.approx(end, abs=2e-4)

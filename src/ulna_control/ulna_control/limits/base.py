@@ -25,9 +25,9 @@ class Inequalities(NamedTuple):
 
     @classmethod
     def standstill(cls, dof: int, cause: str) -> "Inequalities":
-        """Return the rows that let none of `dof` joints move."""
+        """Return the rows that let none of `dof` joints move. A move then waits on its path."""
         every_way = np.vstack((np.eye(dof), -np.eye(dof)))
-        return cls(every_way, np.zeros(2 * dof), [cause] * 2 * dof, [True] * 2 * dof)
+        return cls(every_way, np.zeros(2 * dof), [cause] * 2 * dof, [False] * 2 * dof)
 
 
 class Limit(ABC):
