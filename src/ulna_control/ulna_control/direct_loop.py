@@ -58,8 +58,11 @@ class DirectLoop(ABC):
             elif now - self._state_at > STATE_SILENCE:
                 robot.view.state, robot.view.problem = None, no_state(self.runtime.status(index))
             robot.cameras.answer_requests()
-        if self._scene_wanted() and now - self._scene_at >= SCENE_PERIOD - 1e-3:
+        due = self._scene_at + SCENE_PERIOD
+        if self._scene_wanted() and now >= due - 1e-3:
             self.publish_scene()
+            if now - due < SCENE_PERIOD / 2:  # keep the beat, which the states' need not divide
+                self._scene_at = due
 
     def publish_status(self, index: int) -> None:
         """Publish a robot's status, if it is new."""

@@ -70,7 +70,7 @@ class Simulation:
             return "paused" if command.paused else "running"
         if command.op == "step":
             self.pacer.step_once()
-            self.advance()
+            self.advance(self.advanced_to)  # or a cycle that is made up would be stamped earlier
             return f"advanced {simulator.period * 1e3:g} ms"
         if command.op == "reset":
             if command.seed is not None:
