@@ -54,6 +54,9 @@ def test_an_edited_source_runs_in_place_of_what_was_compiled(tmp_path, monkeypat
         (tmp_path / "law.py").write_text(text)
         prefer_compiled(path := [str(tmp_path)])
         assert path == [*map(str, expected)]
+    (tmp_path / "law.py").unlink()
+    prefer_compiled(path := [str(tmp_path)])
+    assert path == [str(tmp_path)]
 
 
 def test_without_a_compiler_the_wheel_is_plain_python(tmp_path):

@@ -18,7 +18,8 @@ def prefer_compiled(package_path: list[str]) -> None:
     source = Path(package_path[0])
     folder = source / "_compiled" / str(sys.implementation.cache_tag)
     copies = list(folder.glob("*.source"))
-    current = all(c.read_bytes() == (source / f"{c.stem}.py").read_bytes() for c in copies)
+    originals = {copy: source / f"{copy.stem}.py" for copy in copies}
+    current = all(o.exists() and o.read_bytes() == c.read_bytes() for c, o in originals.items())
     if copies and current and not os.environ.get(PLAIN):
         package_path.insert(0, str(folder))
 
