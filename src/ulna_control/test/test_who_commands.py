@@ -260,15 +260,19 @@ def test_stops_and_takeovers_do_not_walk_a_raw_arm_down(plant, mode):
 
 
 def test_a_hold_that_is_repeated_does_not_let_a_load_creep_down():
-    arm = SteppedRobot.simulated(mode=JOINT, plant="servo", payload=0.1)
-    arm.commands.forward_positions([0, 0.3, -0.5, 0, 0, 0.5])
-    arm.run(0.2)
-    heights = []
-    for _ in range(100):
-        arm.manager.hold()
-        arm.run(0.02)
-        heights.append(arm.tcp.position[2])
-    assert min(heights[25:]) > heights[25] - 0.002
+    def heights(holds):
+        arm = SteppedRobot.simulated(mode=JOINT, plant="servo", payload=0.1)
+        arm.commands.forward_positions([0, 0.3, -0.5, 0, 0, 0.5])
+        arm.run(0.2)
+        for count in range(100):
+            if count < holds:
+                arm.manager.hold()
+            arm.run(0.02)
+            yield arm.tcp.position[2]
+
+    once, repeated = list(heights(1)), list(heights(100))
+    assert repeated == pytest.approx(once, abs=1e-4)
+    assert min(repeated[30:]) > repeated[30] - 0.002
 
 
 def test_a_trajectory_neither_cuts_corners_nor_inherits_a_swing():
