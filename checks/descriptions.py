@@ -21,20 +21,27 @@ PATIENCE = 5.0
 """Simulated seconds."""
 
 
-def errors(name: str) -> tuple[float, float]:
-    """Return the worst joint's error in rad after a joint target, and the TCP's in m."""
+def errors(name: str) -> tuple[float, float, str]:
+    """Return the worst joint's error in rad, the TCP's in m, and what the status blames."""
     arm = SteppedRobot.simulated(name, mode="joint_pd_compensated")
     robot = arm.robot
     step = np.minimum(STEP, (robot.upper - robot.lower) / 4)
     target = robot.home + np.where(robot.home + step <= robot.upper, step, -step)
     arm.commands.target_joints(robot.names, target)
     joints = _settle(arm, lambda: np.abs(arm.state.position - target).max(), JOINT_TOLERANCE)
+    cause = _cause(arm)
     if robot.tcp is None:
-        return joints, 0.0
+        return joints, 0.0, cause
     point = arm.manager.model.pose((robot.home + target) / 2).position
     arm.manager.set_mode("task_pd_compensated")
     arm.commands.target_pose(point)
-    return joints, _settle(arm, lambda: np.linalg.norm(arm.tcp.position - point), TCP_TOLERANCE)
+    tcp = _settle(arm, lambda: np.linalg.norm(arm.tcp.position - point), TCP_TOLERANCE)
+    return joints, tcp, cause or _cause(arm)
+
+
+def _cause(arm: SteppedRobot) -> str:
+    status = arm.runtime.status()
+    return status.fault or status.blocked
 
 
 def _settle(arm: SteppedRobot, error: Callable[[], float], tolerance: float) -> float:
@@ -53,14 +60,14 @@ def main() -> None:
     names, arrived = parser.parse_args().robots, 0
     for name in names:
         try:
-            joints, tcp = errors(name)
+            joints, tcp, cause = errors(name)
         except UlnaError as error:
             print(f"refused {name}: {error}", flush=True)
             continue
         there = joints <= JOINT_TOLERANCE and tcp <= TCP_TOLERANCE
         arrived += there
-        verdict = "arrived" if there else "missed"
-        print(f"{verdict} {name}: {joints * 1e3:.2f} mrad, {tcp * 1e3:.2f} mm", flush=True)
+        verdict, why = ("arrived", "") if there else ("missed", f"; {cause or 'no cause given'}")
+        print(f"{verdict} {name}: {joints * 1e3:.2f} mrad, {tcp * 1e3:.2f} mm{why}", flush=True)
     print(f"{arrived} of {len(names)} arrived")
     sys.exit(arrived < len(names))
 
