@@ -64,29 +64,25 @@ def pink_solver(urdf, tcp, names, dt):
 
 
 def placo_solver(urdf, tcp, names, dt):
-    """A soft frame task with LeRobot's weights, and the joints set and read on each tick."""
+    """A soft frame task with LeRobot's weights. It keeps its joints from tick to tick."""
     import placo
 
     robot = placo.RobotWrapper(urdf, placo.Flags.ignore_collisions)
     solver = placo.KinematicsSolver(robot)
     solver.mask_fbase(True)
-    task, angles = solver.add_frame_task(tcp, np.eye(4)), []
+    task = solver.add_frame_task(tcp, np.eye(4))
+    task.configure(tcp, "soft", 1.0, 0.01)
 
     def reset(q):
-        angles[:] = q
-        for name, angle in zip(names, angles, strict=True):
+        for name, angle in zip(names, q, strict=True):
             robot.set_joint(name, angle)
         robot.update_kinematics()
 
     def tick(target):
-        for name, angle in zip(names, angles, strict=True):
-            robot.set_joint(name, angle)
         task.T_world_frame = target
-        task.configure(tcp, "soft", 1.0, 0.01)
         solver.solve(True)
         robot.update_kinematics()
-        angles[:] = [robot.get_joint(name) for name in names]
-        return list(angles)
+        return [robot.get_joint(name) for name in names]
 
     return np.array, reset, tick
 

@@ -10,7 +10,7 @@ S picks the elbow. The position half adds |e|² to λ², which keeps it calm out
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import hypot
+from typing import Final
 
 from ulna_core import RobotConfig
 from ulna_teleop.dls import damped_step
@@ -25,6 +25,7 @@ from ulna_teleop.vectors import (
     dot,
     inverse,
     multiply,
+    norm,
     ramp,
     rotate,
     scale,
@@ -32,16 +33,21 @@ from ulna_teleop.vectors import (
 )
 
 # The position half's lengths are in units of upper arm plus forearm, so they suit any arm.
-BASE_DAMPING, SINGULAR_DAMPING, LOW_MANIPULABILITY = 0.02, 0.2, 0.06
-SPRING, MAX_ERROR = 0.04, 0.2
+BASE_DAMPING: Final = 0.02
+SINGULAR_DAMPING: Final = 0.2
+LOW_MANIPULABILITY: Final = 0.06
+SPRING: Final = 0.04
+MAX_ERROR: Final = 0.2
 REACH_FELT = (0.02, 0.12)
-WRIST_BASE_DAMPING, WRIST_SINGULAR_DAMPING, WRIST_LOW_MANIPULABILITY = 0.05, 0.4, 0.4
+WRIST_BASE_DAMPING: Final = 0.05
+WRIST_SINGULAR_DAMPING: Final = 0.4
+WRIST_LOW_MANIPULABILITY: Final = 0.4
 FADE = (1.0, 1.4)
 """rad of rotation that the wrist cannot make. Past a right angle the nearest pose is a flipped
 one, so over this span the wrist stops following."""
-LIMIT_FELT = 0.1
+LIMIT_FELT: Final = 0.1
 """rad from a joint's limit."""
-_LOCKED = 1e9
+_LOCKED: Final = 1e9
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,20 +119,19 @@ class DecoupledIK:
 
     def trouble(self) -> Trouble:
         """As of the last step."""
-        margin = min(
-            min(angle - lower, upper - angle)
-            for angle, lower, upper in zip(self.q, self._lower, self._upper, strict=True)
-        )
-        missed = hypot(*sub(self._goal, self.point)) / self.chain.length
+        margin = LIMIT_FELT
+        for i, angle in enumerate(self.q):
+            margin = min(margin, min(angle - self._lower[i], self._upper[i] - angle))
+        missed = norm(sub(self._goal, self.point)) / self.chain.length
         return Trouble(
             ramp(margin, LIMIT_FELT, 0.0),
-            max(ramp(missed, *REACH_FELT), self._faded),
+            max(ramp(missed, REACH_FELT[0], REACH_FELT[1]), self._faded),
             max(self._arm_rho, self._wrist_rho),
         )
 
     def _move_arm(self, error: Vec, dt: float) -> None:
         q, columns, length = self.q, self._columns, self.chain.length
-        size = hypot(*error) / length
+        size = norm(error) / length
         if size > MAX_ERROR:
             error, size = scale(error, MAX_ERROR / size), MAX_ERROR
         manipulability = abs(dot(columns[0], cross(columns[1], columns[2]))) / length**3
@@ -161,8 +166,9 @@ class DecoupledIK:
         if len(self.q) == 6:
             manipulability = abs(dot(normal, axes[2]))
         else:
-            manipulability = hypot(*normal)
-            self._faded = ramp(abs(dot(error, normal)) / (manipulability + 1e-12), *FADE)
+            manipulability = norm(normal)
+            missed = abs(dot(error, normal)) / (manipulability + 1e-12)
+            self._faded = ramp(missed, FADE[0], FADE[1])
             error = scale(error, 1.0 - self._faded)
         rho = self._wrist_rho = ramp(manipulability, WRIST_LOW_MANIPULABILITY, 0.0)
         damping = WRIST_BASE_DAMPING**2 + (WRIST_SINGULAR_DAMPING * rho) ** 2

@@ -4,7 +4,7 @@ A NumPy call costs about as much as twenty float operations, so at this size tup
 """
 
 from collections.abc import Iterable
-from math import atan2, cos, hypot, sin
+from math import atan2, cos, sin, sqrt
 from typing import TypeAlias
 
 Vec: TypeAlias = tuple[float, float, float]
@@ -37,6 +37,11 @@ def scale(a: Vec, factor: float) -> Vec:
 def dot(a: Vec, b: Vec) -> float:
     """Return the dot product."""
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def norm(a: Vec) -> float:
+    """Return the length."""
+    return sqrt(dot(a, a))
 
 
 def cross(a: Vec, b: Vec) -> Vec:
@@ -83,14 +88,14 @@ def about(axis: Vec, angle: float) -> Quaternion:
 
 def exp(turn: Vec) -> Quaternion:
     """The rotation that a rotation vector stands for."""
-    angle = hypot(*turn)
+    angle = norm(turn)
     return about(scale(turn, 1.0 / angle), angle) if angle > 1e-12 else IDENTITY
 
 
 def between(start: Quaternion, end: Quaternion) -> Vec:
     """The shortest rotation vector r for which end = exp(r) start."""
     x, y, z, w = multiply(end, inverse(start))
-    sine = hypot(x, y, z)
+    sine = norm((x, y, z))
     if sine < 1e-12:
         return ZERO
     factor = 2.0 * (atan2(sine, w) if w >= 0.0 else -atan2(sine, -w)) / sine
