@@ -1,6 +1,6 @@
 """The cost of a whole tick (controller, limiter, plant) as a multiple of a bare `mj_step`.
 
-The arm is kept moving between targets, and the two are timed in turns, in CPU time. So is an
+A new target every 0.2 s keeps the arm moving, and the two are timed in turns, in CPU time. So is an
 arm without the guard.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from ulna_control.stepped import SteppedRobot
 from ulna_sim.world import World
 
-ROUNDS, TICKS = 40, 500
+ROUNDS, TICKS = 100, 200
 CASES = (
     ("joint_pd_compensated", "joints", 4),
     ("joint_pd_raw", "joints", 4),
