@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ulna_control.laws.gains import Gains
 from ulna_control.laws.inequalities import Gaps, approach_speed, nearer_gaps, slowed, worst_row
 from ulna_control.laws.ramp import Ramp
 from ulna_control.limiter import Limiter
 from ulna_control.limits import Inequalities, Limit
+from ulna_control.limits.collision import CollisionLimit
 from ulna_control.limits.floor import FloorLimit
 from ulna_control.limits.lead import LeadLimit
 from ulna_core import HardwareState, load_robot
@@ -123,15 +125,18 @@ def test_a_tcp_below_the_floor_may_stay_or_rise_and_then_not_sink_back():
     assert (rows.h[0], rows.slides) == (pytest.approx(approach_speed(0.05, 0.0)), [False])
 
 
+class Fixed(Limit):
+    def __init__(self, rows):
+        self.rows = rows
+
+    def inequalities(self, reference, state, stopping_time):
+        return self.rows
+
+
 def velocity_under(rows, goal):
     """The steady velocity from zero towards a far goal, and what is said to block it."""
-
-    class Fixed(Limit):
-        def inequalities(self, reference, state, stopping_time):
-            return rows
-
     joints = tuple(replace(joint, max_acceleration=math.inf) for joint in ROBOT.joints)
-    limiter = Limiter(replace(ROBOT, joints=joints), MODEL, ZERO, [Fixed(ROBOT)])
+    limiter = Limiter(replace(ROBOT, joints=joints), MODEL, ZERO, [Fixed(rows)])
     limiter.advance(np.array(goal, float), 0.01, state(ZERO))
     return limiter.velocity, limiter.blocked
 
@@ -160,3 +165,49 @@ def test_rows_that_make_no_sense_let_nothing_move(mistake):
     for goal in (0.5, -0.1):
         moved, cause = velocity_under(rows, [goal] * 6)
         assert moved == pytest.approx(ZERO, abs=1e-6) and cause.startswith("Fixed failed")
+
+
+def pushed(q, v, acceleration, rows=None):
+    """The acceleration that is left of a free torque. Here kd is 2, and a gap closes at 0.5 /s."""
+    limiter, drag = Limiter(ROBOT, MODEL, q, [Fixed(rows)]), ROBOT.per_joint("damping") * v
+    effort = MODEL.inverse_dynamics(q, v, np.array(acceleration, float)) + drag
+    torque = limiter.guard(state(q, v), effort, Gains(1.0, 1.0), 0.001)
+    assert limiter.velocity == pytest.approx(v)
+    return MODEL.forward_dynamics(q, v, torque - drag)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_free_torque_is_braked_before_either_end_of_the_range(side):
+    q, pan = ROBOT.home.copy(), side * np.eye(6)[0]
+    q[0] = (ROBOT.upper if side > 0 else ROBOT.lower)[0] - 0.2 * side
+    assert pushed(q, 0.3 * pan, 5 * pan) == pytest.approx(2 * (0.1 - 0.3) * pan, abs=1e-9)
+    assert pushed(q, 0.3 * pan, -pan) == pytest.approx(-pan, abs=1e-9)
+
+
+def test_a_free_torque_is_braked_by_the_row_that_it_would_break_and_no_more():
+    rows = Inequalities(np.eye(6)[[0, 4]], np.array([0.1, 9.0]), ["near", "far"], [True, True])
+    left = pushed(ROBOT.home, 0.3 * np.eye(6)[0], [0.5, 0, 0, 0, 0, 0.2], rows)
+    assert left[[0, 5]] == pytest.approx([2 * (0.1 - 0.3), 0.2], abs=0.01)
+
+
+def test_the_reference_slides_along_the_floor_and_never_under_it():
+    floor = MODEL.pose(ROBOT.home).position[2] - 0.02
+    limiter, heights = Limiter(replace(ROBOT, floor_height=floor), MODEL, ROBOT.home), []
+    for _ in range(300):
+        limiter.advance(ROBOT.home + np.array([1, 1, -0.5, 0, 0, 0]), 0.005, state(ZERO))
+        heights.append(MODEL.pose(limiter.reference).position[2] - floor)
+    assert 0 <= min(heights) < 1e-4 and limiter.reference[0] > 0.9
+
+
+def test_bodies_may_meet_only_for_as_long_as_the_arm_parks():
+    guard, home = CollisionLimit(ROBOT, 0.0, self_collision=True), ROBOT.home
+    near = next(q for q in np.linspace(home, ROBOT.rest, 200) if guard.intrusions(q))
+
+    def slowest():
+        return guard.inequalities(near, state(near), 0.0).h.min()
+
+    guard.restart(near)
+    guard.permit(ROBOT.rest)
+    assert slowest() > 0.005
+    guard.permit(None)
+    assert slowest() == pytest.approx(0, abs=1e-9)
