@@ -26,8 +26,8 @@ from websockets.exceptions import WebSocketException
 from headsets import SocketHeadset
 from processes import ULNA, wait_for
 from ros_domain import Domain
-from soak_faults import LINKS, Tally, faults_of, full_disk, kill_host
-from soak_watch import Commands, Memory, lost_episodes, verdict
+from soak_faults import CUTS_POWER, LINKS, WEAKENS, Tally, faults_of, full_disk, kill_host
+from soak_watch import Commands, Hits, Memory, lost_episodes, verdict
 from ulna_client import ClientError, Refused, Robot
 from ulna_core import load_robot
 from ulna_hardware.emulation.fault_socket import inject
@@ -74,9 +74,12 @@ class Rig:
         self.status, self.state = self.client.status, self.client.state
         self.move_to = self.client.move_to
         self.kept, self.refused, self.recoveries = set(), 0, []
+        self.hits, self._may_fall, self._loaded = Hits(self.robot), True, False
         threading.Thread(target=self._watch, daemon=True).start()
 
     def inject(self, line):
+        self._may_fall |= line.startswith(CUTS_POWER)
+        self._loaded |= line.startswith(WEAKENS)
         return inject(self.port, line)
 
     def counter(self, key):
@@ -157,6 +160,8 @@ class Rig:
         """Enable a robot that has come to rest, and see how far that really moves it."""
         self._insist(self.client.stop)
         before = self._at_rest()
+        powered = json.loads(self.inject("truth"))["powered"]
+        assert self._may_fall or all(powered.values()), "a joint with a supply was released"
         inside = before.clip(self.robot.lower, self.robot.upper)
         if (inside != before).any():  # it has fallen past its range, so a hand lifts it
             for name, angle in zip(self.robot.names, inside, strict=True):
@@ -165,7 +170,8 @@ class Rig:
         self._insist(self.client.enable)
         self.inject("free")
         time.sleep(0.5)
-        self.recoveries.append(np.degrees(np.abs(self._truth() - before)).max())
+        self.recoveries.append(np.degrees(np.abs(self._truth() - before)))
+        self._may_fall = self._loaded = False
 
     def _start(self):
         self.launch = self.domain.launch("hardware", **self.given)
@@ -174,6 +180,7 @@ class Rig:
     def _watch(self):
         for state in self.client.states():
             self.commands.see(state, state.sampled_at, time.monotonic())
+            self.hits.see(state.q, time.monotonic(), self._may_fall or self._loaded)
 
     def _go_home(self):
         """A busy machine stalls the loop by itself now and then, which is a fault like another."""
@@ -240,10 +247,8 @@ def run(link, host, seconds):
             rig.end_episode(may_be_void=fault in (full_disk, kill_host, kill_recorder))
             for client in rig.clients:
                 client.state()  # raises unless it is streaming again
-            if rig.recoveries[-1] > MAX_RECOVERY_DEGREES:
-                broken.append(
-                    f"after {fault.__name__}, enable moved a joint by {rig.recoveries[-1]:.2f}°"
-                )
+            if (moved := rig.recoveries[-1]).max() > MAX_RECOVERY_DEGREES:
+                broken.append(f"after {fault.__name__}, enable moved the joints {moved.round(2)}°")
             print(f"{fault.__name__}: {rig.commands}", file=sys.stderr)
             if 0.72 < share < 1 and 0 not in tally.injected.values():
                 processes = [rig.emulator.popen, rig.launch.popen, *rig.launch.children()]
@@ -251,10 +256,10 @@ def run(link, host, seconds):
         rig.launch.stop()
         broken += lost_episodes(rig.bag, rig.kept)
     minutes = (time.monotonic() - started) / 60
-    print(f"{link}, {host}, {minutes:.1f} minutes\n  {tally}\n  {rig.commands}")
+    print(f"{link}, {host}, {minutes:.1f} minutes\n  {tally}\n  {rig.commands}\n  {rig.hits}")
     print(f"  {len(rig.kept)} episodes kept, and {rig.refused} refused\n  {memory}")
-    print(f"  enable moved a joint by {max(rig.recoveries):.2f}° at most", flush=True)
-    broken += tally.broken() + rig.commands.broken + memory.broken()
+    print(f"  enable moved a joint by {np.max(rig.recoveries):.2f}° at most", flush=True)
+    broken += tally.broken() + rig.commands.broken + rig.hits.broken + memory.broken()
     return [f"{link}, {host}: {line}" for line in broken]
 
 

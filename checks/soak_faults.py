@@ -8,6 +8,11 @@ from collections import Counter
 
 LINKS = ("feetech", "ouro_arm")
 
+CUTS_POWER = ("power_cycle", "voltage 1", "alarm")
+"""The injections after which a joint may fall."""
+WEAKENS = ("load", "voltage")
+"""And those under which it may sag."""
+
 
 def pull_port(rig):
     return _until_fault(rig, ["unplug"], "", ["plug"])

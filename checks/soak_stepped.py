@@ -12,11 +12,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from soak_faults import LINKS, Tally, faults_of, full_disk
-from soak_watch import Commands, lost_episodes, verdict
-from stepped_arm import BRAKING, SteppedArm
+from soak_faults import CUTS_POWER, LINKS, WEAKENS, Tally, faults_of, full_disk
+from soak_watch import Commands, Hits, lost_episodes, verdict
+from stepped_arm import SteppedArm
 from ulna_client import Phase
-from ulna_control.limits.setup import guard_for
 from ulna_core import CommandRefused
 from ulna_data.bag import cdr
 from ulna_data.bag.storage import Message
@@ -25,9 +24,6 @@ from ulna_data.recorder import Recorder
 LOOK_PERIOD = 0.02
 PATIENCE = 3.0
 """Seconds in which a fault must be seen, or the arm be ready again."""
-HAND_ON_TABLE = 0.005
-"""Metres by which the hand may press into the table's plane, which it is allowed to touch."""
-CUTS_POWER = ("power_cycle", "voltage 1", "alarm")
 DISTURBS = ("load", "free", "voltage")
 STATES = cdr.topic("/joint_states", "sensor_msgs/msg/JointState")
 
@@ -39,14 +35,14 @@ class Rig(SteppedArm):
         super().__init__(link, seed)
         self.commands, self.counts = Commands(self.robot), Counter()
         self.recorder = Recorder(folder, "soak", lambda _: None, clock=self._nanoseconds)
-        self.kept, self._judge = set(), guard_for(self.runtime.managers[0].hardware)
+        self.kept, self.hits = set(), Hits(self.robot)
         self._looked_at, self._state, self._stalled = 0.0, None, False
-        self._may_fall, self._loaded, self._excused_until = True, False, 0.0
+        self._may_fall, self._loaded = True, False
         self._file_limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def inject(self, line):
         self._may_fall |= line.startswith(CUTS_POWER)
-        self._loaded |= line.startswith(("load", "voltage"))
+        self._loaded |= line.startswith(WEAKENS)
         super().inject(line)
         if line.startswith(DISTURBS):
             self.observer.disturb()
@@ -105,7 +101,7 @@ class Rig(SteppedArm):
         self._looked_at = now
         self.observer.look()
         assert self._may_fall or self.observer.powered.all(), "a joint with a supply was released"
-        self._look_for_hits()
+        self.hits.see(self.observer.position, now, self._may_fall or self._loaded)
         batch, stamp = [], self._nanoseconds()
         if not self._stalled and (state := self.runtime.state(stamp)):
             self._state = state
@@ -150,20 +146,6 @@ class Rig(SteppedArm):
             assert disk_was_full or "no joint_states for" in str(refusal), refusal
             self.counts["episodes refused"] += 1
 
-    def _look_for_hits(self):
-        """No table is simulated, so an arm without power falls into it, until it is driven out."""
-        self._judge.follow(self.observer.position)
-        contact, now = self._judge.contact(), self.clock.now()
-        depth = max(-contact.distance, 0.0) if contact else 0.0
-        if self._may_fall or self._loaded or (depth and now <= self._excused_until):
-            self._excused_until = now + BRAKING
-        if now > self._excused_until:
-            self.counts["looks for a hit"] += 1
-            self.counts["of them within 10 mm"] += bool(contact)
-            if contact:
-                allowed = HAND_ON_TABLE if "table" in contact.bodies else 0.0
-                assert depth <= allowed, f"{contact.bodies} overlap by {depth * 1e3:.1f} mm"
-
     def _nanoseconds(self):
         return round(self.clock.now() * 1e9)
 
@@ -191,8 +173,9 @@ def run(link, seed, tally, rounds=4):
         except AssertionError as error:
             broken.append(f"at {rig.clock.now():.2f} s, in or after {name}: {error}")
         rig.recorder.close()
-        broken += rig.commands.broken + lost_episodes(Path(folder), rig.kept)
+        broken += rig.commands.broken + rig.hits.broken + lost_episodes(Path(folder), rig.kept)
     counts = {"seconds": round(rig.clock.now()), "commands": rig.commands.count}
+    counts |= {"looks for a hit": rig.hits.looks, "of them within 10 mm": rig.hits.near}
     rig.counts.update(counts, **{"episodes kept": len(rig.kept)})
     return [f"{link}, seed {seed}: {line}" for line in broken], rig.counts
 

@@ -6,7 +6,7 @@ import pytest
 
 import soak_stepped
 from soak_faults import LINKS, Tally, faults_of
-from soak_watch import Commands, lost_episodes
+from soak_watch import Commands, Hits, lost_episodes
 from ulna_core import load_robot
 
 
@@ -44,3 +44,13 @@ def test_a_jump_and_a_command_out_of_range_are_found(old, new, words):
             SimpleNamespace(reference=(pan, *[0] * 5), q=(old - 0.1, *[0] * 5)), time, time
         )
     assert len(commands.broken) == bool(words) and words in "".join(commands.broken)
+
+
+def test_a_hit_is_found_unless_the_arm_has_fallen_there():
+    robot = load_robot("so101")
+    in_the_table = [0, 1.2, 0.5, 0.6, 0, 0.5]
+    for fell in (False, True):
+        hits = Hits(robot)
+        for now, q in enumerate((robot.home, in_the_table, in_the_table)):
+            hits.see(q, 1 + now / 10, excused=fell and now == 1)
+        assert len(hits.broken) == (not fell)
