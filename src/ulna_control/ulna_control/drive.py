@@ -21,6 +21,8 @@ STILL_SPEED = 0.2
 """rad/s. One step of a servo's speed reading is 0.08."""
 ON_TRACK = 0.03
 """rad from where its reference and load would put it, within which a joint has followed."""
+AT_REST = 0.008
+"""rad by which friction and a misjudged load keep a joint from its reference."""
 LEAST_GRIP = 0.1
 """N m. A jaw that is short of its reference with less than this was halted, and holds nothing."""
 SHORT_LAG = 0.1
@@ -89,14 +91,13 @@ class Drive:
 
     def take_up(self, state: HardwareState) -> None:
         """Go on from where an arm is that has stayed powered, still carrying its load."""
-        off_track = np.abs(self.limiter.reference - self.carrying(state)) > ON_TRACK
-        grasp = self._robot.gripper_index
+        error, grasp = self.limiter.reference - self.carrying(state), self._robot.gripper_index
         if grasp is not None and self._squeezes(state, grasp):
-            off_track[grasp] = False
-        if off_track.any() or not self.tracking:
+            error[grasp] = 0.0
+        if np.abs(error).max() > ON_TRACK or not self.tracking:
             self.restart(state.position)
-        else:
-            self.limiter.restart(self.limiter.reference)
+        else:  # the last goals may never have reached the servos
+            self.limiter.restart(self.limiter.reference - error + error.clip(-AT_REST, AT_REST))
 
     def send(
         self, state: HardwareState, command: JointCommand, compensated: bool, dt: float
@@ -142,7 +143,7 @@ class Drive:
             afresh = np.ones(len(q), bool)
         elif not self._yields:
             afresh = np.abs(reference - q) > 0.05
-        elif self._is_still(state):
+        elif self._has_settled(state):
             afresh = np.full(len(q), not self._weigh(state))
         else:
             heading = np.where(
@@ -194,13 +195,15 @@ class Drive:
     def _watch(self, state: HardwareState) -> None:
         self._watched_at = state.time
         self.stuck.update(state, self.limiter.reference)
-        if not (self.tracking and self._is_still(state)) or self._moved_at > state.time:
+        if not (self.tracking and self._has_settled(state)) or self._moved_at > state.time:
             self._moved_at = state.time
         elif state.time - self._moved_at > WEIGH_AFTER:
             self._weigh(state)
             self._moved_at, self._led_at[:] = state.time, 0.0
 
-    def _is_still(self, state: HardwareState) -> bool:
+    def _has_settled(self, state: HardwareState) -> bool:
+        if state.fault:  # its goals may not arrive, and its errors then tell nothing of a load
+            return False
         gripper, led = self._robot.gripper_index, self.limiter.ramp.velocity
         return (
             largest(led, gripper) < 0.01 and largest(state.velocity.tolist(), gripper) < STILL_SPEED
