@@ -39,9 +39,9 @@ HOSTS = {"nodes": "true", "process": "false"}
 
 
 class Operator(SocketHeadset):
-    """Draws circles with the clutch held, from a thread of its own, until it is told to let go."""
+    """Draws circles from a thread of its own, with the clutch held while `gripping`."""
 
-    gripping = True
+    gripping = False
 
     def __enter__(self):
         self._threads.append(threading.Thread(target=self._circle))
@@ -52,7 +52,7 @@ class Operator(SocketHeadset):
         while not self._closed.wait(0.01):
             t = time.monotonic() - started
             hand.position = (0.2 + 0.08 * math.sin(2 * t), 1.38 - 0.08 * math.cos(2 * t), -0.4)
-            hand.buttons = {"grip": self.gripping and t > 0.2, "trigger": (1 + math.sin(3 * t)) / 2}
+            hand.buttons = {"grip": self.gripping, "trigger": (1 + math.sin(3 * t)) / 2}
             self._frame = self._messages()
 
 
@@ -136,8 +136,7 @@ class Rig:
         self._go_home()
         self._insist(lambda: self.episode().recording or self.client.start_episode("Circles"))
         with self._insist(lambda: Operator(self.given["teleop_port"])) as self.operator:
-            taken = self.client.wait_until(lambda state: state.status.owner, PATIENCE)
-            assert taken, f"the operator does not get the arm: {self.status().message}"
+            self._insist(self._squeeze)
             time.sleep(1.5)
             yield
 
@@ -181,6 +180,13 @@ class Rig:
         for state in self.client.states():
             self.commands.see(state, state.sampled_at, time.monotonic())
             self.hits.see(state.q, time.monotonic(), self._may_fall or self._loaded)
+
+    def _squeeze(self):
+        """A teleoperation node that has only just started takes no notice of the first squeeze."""
+        self.operator.gripping = False
+        time.sleep(0.2)
+        self.operator.gripping = True
+        return self.client.wait_until(lambda state: state.status.owner, 2)
 
     def _go_home(self):
         """A busy machine stalls the loop by itself now and then, which is a fault like another."""
