@@ -1,13 +1,15 @@
 """Every request and every trouble, in every state of the manager."""
 
 from contextlib import suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from test_faults import Ideal, run
 from ulna_control.manager import Manager
-from ulna_control.parking import is_parked
+from ulna_control.parking import Parking, is_parked
+from ulna_control.stepped import SteppedRobot
 from ulna_core import CommandRefused, HardwareState, load_robot
 
 ROBOT = load_robot("so101")
@@ -132,3 +134,26 @@ def test_an_arm_is_parked_when_near_its_rest_and_still_whatever_its_gripper_does
     one = np.eye(6)[joint]
     state = HardwareState(ROBOT.rest + offset * one, speed * one, 0 * one, 0.0)
     assert is_parked(ROBOT, ROBOT.rest, state) == parked
+
+
+def test_stop_says_whether_there_was_anything_to_stop():
+    assert manager_in("active").stop().startswith("stopped")
+    assert manager_in("inactive").stop() == "the robot is not enabled"
+
+
+def test_parking_goes_on_only_while_the_arm_gains():
+    parking = Parking(ROBOT, ROBOT.rest, ROBOT.home, ROBOT.home)
+
+    def gains(seconds, short):
+        parking.move = SimpleNamespace(overdue=seconds)
+        return parking.gains(HardwareState(ROBOT.rest + short, np.zeros(6), np.zeros(6), 0.0))
+
+    assert [gains(*look) for look in ((0, 0.5), (3, 0.4), (4, 0.4), (6, 0.4))] == [1, 1, 1, 0]
+
+
+def test_gravity_comp_takes_over_from_a_hold_that_has_settled():
+    arm = SteppedRobot.simulated(mode="gravity_comp")
+    arm.manager.hold()
+    assert arm.manager.motion.source == "hold"
+    arm.run(1.0)
+    assert arm.manager.motion.source == "gravity_comp"
