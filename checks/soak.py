@@ -172,6 +172,11 @@ class Rig:
         self.recoveries.append(np.degrees(np.abs(self._truth() - before)))
         self._may_fall = self._loaded = False
 
+    def park(self):
+        """End the launch. In the rest pose the forearm lies on the shoulder, which is no hit."""
+        self._may_fall = True
+        self.launch.stop()
+
     def _start(self):
         self.launch = self.domain.launch("hardware", **self.given)
         self.given = self.launch.given | {"resume": True}
@@ -259,7 +264,7 @@ def run(link, host, seconds):
             if 0.72 < share < 1 and 0 not in tally.injected.values():
                 processes = [rig.emulator.popen, rig.launch.popen, *rig.launch.children()]
                 memory.sample(process.pid for process in processes)
-        rig.launch.stop()
+        rig.park()
         broken += lost_episodes(rig.bag, rig.kept)
     minutes = (time.monotonic() - started) / 60
     print(f"{link}, {host}, {minutes:.1f} minutes\n  {tally}\n  {rig.commands}\n  {rig.hits}")
