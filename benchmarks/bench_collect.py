@@ -12,9 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from baseline import checkout_of, python_path
+from processes import ROOT
 from ulna_core.compiled import PLAIN
 
-ROOT = Path(__file__).parents[1]
 SHORT, LONG = 2, 12
 CAMERAS = "cameras: {wrist: {width: 128, height: 96}, overhead: {width: 128, height: 96}}"
 BASELINE = "2a84504"
@@ -47,14 +48,10 @@ def rates(workers, **environ):
 
 
 def against_the_baseline(cpu):
-    archive = subprocess.run(["git", "-C", ROOT, "archive", BASELINE], capture_output=True)
-    if archive.returncode:
-        print(f"  {BASELINE}: not measured, since this checkout lacks that commit")
-        return
-    with tempfile.TemporaryDirectory() as old:
-        subprocess.run(["tar", "-xC", old], input=archive.stdout, check=True)
-        packages = os.pathsep.join(map(str, Path(old).glob("src/*")))
-        _, then = rates(1, PYTHONPATH=packages, **{PLAIN: "1"})
+    with checkout_of(BASELINE) as old:
+        if old is None:
+            return
+        _, then = rates(1, PYTHONPATH=python_path(old), **{PLAIN: "1"})
     print(f"  {cpu / then:.2f} times {BASELINE}'s {then:.1f} a minute of CPU time (target: 3)")
 
 

@@ -5,12 +5,9 @@ import math
 import re
 import signal
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import psutil
 import rclpy
@@ -18,6 +15,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
 
+from baseline import checkout_of, python_path
 from processes import ROOT, Process
 from ros_domain import Domain
 from ulna_core.ros import qos
@@ -114,19 +112,16 @@ def report(name, watcher, manager, statuses, probes=PROBES):
 def idle_cpu(source):
     """Of a manager that is run from the checkout `source`, with one reader of its states."""
     with Domain() as domain:
-        packages = ":".join(map(str, Path(source).glob("src/*")))
+        packages = python_path(source)
         domain.environ["PYTHONPATH"] = f"{packages}:{domain.environ.get('PYTHONPATH', '')}"
         manager = domain.start_node(MANAGER, **SETTINGS)
         return Watcher(domain).rate_and_cpu(manager)[1]
 
 
 def against_the_baseline():
-    archive = subprocess.run(["git", "-C", ROOT, "archive", BASELINE], capture_output=True)
-    if archive.returncode:
-        print(f"idle CPU of {BASELINE}: not measured, since this checkout lacks that commit")
-        return
-    with tempfile.TemporaryDirectory() as old:
-        subprocess.run(["tar", "-xC", old], input=archive.stdout, check=True)
+    with checkout_of(BASELINE) as old:
+        if old is None:
+            return
         rounds = [(idle_cpu(ROOT), idle_cpu(old)) for _ in range(2)]
     now, then = map(statistics.mean, zip(*rounds, strict=True))
     print(f"idle: {now:.1f}% of a core, {now / then:.2f} of {BASELINE}'s {then:.1f}% (target: 0.5)")
