@@ -168,9 +168,8 @@ class SteppedLoop(DirectLoop):
 
     def stamp(self) -> int:
         """Return simulated time in ns. Each call gives a later one, so that events keep order."""
-        assert self.runtime.simulation is not None
         with self._stamp_lock:
-            self._stamp = max(self._stamp + 1, self.runtime.simulation.elapsed)
+            self._stamp = max(self._stamp + 1, self._elapsed())
             return self._stamp
 
     def submit(self, command: Command) -> Future[Answer]:
@@ -207,6 +206,10 @@ class SteppedLoop(DirectLoop):
         super().publish()
         for callback in self.after_state:
             callback()
+
+    def _elapsed(self) -> int:
+        assert self.runtime.simulation is not None
+        return self.runtime.simulation.elapsed
 
     def _scene_wanted(self) -> bool:
         """Sampling it costs a third of the simulation, so a script's is sampled when it asks."""

@@ -25,10 +25,8 @@ def open_stepped(arguments: Mapping[str, str]) -> Robot:
 class _Loop(SteppedLoop):
     """The emulator is the clock, so a cycle takes the time that its bytes do."""
 
-    def stamp(self) -> int:
-        with self._stamp_lock:
-            self._stamp = max(self._stamp + 1, round(self.runtime.clock.now() * 1e9))
-            return self._stamp
+    def _elapsed(self) -> int:
+        return round(self.runtime.clock.now() * 1e9)
 
     def advance(self, seconds: float) -> None:
         runtime, clock = self.runtime, self.runtime.clock
