@@ -146,9 +146,8 @@ class Drive:
         elif self._has_settled(state):
             afresh = np.full(len(q), not self._weigh(state))
         else:
-            heading = np.where(
-                moving, moving, velocity
-            )  # one that is setting off goes as it is led
+            # A joint that is only setting off goes the way that it is led.
+            heading = np.where(moving, moving, velocity)
             catching_up = (reference - carrying) * heading > 0
             afresh = np.abs(reference - carrying) > np.where(catching_up, SHORT_LAG, ON_TRACK)
         grasp = self.grasp()
